@@ -1,0 +1,14 @@
+"""Problems to minimise.
+
+shapes      the basic functions, compiled
+landscape   shifted, rotated and blended shapes, as one compiled objective
+problem     an objective with its box
+suite       the 25 functions of CEC 2005
+instance    a problem as one optimisation run meets it
+"""
+
+from pushopt.benchmarks.instance import Instance
+from pushopt.benchmarks.problem import Problem
+from pushopt.benchmarks.suite import cec2005
+
+__all__ = ["Instance", "Problem", "cec2005"]

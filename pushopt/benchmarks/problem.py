@@ -1,0 +1,79 @@
+"""A function to minimise, with its box."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pushopt.compiled.jit import entry
+from pushopt.compiled.lanes import padded
+from pushopt.compiled.memory import call_at
+from pushopt.compiled.random import STREAM
+from pushopt.errors import InputError
+
+
+@dataclass(frozen=True)
+class Objective:
+    """A compiled function and its data. The engine calls it by address, so it compiles only once.
+
+    The function takes four integers: `data`, the address of a padded point, the dimension, and the
+    address of a random stream for its noise.
+    """
+
+    address: int
+    data: int
+    repeatable: bool  # Whether a point always has the same value.
+    memory: Any  # Keeps alive what the addresses point to.
+
+    def over(self, points: np.ndarray, noise: np.ndarray) -> np.ndarray:
+        """The value of each row of `points`."""
+        values = np.empty(len(points))
+        _evaluate_rows(
+            self.address, self.data, padded(points), points.shape[1], noise.ctypes.data, values
+        )
+        return values
+
+    def at(self, point: np.ndarray) -> float:
+        """The value of one point, for an objective without noise."""
+        return float(self.over(point[None], noise_stream(0))[0])
+
+
+def noise_stream(seed: int) -> np.ndarray:
+    return np.array([(seed,)], STREAM)
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Call it on a point or on a batch of points. The objective gives the error, without the bias."""
+
+    name: str
+    objective: Objective = field(repr=False)
+    lower: np.ndarray = field(repr=False)  # Of the start box.
+    upper: np.ndarray = field(repr=False)
+    bounded: bool  # Whether points must stay in the start box.
+    optimum: np.ndarray = field(repr=False)
+    bias: float
+    noise: np.ndarray = field(repr=False)  # The stream that direct calls draw from.
+
+    @property
+    def dim(self) -> int:
+        return len(self.lower)
+
+    def __call__(self, x: ArrayLike) -> Any:
+        points = np.asarray(x, np.float64)
+        if points.ndim not in (1, 2) or points.shape[-1] != self.dim:
+            raise InputError(
+                f"x: expected the shape ({self.dim},) or (n, {self.dim}), but got {points.shape}"
+            )
+        values = self.objective.over(points.reshape(-1, self.dim), self.noise) + self.bias
+        return values if points.ndim == 2 else float(values[0])
+
+
+@entry
+def _evaluate_rows(
+    address: int, data: int, points: np.ndarray, dim: int, noise: int, values: np.ndarray
+) -> None:
+    for index in range(len(values)):
+        point = np.int64(points.ctypes.data) + index * points.strides[0]
+        values[index] = call_at(address, (data, point, dim, noise))

@@ -1,0 +1,73 @@
+"""The project's decorators for numba.
+
+Compiled code allocates nothing, so reference counting is off. There is no `fastmath`: NaN checks
+stay, and sums are added in the order written.
+"""
+
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+from numba.core.caching import FunctionCache
+from numba.extending import register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+OPTIONS = {"_nrt": False, "error_model": "numpy"}
+PACKAGE = Path(__file__).parents[1]
+KERNEL_SOURCES = (
+    "limits.py",
+    "compiled/*.py",
+    "interpreter/**/*.py",
+    "benchmarks/*.py",
+    "swarm/*.py",
+)
+
+log = logging.getLogger(__name__)
+
+
+def inline(function: Function) -> Function:
+    """Let compiled code call `function`, whose body is then copied into the caller."""
+    return register_jitable(forceinline=True, no_cfunc_wrapper=True, **OPTIONS)(function)
+
+
+def outline(function: Function) -> Function:
+    """As `inline`, for a long function with many callers: LLVM decides whether to copy it."""
+    return register_jitable(no_cfunc_wrapper=True, **OPTIONS)(function)
+
+
+def entry(function: Callable[..., Any]) -> Any:
+    """Compile `function` at its first call from Python, once per machine. It runs without the GIL."""
+    dispatcher = numba.njit(nogil=True, **OPTIONS)(function)
+    with suppress(RuntimeError):  # No folder is writable, so every process compiles.
+        dispatcher._cache = _SourceCache(function)
+    return dispatcher
+
+
+class _SourceCache(FunctionCache):
+    """numba's own cache watches one file, so it would miss an edit to a function that is called."""
+
+    def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
+        return *super()._index_key(signature, codegen), _digest(), numba.config.BOUNDSCHECK
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        compiled = super().load_overload(signature, context)
+        if compiled is None:
+            _announce_compiling()
+        return compiled
+
+
+@cache
+def _announce_compiling() -> None:
+    log.info("Compiling the engine. This happens once, and takes under half a minute.")
+
+
+@cache
+def _digest() -> str:
+    paths = sorted(path for pattern in KERNEL_SOURCES for path in PACKAGE.glob(pattern))
+    return sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()

@@ -1,0 +1,17 @@
+"""The Push language: programs, instructions, and the machine that runs them.
+
+program        text, and the edits that a search makes to it
+instructions   one declaration for each instruction
+machine        the stacks' layout in memory
+stacks         the data stacks
+control        the exec stack
+bodies         the frames of `vector.apply` and `vector.zip`
+code           programs as tables
+dispatch       from declarations to one compiled switch
+steps          the step loop
+"""
+
+from pushopt.interpreter.program import Program, parse
+from pushopt.interpreter.standalone import Stacks, execute
+
+__all__ = ["Program", "Stacks", "execute", "parse"]

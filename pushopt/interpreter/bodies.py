@@ -1,0 +1,64 @@
+"""`vector.apply` and `vector.zip`, which run a body once for each component.
+
+Each opens a frame, and the step loop comes back to the newest frame whenever a body ends. The body
+waits on exec just below `base`, where the running copy cannot reach it.
+"""
+
+from pushopt.compiled.jit import inline, outline
+from pushopt.compiled.lanes import copy
+from pushopt.compiled.memory import Record, row
+from pushopt.interpreter.control import LIST, copy_to_top, entry_at, item_start, point
+from pushopt.interpreter.machine import BODY_NESTING, SPAN
+from pushopt.interpreter.stacks import kept, pop, pop_vector, push, push_vector
+
+
+@outline
+def open_frame(machine: Record, zipped: bool) -> None:
+    """Take the top vector, the second too if `zipped`, and the top exec item as the body."""
+    level, world = machine.level, machine.world
+    if level == BODY_NESTING:
+        return
+    copy(pop_vector(machine), row(world.held, 2 * level), world.width)
+    if zipped:
+        copy(pop_vector(machine), row(world.held, 2 * level + 1), world.width)
+    frame = machine.frames[level]
+    frame.axis, frame.zipped = -1, zipped
+    frame.outer_base, frame.outer_steps = machine.exec.base, machine.steps
+    machine.exec.base = machine.exec.depth
+    machine.level = level + 1
+
+
+@inline
+def resume_frame(machine: Record) -> None:
+    """Collect the result of a body, then start the next component's or close the frame."""
+    level, world, stack, floats = machine.level - 1, machine.world, machine.exec, machine.floats
+    frame = machine.frames[level]
+    # Each result takes the place of the component that it came from.
+    first, second = row(world.held, 2 * level), row(world.held, 2 * level + 1)
+    stack.depth = stack.base
+    axis = frame.axis + 1
+    if axis > 0:
+        first[axis - 1] = pop(floats) if kept(floats) else 0.0
+
+    body = entry_at(stack, stack.base - 1)
+    is_list = body.kind != SPAN or point(machine, body.first).opcode == LIST
+    if axis < world.dim and is_list and machine.body_steps > 0:
+        push(floats, first[axis])
+        if frame.zipped:
+            push(floats, second[axis])
+        copy_to_top(stack, item_start(stack, stack.base), stack.base)
+        frame.axis, machine.steps = axis, machine.routine.step_limit
+        return
+
+    # With no body to run, each result is the component that was pushed last.
+    if axis < world.dim:
+        machine.body_steps -= world.dim - axis
+        if frame.zipped:
+            for rest in range(axis, world.dim):
+                push(floats, first[rest])
+                first[rest] = second[rest]
+        push(floats, 0.0)  # A full stack forgets an item to make room for it.
+        pop(floats)
+    push_vector(machine, first)
+    stack.depth = item_start(stack, stack.base)
+    stack.base, machine.steps, machine.level = frame.outer_base, frame.outer_steps, level

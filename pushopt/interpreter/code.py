@@ -1,0 +1,95 @@
+"""Programs as the tables that the machine runs."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from pushopt.compiled.jit import entry
+from pushopt.compiled.memory import table
+from pushopt.interpreter.control import ACTION, LIST, POINT
+from pushopt.interpreter.instructions import INSTRUCTIONS
+from pushopt.interpreter.machine import ROUTINE
+from pushopt.interpreter.program import Program, Tokens
+from pushopt.settings.language import Language
+
+CLOSE = -1
+NOOP = INSTRUCTIONS["exec.noop"].opcode
+INERT = frozenset(("(", ")", "exec.noop"))
+CONTROLS = frozenset(name for name, declared in INSTRUCTIONS.items() if declared.controls)
+
+
+class Routine(NamedTuple):
+    """A program, with the step limit and random ranges that it was evolved with."""
+
+    program: Program
+    language: Language = Language()
+
+
+class Code:
+    """The points and actions of a pool of routines, and a ROUTINE record for each."""
+
+    def __init__(self, routines: Sequence[Routine]) -> None:
+        records, first = [], 0
+        for program, language in routines:
+            last = first + program.size + 1
+            integers, (low, high) = language.integers, language.float_range
+            draws = integers.start, integers.step, len(integers), low, high - low
+            records.append((first, last, language.step_limit, *draws))
+            first = last
+        self.routines = np.array(records, ROUTINE)
+        # One more point than the code has, to hold the rank at its end.
+        self.points = np.zeros(first + 1, POINT)
+        self.actions = np.zeros(first, ACTION)
+        self.tables = table(self.points), table(self.actions)
+        tokens = chain.from_iterable(program.tokens for program, _ in routines)
+        _link(np.frombuffer(b"".join(map(_encode, tokens))), self.points, self.actions)
+
+
+def essence(routine: Routine) -> Tokens:
+    """Tokens that are equal only for programs that behave alike, under the same settings.
+
+    Brackets and `exec.noop` matter only to the step limit and to instructions that work on exec.
+    """
+    program, language = routine
+    if program.size < language.step_limit and CONTROLS.isdisjoint(program.tokens):
+        return tuple(token for token in program.tokens if token not in INERT)
+    return program.tokens
+
+
+@lru_cache(maxsize=2**16)
+def _encode(token: str) -> bytes:
+    """An opcode and a literal, as two floats."""
+    if token in "()":
+        opcode, literal = LIST if token == "(" else CLOSE, 0.0
+    elif token in INSTRUCTIONS:
+        opcode, literal = INSTRUCTIONS[token].opcode, 0.0
+    else:
+        kind = "integer" if token.lstrip("-").isdigit() else "float"
+        opcode, literal = INSTRUCTIONS[f"{kind}.erc"].opcode, float(token)
+    return np.array([opcode, literal], np.float64).tobytes()
+
+
+@entry
+def _link(tokens: np.ndarray, points: np.ndarray, actions: np.ndarray) -> None:
+    """Fill in the tables from encoded tokens."""
+    position = rank = 0
+    open_list = -1
+    for index in range(0, len(tokens), 2):
+        opcode = int(tokens[index])
+        if opcode == CLOSE:
+            closed, open_list = open_list, points[open_list].size
+            points[closed].size = position - closed
+            continue
+        point = points[position]
+        point.opcode, point.literal, point.size, point.rank = opcode, tokens[index + 1], 1, rank
+        if opcode == LIST:  # Until a list is closed, its size names the list around it.
+            point.size, open_list = open_list, position
+        elif opcode != NOOP:
+            action = actions[rank]
+            action.opcode, action.position, action.literal = opcode, position, point.literal
+            rank += 1
+        position += 1
+    points[position].rank = rank

@@ -1,0 +1,109 @@
+"""The memory of a Push machine. Each member of a swarm is one MACHINE record."""
+
+from typing import Any
+
+import numpy as np
+
+from pushopt.compiled.jit import inline
+from pushopt.compiled.lanes import padded_width
+from pushopt.compiled.memory import TABLE, Record, Row, allocate, layout, row, table
+from pushopt.compiled.random import STREAM
+
+CAPACITY = 4096  # Of every stack. A power of two, so that a mask finds an item's slot.
+BODY_NESTING = 64
+# Without a gap, every member's vectors would compete for the same few cache sets.
+ROWS_PER_MACHINE = CAPACITY + 11
+
+
+def _data_stack(item: Any) -> np.dtype:
+    """A ring. `depth` counts every item since the last flush; those below `floor` are forgotten."""
+    return layout(depth=np.int64, floor=np.int64, items=(item, CAPACITY))
+
+
+# The kinds of exec entry. A SPAN is the code from point `first` up to `last`, which may be many
+# items. A loop is one item with the entries under it, down to a SPAN of one item, and it still has
+# the indices `first` to `last` to go through.
+SPAN, INDEXED_LOOP, PLAIN_LOOP, ENDLESS_LOOP = range(4)
+ENTRY = layout(kind=np.int32, first=np.int32, last=np.int32)
+# A running body sees only the entries from `base` up.
+EXEC_STACK = layout(depth=np.int64, base=np.int64, entries=(ENTRY, CAPACITY))
+
+# A `vector.apply` or `vector.zip` that is under way.
+FRAME = layout(axis=np.int64, zipped=np.bool_, outer_base=np.int64, outer_steps=np.int64)
+
+# One program of a pool: where its code lies, and the settings that it was evolved with.
+ROUTINE = layout(
+    first=np.int64,
+    last=np.int64,
+    step_limit=np.int64,
+    integer_low=np.int64,
+    integer_step=np.int64,
+    integer_choices=np.int64,
+    float_low=np.float64,
+    float_width=np.float64,
+)
+
+CODE = layout(points=TABLE, actions=TABLE)
+
+# What the members of a swarm share.
+WORLD = layout(
+    dim=np.int64,
+    width=np.int64,
+    members=np.int64,
+    code=CODE,
+    inputs=TABLE,
+    box=TABLE,  # The start box: rows LOWER and UPPER.
+    current_points=TABLE,
+    best_points=TABLE,
+    held=TABLE,  # Two rows for each frame.
+)
+LOWER, UPPER = range(2)
+
+MACHINE = layout(
+    member=np.int64,
+    steps=np.int64,  # Left for this move, or for this component if a body is running.
+    body_steps=np.int64,  # Left for all bodies of this move.
+    level=np.int64,  # How many frames are open.
+    random=STREAM,
+    routine=ROUTINE,
+    world=WORLD,
+    rows=TABLE,
+    booleans=_data_stack(np.uint8),
+    integers=_data_stack(np.int32),
+    floats=_data_stack(np.float64),
+    # Holds row numbers, always each one once, so reordering vectors moves no components.
+    vectors=_data_stack(np.uint16),
+    exec=EXEC_STACK,
+    frames=(FRAME, BODY_NESTING),
+)
+
+
+class Machines:
+    """Owns the memory of `count` machines that share a world."""
+
+    def __init__(self, count: int, dim: int) -> None:
+        width = padded_width(dim)
+        self.records = allocate((count,), MACHINE)
+        self.rows = allocate((count, ROWS_PER_MACHINE, width))
+        self.box = allocate((2, width))
+        self.current_points = allocate((count, width))
+        self.best_points = allocate((count, width))
+        self.held = allocate((2 * BODY_NESTING, width))
+
+        self.records["member"] = range(count)
+        self.records["rows"] = [table(rows[:CAPACITY]) for rows in self.rows]
+        self.records["vectors"]["items"] = np.arange(CAPACITY)
+        self.world = self.records["world"]
+        self.world["dim"], self.world["width"], self.world["members"] = dim, width, count
+        for name in ("box", "current_points", "best_points", "held"):
+            self.world[name] = table(getattr(self, name))
+
+    @staticmethod
+    def bytes_needed(count: int, dim: int) -> int:
+        """The most memory that these machines can come to use."""
+        return count * (MACHINE.itemsize + (ROWS_PER_MACHINE + 2) * padded_width(dim) * 8)
+
+
+@inline
+def start_box(machine: Record) -> tuple[Row, Row]:
+    return row(machine.world.box, LOWER), row(machine.world.box, UPPER)

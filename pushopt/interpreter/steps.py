@@ -1,0 +1,85 @@
+"""The step loop."""
+
+from pushopt.compiled.jit import inline
+from pushopt.compiled.memory import Record, record_at
+from pushopt.interpreter.bodies import resume_frame
+from pushopt.interpreter.control import ACTION, entry_at, go_round, point, push_entry
+from pushopt.interpreter.dispatch import perform_control, perform_data
+from pushopt.interpreter.machine import CAPACITY, SPAN
+from pushopt.interpreter.stacks import flush
+
+ACTION_BYTES = ACTION.itemsize
+
+
+@inline
+def reset(machine: Record) -> None:
+    """Empty the stacks."""
+    flush(machine.booleans)
+    flush(machine.integers)
+    flush(machine.floats)
+    flush(machine.vectors)
+    machine.exec.depth = 0
+
+
+@inline
+def run_routine(machine: Record) -> int:
+    """Put the machine's routine on exec and run it. Returns the steps taken, in bodies too."""
+    stack, routine = machine.exec, machine.routine
+    if stack.depth > CAPACITY // 2:
+        stack.depth = 0  # What earlier moves left undone must not crowd out this one.
+    push_entry(stack, SPAN, routine.first, routine.last)
+    machine.steps = routine.step_limit
+    machine.body_steps = pool = routine.step_limit * machine.world.dim
+
+    while True:
+        allowed = min(machine.steps, machine.body_steps) if machine.level else machine.steps
+        if allowed > 0 and stack.depth > stack.base:
+            if entry_at(stack, stack.depth - 1).kind == SPAN:
+                _run_span(machine, allowed)
+            else:
+                _charge(machine, 1)
+                go_round(machine)
+        elif machine.level:
+            resume_frame(machine)
+        else:
+            return routine.step_limit - machine.steps + pool - machine.body_steps
+
+
+@inline
+def _charge(machine: Record, steps: int) -> None:
+    machine.steps -= steps
+    if machine.level:
+        machine.body_steps -= steps
+
+
+@inline
+def _action_from(machine: Record, position: int) -> int:
+    """The address of the first action at or after a point."""
+    return machine.world.code.actions.address + point(machine, position).rank * ACTION_BYTES
+
+
+@inline
+def _run_span(machine: Record, allowed: int) -> None:
+    """Run straight through the span on top of exec, until an instruction needs exec itself.
+
+    Every point is one step, so the steps are counted afterwards and only actions are visited.
+    """
+    stack = machine.exec
+    span = entry_at(stack, stack.depth - 1)
+    stop = min(span.last, span.first + allowed)
+    control = -1
+    # An address, unlike an index, needs no table to be read again after each instruction.
+    address, end = _action_from(machine, span.first), _action_from(machine, stop)
+    while address < end:
+        action = record_at(address, ACTION)
+        if not perform_data(machine, action.opcode, action.literal):
+            stop, control = action.position + 1, action.opcode
+            break
+        address += ACTION_BYTES
+
+    _charge(machine, stop - span.first)
+    span.first = stop
+    if stop == span.last:
+        stack.depth -= 1
+    if control >= 0:
+        perform_control(machine, control, 0.0)

@@ -1,0 +1,14 @@
+"""The largest inputs that are accepted. All are far above real use."""
+
+POINTS = 10_000
+STEPS = 10_000
+DIMENSIONS = 10_000
+SWARM = 100_000
+POPULATION = 100_000
+POOL = 1_000
+RUNS = 100_000
+BUDGET = 10**9
+FILE_CHARACTERS = 50_000_000
+INTEGER = 2**31 - 1
+# The float32 maximum, to the last bit: OptoPsh programs take its sine and tangent.
+FLOAT = 3.4028234663852886e38

@@ -1,0 +1,33 @@
+"""How an optimiser's programs are run. These settings are saved with it."""
+
+from dataclasses import dataclass
+
+from pushopt import limits
+from pushopt.settings.declaration import Settings, setting
+from pushopt.settings.values import choice, interval, real, whole
+
+SWARM = whole(1, limits.SWARM)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Membership(Settings):
+    swarm: int = setting(1, SWARM, "Members of the swarm; 1 is a local optimiser.")
+    feedback: str = setting(
+        "raw",
+        choice("raw", "rank"),
+        "What a program is told of a point: its error, or its rank among the last 16 values.",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Formation(Membership):
+    assignment: str = setting(
+        "move",
+        choice("move", "member"),
+        "Draw one of a pool's programs for every move, or deal one to each member.",
+    )
+    home_box: tuple[float, float] = setting(
+        (-5.0, 5.0),
+        interval(real(-limits.FLOAT, limits.FLOAT)),
+        "The box, on every axis, whose scale the programs have learnt.",
+    )

@@ -1,0 +1,62 @@
+"""What a search trains its programs on."""
+
+from dataclasses import MISSING, dataclass
+
+from pushopt import limits
+from pushopt.errors import InputError
+from pushopt.settings.declaration import Settings, setting
+from pushopt.settings.functions import FUNCTIONS
+from pushopt.settings.language import Language
+from pushopt.settings.swarm import Membership
+from pushopt.settings.values import SWITCH, interval, real, several, whole
+
+DIMENSIONS = several(whole(1, limits.DIMENSIONS))
+BUDGET = whole(1, limits.BUDGET)
+RUNS = whole(1, limits.RUNS)
+SEED = whole(0, 2**63 - 1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Transformation(Settings):
+    transform: bool = setting(True, SWITCH, "Scale, move and flip the axes afresh for every run.")
+    scale_range: tuple[float, float] = setting(
+        (0.5, 2.0), interval(real(1e-6, 1e6), empty=True), "Range of each axis's scale."
+    )
+    offset_range: tuple[float, float] = setting(
+        (-0.5, 0.5),
+        interval(real(-1e6, 1e6), empty=True),
+        "Range of each axis's offset, as a share of its unscaled width.",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task(Settings):
+    functions: tuple[str, ...] = setting(
+        MISSING, FUNCTIONS, "Functions to train on.", alias="function"
+    )
+    dims: tuple[int, ...] = setting((10,), DIMENSIONS, "Dimensions to train in.", alias="dim")
+    budget: int = setting(1000, BUDGET, "Starting points and moves in one optimisation run.")
+    runs: int = setting(
+        10, RUNS, "Optimisation runs that score a program, per function and dimension."
+    )
+    final_runs: int = setting(
+        50,
+        whole(50, limits.RUNS),
+        "Fresh runs that choose the winner, and as many again that give its reported error.",
+    )
+    seed: int = setting(1, SEED, "Fixes every result.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Training(Language, Transformation, Membership, Task):
+    def check(self) -> None:
+        super().check()
+        check_budget(self.swarm, self.budget)
+
+
+def check_budget(swarm: int, budget: int) -> None:
+    if swarm > budget:
+        raise InputError(
+            f"a swarm of {swarm:,} is larger than the budget of {budget:,}, "
+            "and every starting point uses one unit"
+        )

@@ -1,0 +1,108 @@
+"""Running the swarm loop from Python."""
+
+import math
+import threading
+from collections.abc import Sequence
+from concurrent.futures import CancelledError
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+import psutil
+from numba import types
+
+from pushopt.benchmarks import Instance
+from pushopt.compiled.lanes import padded, padded_width
+from pushopt.compiled.memory import allocate, table
+from pushopt.errors import InputError
+from pushopt.interpreter.code import Code
+from pushopt.interpreter.machine import Machines
+from pushopt.swarm.moves import advance
+from pushopt.swarm.optimiser import Optimiser
+from pushopt.swarm.state import INSTANCE, OUTCOME, SWARM
+
+SWARMS_KEPT = 3  # By each thread: enough to train in 10, 30 and 50-D without allocating.
+
+
+class Course:
+    """Instances of one dimension, laid out once for any number of optimisers to run through."""
+
+    def __init__(self, instances: Sequence[Instance]) -> None:
+        self.instances = instances
+        self.dim = instances[0].problem.dim
+        self.rows = padded(np.array([(i.lower, i.upper, i.scale, i.offset) for i in instances]))
+        records = []
+        for instance, rows in zip(instances, self.rows, strict=True):
+            objective = instance.problem.objective
+            call = objective.address, objective.data, objective.repeatable
+            records.append((instance.seed, *call, instance.problem.bounded, table(rows)))
+        self.records = np.array(records, INSTANCE)
+        self.table = table(self.records)
+
+
+class Outcome(NamedTuple):
+    """For each instance, the best error and the units of budget used."""
+
+    errors: np.ndarray
+    used: np.ndarray
+
+
+class Swarm:
+    """Owns the memory of one swarm."""
+
+    def __init__(self, size: int, dim: int) -> None:
+        self.machines = Machines(size, dim)
+        self.inputs = np.zeros(2)
+        self.best_values = np.zeros((1, size))
+        self.mapped = allocate((1, padded_width(dim)))
+        self.memory = allocate((1,), SWARM)
+        self.address = self.memory.ctypes.data
+        self.record = self.memory[0]
+        self.record["machines"] = table(self.machines.records)
+        self.record["best_values"] = table(self.best_values)
+        self.record["mapped"] = table(self.mapped)
+        self.machines.world["inputs"] = table(self.inputs)
+        self.code_field = self.machines.world["code"]
+
+
+class _ThreadState(threading.local):
+    def __init__(self) -> None:
+        self.swarm = lru_cache(SWARMS_KEPT)(Swarm)
+        self.cancelled = threading.Event()
+
+
+this_thread = _ThreadState()
+
+
+def run(optimiser: Optimiser, course: Course, budget: int, allowance: float = math.inf) -> Outcome:
+    """Run an optimiser once on each instance.
+
+    Once the errors add up to more than `allowance`, the rest are skipped and reported as infinite.
+    """
+    swarm, code = this_thread.swarm(optimiser.swarm, course.dim), Code(optimiser.routines)
+    outcomes = np.zeros(len(course.records), OUTCOME)
+    outcomes["error"] = math.inf
+    draws = optimiser.assignment == "move" and len(optimiser.routines) > 1
+    tables = course.table, table(outcomes), table(code.routines)
+    swarm.code_field[:] = code.tables
+    swarm.record["orders"] = *tables, budget, draws, optimiser.feedback == "rank", allowance, 0, 0
+    while not this_thread.cancelled.is_set():
+        if advance(swarm.address):
+            return Outcome(outcomes["error"], outcomes["used"])
+    raise CancelledError
+
+
+def prepare() -> None:
+    """Compile or load the engine now, in the thread that can be interrupted."""
+    advance.compile((types.int64,))
+
+
+def check_memory(size: int, dims: Sequence[int], workers: int) -> None:
+    """Refuse a swarm whose stacks could outgrow the machine."""
+    needed = workers * sum(Machines.bytes_needed(size, dim) for dim in sorted(dims)[-SWARMS_KEPT:])
+    installed = psutil.virtual_memory().total
+    if needed > installed:
+        raise InputError(
+            f"a swarm of {size:,} in {max(dims)}-D may need {needed / 1e9:,.1f} GB on {workers} "
+            f"worker(s), but this machine has {installed / 1e9:,.1f} GB of memory"
+        )

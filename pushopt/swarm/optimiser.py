@@ -1,0 +1,61 @@
+"""An optimiser, and the file that holds everything needed to run it."""
+
+import json
+from dataclasses import dataclass, field
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from pushopt import limits
+from pushopt.errors import InputError, blame
+from pushopt.files import read_json, write_json
+from pushopt.interpreter import parse
+from pushopt.interpreter.code import Routine
+from pushopt.settings.language import Language
+from pushopt.settings.swarm import Formation
+
+
+@dataclass(frozen=True, kw_only=True)
+class Optimiser(Formation):
+    """A pool of programs, often of one, and the swarm that runs them."""
+
+    routines: tuple[Routine, ...]
+    provenance: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
+
+    @classmethod
+    def from_text(cls, text: str, **settings: Any) -> "Optimiser":
+        """One program. `settings` are those of the swarm and of the language."""
+        formation, language = Formation.split(settings)
+        return cls(routines=(Routine(parse(text), Language.of(language)),), **formation.values())
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Optimiser":
+        with blame(path):
+            content = read_json(Path(path), "optimiser")
+            programs, provenance = content.pop("programs", None), content.pop("provenance", {})
+            if not isinstance(programs, list) or not 1 <= len(programs) <= limits.POOL:
+                raise InputError(f"'programs' must be a list of 1 to {limits.POOL:,} programs")
+            routines = []
+            for number, stored in enumerate(programs, 1):
+                with blame(f"program {number}"):
+                    if not isinstance(stored, dict) or not isinstance(stored.get("code"), str):
+                        raise InputError("expected an object with the program's text as its 'code'")
+                    routines.append(Routine(parse(stored.pop("code")), Language.of(stored)))
+            if not isinstance(provenance, dict):
+                raise InputError("'provenance' must be an object")
+            formation = Formation.of(content).values()
+            return cls(routines=tuple(routines), provenance=provenance, **formation)
+
+    def save(self, path: str | Path) -> None:
+        write_json(Path(path), "optimiser", self._behaviour() | {"provenance": self.provenance})
+
+    @property
+    def hash(self) -> str:
+        """Equal for optimisers with the same programs and settings, wherever they came from."""
+        return sha256(json.dumps(self._behaviour()).encode()).hexdigest()[:16]
+
+    def _behaviour(self) -> dict[str, Any]:
+        programs = [
+            {"code": str(program), **language.values()} for program, language in self.routines
+        ]
+        return {"programs": programs, **self.part(Formation).values()}
