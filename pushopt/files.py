@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -30,7 +30,7 @@ def read_text(path: Path) -> str:
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A file to write, which takes the place of `path` once it is whole and on the disk."""
-    draft = draft_of(path)
+    draft = path.with_name(f".{path.name}.draft")
     try:
         with draft.open("wb") as file:
             yield file
@@ -43,8 +43,36 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         draft.unlink(missing_ok=True)
 
 
-def draft_of(path: Path) -> Path:
-    return path.with_name(f".{path.name}.draft")
+@contextmanager
+def locked(lock_path: Path, subject: Path) -> Iterator[None]:
+    """Make a lock's folder, show that it can be written to, and keep other processes away."""
+    from filelock import FileLock, Timeout  # It imports asyncio, which `--help` can do without.
+
+    lock = FileLock(lock_path, blocking=False)
+    try:
+        lock_path.parent.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except Timeout:
+        raise InputError(f"another process is working on {subject}") from None
+    except OSError as error:
+        raise InputError(f"cannot write to {subject}: {error.strerror}") from None
+    try:
+        yield
+    finally:
+        with suppress(OSError):  # Windows cannot remove an open file; there the release does.
+            lock_path.unlink()
+        lock.release()
+
+
+@contextmanager
+def claimed_output(path: Path, overwrite: bool) -> Iterator[None]:
+    """Make sure, before any work, that a file may and can be written."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder, not a file")
+    with locked(path.with_name(f".{path.name}.lock"), path):
+        if path.exists() and not overwrite:
+            raise InputError(f"{path} already exists; use --overwrite, or choose another name")
+        yield
 
 
 def stamp(kind: str) -> dict[str, Any]:

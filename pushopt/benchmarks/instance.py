@@ -12,7 +12,7 @@ from pushopt.settings.training import Transformation
 class Instance:
     """An optimiser's point x, from the box `lower` to `upper`, is evaluated at x × scale + offset.
 
-    `seed` fixes the run's starting points, random draws and noise.
+    It is told gain × error + bias. `seed` fixes the run's starting points, random draws and noise.
     """
 
     problem: Problem
@@ -21,6 +21,8 @@ class Instance:
     upper: np.ndarray
     scale: np.ndarray
     offset: np.ndarray
+    gain: float = 1.0
+    bias: float = 0.0
 
     @classmethod
     def plain(cls, problem: Problem, seed: int) -> "Instance":
@@ -39,3 +41,11 @@ class Instance:
         scale = np.where(flipped, -1, 1) / stretch
         offset = np.where(flipped, lower + upper, 0) - shift * scale
         return cls(problem, seed, stretch * lower + shift, stretch * upper + shift, scale, offset)
+
+    @classmethod
+    def shifted(cls, problem: Problem, seed: int) -> "Instance":
+        """The problem with its optimum at a random place in the box, and its values disguised."""
+        random, lower, upper = np.random.default_rng(seed), problem.lower, problem.upper
+        offset = problem.optimum - random.uniform(lower, upper)
+        gain, bias = 10 ** random.uniform(-2, 2), random.uniform(-1000, 1000)
+        return cls(problem, seed, lower, upper, np.ones(problem.dim), offset, gain, bias)

@@ -104,7 +104,9 @@ def landscape(parts: Sequence[Part], *, rounded: bool = False, noise: float = 0.
 
 
 def _typical_height(part: Part) -> float:
-    return abs(landscape([replace(part, centre=0 * part.centre, noise=0)]).at(5 + 0 * part.centre))
+    dim = len(part.centre)
+    alone = landscape([replace(part, centre=np.zeros(dim), noise=0)])
+    return abs(alone.caller(dim, 0)(np.full(dim, 5.0)))
 
 
 @cache

@@ -1,6 +1,10 @@
 """A function to minimise, with its box."""
 
+from collections.abc import Callable
+from ctypes import CFUNCTYPE, c_double, c_int64
 from dataclasses import dataclass, field
+from functools import partial
+from hashlib import sha256
 from typing import Any
 
 import numpy as np
@@ -11,6 +15,8 @@ from pushopt.compiled.lanes import padded
 from pushopt.compiled.memory import call_at
 from pushopt.compiled.random import STREAM
 from pushopt.errors import InputError
+
+SIGNATURE = CFUNCTYPE(c_double, c_int64, c_int64, c_int64, c_int64)
 
 
 @dataclass(frozen=True)
@@ -34,9 +40,18 @@ class Objective:
         )
         return values
 
-    def at(self, point: np.ndarray) -> float:
-        """The value of one point, for an objective without noise."""
-        return float(self.over(point[None], noise_stream(0))[0])
+    def caller(self, dim: int, seed: int) -> Callable[[np.ndarray], float]:
+        """A quick function of one point, for one thread. `seed` fixes its noise."""
+        row, noise = padded(np.zeros(dim)), noise_stream(seed)
+        function = partial(
+            SIGNATURE(self.address), self.data, row.ctypes.data, dim, noise.ctypes.data
+        )
+
+        def call(point: np.ndarray, keep: Any = (self, noise)) -> float:
+            row[:dim] = point
+            return float(function())
+
+        return call
 
 
 def noise_stream(seed: int) -> np.ndarray:
@@ -45,13 +60,15 @@ def noise_stream(seed: int) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """Call it on a point or on a batch of points. The objective gives the error, without the bias."""
+    """Call it on a point or on a batch of points. Its objective omits the bias."""
 
     name: str
     objective: Objective = field(repr=False)
     lower: np.ndarray = field(repr=False)  # Of the start box.
     upper: np.ndarray = field(repr=False)
     bounded: bool  # Whether points must stay in the start box.
+    # A box that holds the optimum, for methods that cannot do without bounds.
+    outer_box: tuple[np.ndarray, np.ndarray] = field(repr=False)
     optimum: np.ndarray = field(repr=False)
     bias: float
     noise: np.ndarray = field(repr=False)  # The stream that direct calls draw from.
@@ -59,6 +76,14 @@ class Problem:
     @property
     def dim(self) -> int:
         return len(self.lower)
+
+    def fingerprint(self) -> str:
+        """A digest of the box and of the values at a few fixed points, blind to rounding."""
+        points = self.lower + (self.upper - self.lower) * (
+            np.arange(1, 3 * self.dim + 1) * 0.618034 % 1
+        ).reshape(3, -1)
+        numbers = [*self.lower, *self.upper, *self.objective.over(points, noise_stream(0))]
+        return sha256(" ".join(f"{number:.6g}" for number in numbers).encode()).hexdigest()[:16]
 
     def __call__(self, x: ArrayLike) -> Any:
         points = np.asarray(x, np.float64)

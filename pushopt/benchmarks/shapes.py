@@ -10,12 +10,12 @@ from enum import IntEnum
 
 from pushopt.compiled.jit import inline
 from pushopt.compiled.lanes import (
+    LANES,
     Lanes,
     absolute,
     axes,
     blocks,
     following,
-    LANES,
     largest,
     load,
     product,

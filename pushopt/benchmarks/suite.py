@@ -1,4 +1,4 @@
-"""The 25 functions of CEC 2005 (Suganthan et al., 2005). `cec2005.LICENSE` credits their constants."""
+"""The 25 functions of CEC 2005 (Suganthan et al., 2005). See also `cec2005.LICENSE`."""
 
 import math
 from dataclasses import replace
@@ -32,7 +32,7 @@ class Definition(NamedTuple):
     stretches: tuple[float, ...] = (1,)  # The report's λ.
     reaches: tuple[float, ...] = (1,)  # Its σ.
     noise: float = 0
-    bounded: bool = True
+    outer_box: tuple[float, float] | None = None  # Only for a function without bounds.
 
 
 def _twice(*values: Any) -> tuple[Any, ...]:
@@ -82,7 +82,7 @@ DEFINITIONS = {
     4: Definition(WIDE, -450, (SPHERE,), shift=2, noise=0.4),
     5: Definition(WIDE, -310, (LARGEST,), shift=5),
     6: Definition(WIDE, 390, (ROSENBROCK,), shift=6),
-    7: Definition((0, 600), -180, (GRIEWANK,), shift=7, rotation=7, bounded=False),
+    7: Definition((0, 600), -180, (GRIEWANK,), shift=7, rotation=7, outer_box=(-600, 600)),
     8: Definition((-32, 32), -140, (ACKLEY,), shift=8, rotation=8),
     9: Definition(NARROW, -330, (RASTRIGIN,), shift=9),
     10: Definition(NARROW, -330, (RASTRIGIN,), shift=9, rotation=10),
@@ -100,20 +100,35 @@ DEFINITIONS = {
     22: F21._replace(rotation=22),
     23: F21,
     24: F24,
-    25: F24._replace(box=(2, 5), bounded=False),
+    25: F24._replace(box=(2, 5), outer_box=NARROW),
 }
 
 
 def cec2005(number: int | str, dim: int, *, noise: bool = True, seed: int = 1) -> Problem:
-    """Function `number` (12 or "F12") in `dim` dimensions. `seed` fixes the noise of direct calls."""
+    """Function `number` (12 or "F12") in `dim` dimensions. `seed` fixes its noise."""
     number = function_number(number)
     check_dimension(number, dim)
     definition = DEFINITIONS[number]
     objective, optimum = _build(number, int(dim), noise)
-    lower, upper = (np.full(int(dim), end, np.float64) for end in definition.box)
-    stream = noise_stream(derive("noise", seed, number, dim))
-    bounded, bias = definition.bounded, float(definition.bias)
-    return Problem(f"F{number}", objective, lower, upper, bounded, optimum.copy(), bias, stream)
+    ends = *definition.box, *(definition.outer_box or definition.box)
+    lower, upper, outer_lower, outer_upper = (np.full(int(dim), float(end)) for end in ends)
+    return Problem(
+        name=f"F{number}",
+        objective=objective,
+        lower=lower,
+        upper=upper,
+        bounded=not definition.outer_box,
+        outer_box=(outer_lower, outer_upper),
+        optimum=optimum.copy(),
+        bias=float(definition.bias),
+        noise=noise_stream(derive("noise", seed, number, dim)),
+    )
+
+
+def start_box(number: int | str) -> tuple[float, float]:
+    """The ends of a function's start box, on every axis."""
+    low, high = DEFINITIONS[function_number(number)].box
+    return float(low), float(high)
 
 
 def check_dimension(number: int | str, dim: int) -> None:
@@ -177,4 +192,5 @@ def _particularise(number: int, parts: list[Part], noise: bool) -> None:
 
 def _elliptic(part: Part) -> Part:
     """A rotated sphere, stretched to a condition number of a million."""
+    assert part.matrix is not None
     return replace(part, matrix=part.matrix * np.logspace(0, 3, len(part.centre)))

@@ -42,7 +42,7 @@ def outline(function: Function) -> Function:
 
 
 def entry(function: Callable[..., Any]) -> Any:
-    """Compile `function` at its first call from Python, once per machine. It runs without the GIL."""
+    """Compile `function` at its first call from Python, once per machine. It frees the GIL."""
     dispatcher = numba.njit(nogil=True, **OPTIONS)(function)
     with suppress(RuntimeError):  # No folder is writable, so every process compiles.
         dispatcher._cache = _SourceCache(function)

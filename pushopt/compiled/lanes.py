@@ -112,6 +112,7 @@ _define_operator(operator.rshift, None, ir.IRBuilder.lshr)
 _define_operator(operator.eq, _comparison("=="), None, compares=True)
 _define_operator(operator.lt, _comparison("<"), None, compares=True)
 _define_operator(operator.le, _comparison("<="), None, compares=True)
+_define_operator(operator.gt, _comparison(">"), None, compares=True)
 
 
 def _call(builder: Any, name: str, result: Any, values: list[Any], **options: Any) -> Any:

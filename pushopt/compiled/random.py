@@ -86,7 +86,7 @@ def _box_muller(u: Lanes, v: Lanes) -> Lanes:
 
 @inline
 def _logarithm(x: Lanes) -> Lanes:
-    """ln x, to 1e-10. It splits x into 2ᵉ m, with m near 1, and ln m = 2 artanh((m − 1) / (m + 1))."""
+    """ln x, to 1e-10. With x = 2ᵉ m and m near 1, ln m = 2 artanh((m − 1) / (m + 1))."""
     bits = bits_of(x) + (ONE - ROOT_HALF)
     exponent = to_float(bits >> np.uint64(52)) - 1023.0
     mantissa = from_bits((bits & MANTISSA) + ROOT_HALF)

@@ -115,7 +115,7 @@ class Generator:
         """The values of the parameters that an instruction asks for by name."""
         values: dict[str, Any] = {"machine": self.machine, "literal": self.literal, "start": start}
         if "stack" in declared.asks_for:
-            values["stack"] = self.stack(declared.name.partition(".")[0])
+            values["stack"] = self.stack(declared.family)
         return [values[name] for name in declared.asks_for]
 
     def each_block(self, declared: Instruction, arguments: list[Value]) -> None:

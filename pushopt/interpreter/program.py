@@ -25,7 +25,7 @@ _LEFT_OUT = re.compile(
 
 @dataclass(frozen=True)
 class Program:
-    """A Push program. A point is an atom or an inner list, and is named by its first token's index."""
+    """A Push program. A point is an atom or an inner list, named by its first token's index."""
 
     tokens: Tokens
 
@@ -35,10 +35,10 @@ class Program:
     def __repr__(self) -> str:
         return f"parse({str(self)!r})"
 
-    @property
+    @cached_property
     def size(self) -> int:
         """The number of points."""
-        return len(self.tokens) - self.tokens.count(")") - 1
+        return count_points(self.tokens) - 1
 
     @cached_property
     def points(self) -> list[int]:
@@ -57,6 +57,10 @@ class Program:
         """This program with any number of items, or none, in place of a point."""
         end = point + len(self.subtree(point))
         return Program(self.tokens[:point] + replacement + self.tokens[end:])
+
+
+def count_points(code: Tokens) -> int:
+    return len(code) - code.count(")")
 
 
 def parse(text: str) -> Program:

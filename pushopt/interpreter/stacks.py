@@ -101,7 +101,7 @@ def saturate(value: Lanes) -> Lanes:
     """What a stack holds in place of a real result: nothing beyond the limit, and 0 for NaN."""
     value = where(value == value, value, 0.0)
     value = where(value < limits.FLOAT, value, limits.FLOAT)
-    return where(-limits.FLOAT < value, value, -limits.FLOAT)
+    return where(value > -limits.FLOAT, value, -limits.FLOAT)
 
 
 @inline

@@ -1,13 +1,12 @@
 """How settings are declared, and how a group of them is read."""
 
-import tomllib
 from collections.abc import Mapping
-from dataclasses import MISSING, Field, asdict, dataclass, field, fields
+from dataclasses import MISSING, Field, dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from pushopt.errors import InputError, blame, quote, suggest
-from pushopt.files import read_text
+from pushopt.settings.files import read_settings
 from pushopt.settings.values import Reader
 
 Group = TypeVar("Group", bound="Settings")
@@ -26,6 +25,13 @@ def names(declared: Field[Any]) -> list[str]:
 def spelled(name: str) -> str:
     """A setting's name as flags and messages have it."""
     return name.replace("_", "-")
+
+
+def shown(value: Any) -> str:
+    """A setting's value as it would be typed."""
+    if isinstance(value, tuple):
+        return ",".join(map(shown, value))
+    return str(value).lower() if isinstance(value, bool) else str(value).removesuffix(".0")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,14 +58,11 @@ class Settings:
 
     @classmethod
     def gather(cls, file: str | Path | None, given: Mapping[str, Any]) -> dict[str, Any]:
-        """The values of a TOML file, if there is one, overridden by those given."""
+        """The values of a settings file, if there is one, overridden by those given."""
         if file is None:
             return cls.read(given)
         with blame(file):
-            try:
-                stored = cls.read(tomllib.loads(read_text(Path(file))))
-            except (tomllib.TOMLDecodeError, RecursionError) as error:
-                raise InputError(f"not valid TOML: {error}") from None
+            stored = cls.read(read_settings(Path(file)))
         return stored | cls.read(given)
 
     @classmethod
@@ -88,4 +91,4 @@ class Settings:
         return group(**{declared.name: getattr(self, declared.name) for declared in fields(group)})
 
     def values(self) -> dict[str, Any]:
-        return asdict(self)
+        return {declared.name: getattr(self, declared.name) for declared in fields(self)}

@@ -7,6 +7,7 @@ from pushopt.settings.declaration import Settings, setting
 from pushopt.settings.values import choice, interval, real, whole
 
 SWARM = whole(1, limits.SWARM)
+ASSIGNMENT = choice("move", "member")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,7 +24,7 @@ class Membership(Settings):
 class Formation(Membership):
     assignment: str = setting(
         "move",
-        choice("move", "member"),
+        ASSIGNMENT,
         "Draw one of a pool's programs for every move, or deal one to each member.",
     )
     home_box: tuple[float, float] = setting(

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from pushopt.errors import InputError, quote
@@ -95,4 +96,13 @@ def interval(end: Reader, *, empty: bool = False) -> Reader:
 SWITCH = Reader(
     lambda value: {"true": True, "false": False}.get(str(value).lower()), "", "true or false"
 )
-WORD = Reader(lambda value: value.lower() if isinstance(value, str) else None, "NAME", "a name")
+WORDS = Reader(
+    lambda value: tuple(str(word).lower() for word in items(value)) or None,
+    "NAME,...",
+    "one or more names",
+    repeats=True,
+)
+PATH = Reader(lambda value: Path(value).expanduser() if str(value) else None, "PATH", "a path")
+TEXT = Reader(
+    lambda value: value if isinstance(value, str) and value else None, "TEXT", "some text"
+)

@@ -35,7 +35,8 @@ class Course:
         for instance, rows in zip(instances, self.rows, strict=True):
             objective = instance.problem.objective
             call = objective.address, objective.data, objective.repeatable
-            records.append((instance.seed, *call, instance.problem.bounded, table(rows)))
+            view = instance.problem.bounded, instance.gain, instance.bias, table(rows)
+            records.append((instance.seed, *call, *view))
         self.records = np.array(records, INSTANCE)
         self.table = table(self.records)
 
@@ -45,6 +46,7 @@ class Outcome(NamedTuple):
 
     errors: np.ndarray
     used: np.ndarray
+    curves: np.ndarray  # The best error at each mark.
 
 
 class Swarm:
@@ -74,22 +76,35 @@ class _ThreadState(threading.local):
 this_thread = _ThreadState()
 
 
-def run(optimiser: Optimiser, course: Course, budget: int, allowance: float = math.inf) -> Outcome:
+def run(
+    optimiser: Optimiser,
+    course: Course,
+    budget: int,
+    *,
+    allowance: float = math.inf,
+    marks: Sequence[int] = (),
+) -> Outcome:
     """Run an optimiser once on each instance.
 
     Once the errors add up to more than `allowance`, the rest are skipped and reported as infinite.
+    The best error is also noted after each of the rising numbers of units in `marks`.
     """
     swarm, code = this_thread.swarm(optimiser.swarm, course.dim), Code(optimiser.routines)
     outcomes = np.zeros(len(course.records), OUTCOME)
     outcomes["error"] = math.inf
+    stops, curves = np.array([[*marks, math.inf]]), np.zeros((len(outcomes), len(marks)))
     draws = optimiser.assignment == "move" and len(optimiser.routines) > 1
-    tables = course.table, table(outcomes), table(code.routines)
+    tables = course.table, *map(table, (outcomes, code.routines, stops, curves))
     swarm.code_field[:] = code.tables
     swarm.record["orders"] = *tables, budget, draws, optimiser.feedback == "rank", allowance, 0, 0
-    while not this_thread.cancelled.is_set():
-        if advance(swarm.address):
-            return Outcome(outcomes["error"], outcomes["used"])
-    raise CancelledError
+    over = False
+    while not over:
+        if this_thread.cancelled.is_set():
+            raise CancelledError
+        over = advance(swarm.address)
+    if marks:  # A run that reached the target early stays there.
+        curves = np.where(outcomes["used"][:, None] < marks, outcomes["error"][:, None], curves)
+    return Outcome(outcomes["error"], outcomes["used"], curves)
 
 
 def prepare() -> None:

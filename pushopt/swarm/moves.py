@@ -63,7 +63,8 @@ def advance(address: int) -> bool:
 
 @inline
 def _begin_run(swarm: Record, instance: Record) -> None:
-    swarm.member, swarm.iteration, swarm.best_error, swarm.told = 0, -1, math.inf, 0
+    swarm.member, swarm.iteration, swarm.best_error = 0, -1, math.inf
+    swarm.told = swarm.mark = 0
     start_stream(swarm.random, instance.seed, 0)
     start_stream(swarm.noise, instance.seed, 1)
     machine = item(swarm.machines, 0, MACHINE)
@@ -124,7 +125,10 @@ def _evaluate(swarm: Record, instance: Record, machine: Record, point: Row) -> f
     if unmoved and instance.repeatable and known < math.inf:
         return known
     arguments = instance.data, address_of(mapped), world.dim, address_of(swarm.noise)
-    return call_at(instance.objective, arguments)
+    error = call_at(instance.objective, arguments)
+    if error < swarm.best_error:
+        swarm.best_error = error
+    return instance.gain * error + instance.bias
 
 
 @inline
@@ -138,7 +142,6 @@ def _feed_back(swarm: Record, machine: Record, point: Row, value: float) -> None
     push(machine.booleans, improved)
     if improved:
         best_values[machine.member] = value
-        swarm.best_error = min(swarm.best_error, value)
         copy(point, best, machine.world.width)
     else:
         push_vector(machine, best)
@@ -146,7 +149,7 @@ def _feed_back(swarm: Record, machine: Record, point: Row, value: float) -> None
 
 @inline
 def _rank(swarm: Record, value: float) -> float:
-    """The share of the swarm's recent values that are lower than this one, which then joins them."""
+    """The share of the swarm's recent values below this one, which then joins them."""
     count, lower = min(swarm.told, RECENT), 0
     for index in range(count):
         lower += swarm.recent[np.uint64(index)] < value
@@ -160,6 +163,9 @@ def _next_turn(swarm: Record) -> None:
     orders = swarm.orders
     orders.used += 1
     swarm.member += 1
+    if orders.used == row(orders.marks, 0)[swarm.mark]:
+        row(orders.curves, orders.run)[swarm.mark] = swarm.best_error
+        swarm.mark += 1
     if orders.used == orders.budget or swarm.best_error <= TARGET:
         _end_run(swarm)
     elif swarm.member == swarm.machines.length:

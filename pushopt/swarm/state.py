@@ -16,6 +16,8 @@ INSTANCE = layout(
     data=np.int64,
     repeatable=np.bool_,
     bounded=np.bool_,
+    gain=np.float64,
+    bias=np.float64,
     rows=TABLE,
 )
 LOWER, UPPER, SCALE, OFFSET = range(4)
@@ -27,6 +29,8 @@ ORDERS = layout(
     instances=TABLE,
     outcomes=TABLE,
     routines=TABLE,
+    marks=TABLE,  # One row: the units of budget after which the best error is noted, then infinity.
+    curves=TABLE,  # Those errors, a row for each run.
     budget=np.int64,
     draws=np.bool_,  # Whether a routine is drawn for every move.
     ranks=np.bool_,  # Whether the feedback is `rank`.
@@ -46,6 +50,7 @@ SWARM = layout(
     iteration=np.int64,  # −1 while the members get their starting points.
     leader=np.int64,
     best_error=np.float64,
+    mark=np.int64,  # The next one.
     told=np.int64,  # How many values `recent` has been given.
     recent=(np.float64, RECENT),
 )

@@ -47,6 +47,11 @@ class Instruction:
         return " ".join(str(self.function.__doc__).split())
 
     @property
+    def family(self) -> str:
+        """The stack that it belongs to."""
+        return self.name.partition(".")[0] if "." in self.name else self.gives
+
+    @property
     def asks_for(self) -> list[str]:
         return [name for name in inspect.signature(self.function).parameters if name in SUPPLIED]
 

@@ -1,0 +1,44 @@
+"""The command line. A command parses, calls the library and prints.
+
+Commands import the library only when they run, so that `--help` is quick.
+"""
+
+import sys
+
+import click
+
+from pushopt import __version__
+from pushopt.cli import searching, testing
+from pushopt.errors import InputError
+
+
+@click.group(
+    commands=[*searching.COMMANDS, *testing.COMMANDS],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, prog_name="pushopt")
+def pushopt() -> None:
+    """Evolve continuous black-box optimisers as Push programs, and put them to the test."""
+
+
+def main() -> None:
+    """Run a command. Whatever goes wrong that is not a bug gets one line."""
+    try:
+        sys.exit(pushopt(standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message())
+    except click.Abort:
+        _fail("interrupted", 130)
+    except click.ClickException as error:
+        _fail(error.format_message(), 2)
+    except InputError as error:
+        _fail(str(error), 2)
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 1)
+    except MemoryError:
+        _fail("out of memory; try a smaller swarm or fewer workers", 1)
+
+
+def _fail(message: str, status: int) -> None:
+    click.echo(f"pushopt: {' '.join(message.splitlines())}", err=True)
+    sys.exit(status)

@@ -1,0 +1,82 @@
+"""Commands that test, compare and combine optimisers."""
+
+from typing import Any
+
+import click
+
+import pushopt
+from pushopt.cli.options import flags
+from pushopt.files import claimed_output, replacing
+from pushopt.settings.evaluation import CompareOptions, EvaluateOptions, HybridOptions, Testing
+
+STYLES = {".md": "markdown", ".tex": "latex", ".csv": "csv"}
+
+
+@click.command()
+@click.argument("optimisers", nargs=-1, required=True)
+@flags(EvaluateOptions)
+def evaluate(optimisers: tuple[str, ...], **settings: Any) -> None:
+    """Run optimisers and baselines on benchmark functions.
+
+    Each of OPTIMISERS is a name from `pushopt list`, a run's folder, an optimiser file, a file of
+    program text, or one of OptoPsh's logs, batch folders, pool files or program files.
+    """
+    results = pushopt.evaluate(optimisers, **settings)
+    from pushopt.report.sheets import terminal
+    from pushopt.report.tables import results_sheet
+
+    click.echo(terminal(results_sheet(results)), nl=False)
+
+
+@click.command()
+@click.argument("results", nargs=-1, required=True)
+@flags(CompareOptions)
+def compare(results: tuple[str, ...], **settings: Any) -> None:
+    """Tabulate RESULTS files: mean errors and ranks, order statistics, and significance tests."""
+    options = CompareOptions.of(settings)
+    comparison = pushopt.compare(results, **options.part(Testing).values())
+    style = options.format or STYLES.get(
+        options.out.suffix.lower() if options.out else "", "terminal"
+    )
+    text = pushopt.format_comparison(comparison, style, options.table)
+    if options.out:
+        with claimed_output(options.out, options.overwrite), replacing(options.out) as file:
+            file.write(text.encode())
+    else:
+        click.echo(text, nl=False)
+
+
+@click.command()
+@click.argument("sources", nargs=-1, required=True)
+@flags(HybridOptions)
+def hybrid(sources: tuple[str, ...], **settings: Any) -> None:
+    """Pool programs into one optimiser.
+
+    SOURCES are batches, studies, runs, optimiser files or OptoPsh's files. A run gives its winner;
+    if it is the only source, it gives its last population too.
+    """
+    options = HybridOptions.of(settings)
+    if options.out is None:
+        raise click.UsageError("give a file for the pool, with --out")
+    pools = pushopt.hybrid(sources, **settings)
+    from pushopt.evaluation.pools import pool_paths
+    from pushopt.report.sheets import terminal
+    from pushopt.report.tables import pools_sheet
+
+    if "error" in pools[0].provenance:
+        click.echo(terminal(pools_sheet(pools)))
+    click.echo(f"Saved as {', '.join(map(str, pool_paths(options)))}")
+
+
+@click.command("list")
+def list_names() -> None:
+    """List the optimisers that can be given by name."""
+    from pushopt.evaluation.baselines import BASELINES
+
+    formatter = click.get_current_context().make_formatter()
+    with formatter.section("Baselines"):
+        formatter.write_dl([(name, baseline.description) for name, baseline in BASELINES.items()])
+    click.echo(formatter.getvalue(), nl=False)
+
+
+COMMANDS = [evaluate, compare, hybrid, list_names]

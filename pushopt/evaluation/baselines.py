@@ -1,0 +1,163 @@
+"""The methods that evolved optimisers are compared with.
+
+Each searches until its objective raises an exception, which is how the budget ends it, and draws
+from the generator that it is given alone. Their libraries are slow to import, so each does its own.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Any
+
+import numpy as np
+
+Objective = Callable[[np.ndarray], float]
+
+
+@dataclass(frozen=True)
+class Arena:
+    """Where a baseline searches."""
+
+    lower: np.ndarray  # Of the start box.
+    upper: np.ndarray
+    bounded: bool
+    outer_box: tuple[np.ndarray, np.ndarray]  # For a method that cannot do without bounds.
+    random: np.random.Generator
+
+    def starts(self) -> Iterator[np.ndarray]:
+        """Uniform points of the start box, without end."""
+        while True:
+            yield self.random.uniform(self.lower, self.upper)
+
+    @property
+    def limits(self) -> np.ndarray:
+        """The outer box, as SciPy takes it."""
+        return np.column_stack(self.outer_box)
+
+
+@dataclass(frozen=True)
+class Baseline:
+    name: str
+    search: Callable[[Objective, Arena], None]
+
+    @property
+    def hash(self) -> str:
+        return sha256(self.name.encode()).hexdigest()[:16]
+
+    @property
+    def description(self) -> str:
+        return " ".join(str(self.search.__doc__).split())
+
+
+BASELINES: dict[str, Baseline] = {}
+
+
+def baseline(search: Callable[[Objective, Arena], None]) -> Callable[[Objective, Arena], None]:
+    name = search.__name__.replace("_", "-")
+    BASELINES[name] = Baseline(name, search)
+    return search
+
+
+def _strategies(arena: Arena, share: float) -> Iterator[Any]:
+    """CMA-ES, restarted with twice the population each time. σ₀ is `share` of the box's width."""
+    import cma
+
+    population = 4 + int(3 * math.log(len(arena.lower)))
+    widths = arena.upper - arena.lower
+    options: dict[str, Any] = {
+        "bounds": [arena.lower.tolist(), arena.upper.tolist()] if arena.bounded else [None, None],
+        "randn": lambda *shape: arena.random.standard_normal(shape),
+        "seed": math.nan,  # Any number would reseed NumPy's global generator.
+        "verbose": -10,  # Nothing less stops it from reading and writing files.
+    }
+    if widths.min() < widths.max():
+        options["CMA_stds"] = widths / widths.max()
+    for start in arena.starts():
+        yield cma.CMAEvolutionStrategy(
+            start, share * widths.max(), options | {"popsize": population}
+        )
+        population *= 2
+
+
+def _run_cma(objective: Objective, arena: Arena, share: float) -> None:
+    for strategy in _strategies(arena, share):
+        while not strategy.stop():
+            points = strategy.ask()
+            strategy.tell(points, [objective(point) for point in points])
+
+
+@baseline
+def g_cma_es(objective: Objective, arena: Arena) -> None:
+    """The winner of CEC 2005 (Auger and Hansen): CMA-ES with σ₀ half the box's width, restarted
+    with a doubled population."""
+    _run_cma(objective, arena, 1 / 2)
+
+
+@baseline
+def cma_es(objective: Objective, arena: Arena) -> None:
+    """The same with σ₀ a fifth of the width."""
+    _run_cma(objective, arena, 1 / 5)
+
+
+@baseline
+def lq_cma_es(objective: Objective, arena: Arena) -> None:
+    """`cma-es` with Hansen's linear-quadratic surrogate, which saves evaluations but is slow."""
+    from cma.fitness_models import SurrogatePopulation
+
+    for strategy in _strategies(arena, 1 / 5):
+        surrogate = SurrogatePopulation(objective)
+        while not strategy.stop():
+            points = strategy.ask()
+            strategy.tell(points, surrogate(points))
+            strategy.inject([surrogate.model.xopt])
+
+
+@baseline
+def dual_annealing(objective: Objective, arena: Arena) -> None:
+    """SciPy's generalised simulated annealing with L-BFGS-B, at its defaults, restarted."""
+    from scipy import optimize
+
+    for start in arena.starts():
+        optimize.dual_annealing(objective, arena.limits, x0=start, rng=arena.random)
+
+
+@baseline
+def differential_evolution(objective: Objective, arena: Arena) -> None:
+    """SciPy's, at its defaults (best/1/bin, 15 members per dimension, polished), restarted."""
+    from scipy import optimize
+    from scipy.stats import qmc
+
+    dim = len(arena.lower)
+    while True:
+        design = qmc.LatinHypercube(dim, rng=arena.random).random(15 * dim)
+        members = qmc.scale(design, arena.lower, arena.upper)
+        # Its default tolerance is relative to the values, so a bias would make it stop early.
+        optimize.differential_evolution(
+            objective, arena.limits, init=members, tol=0, rng=arena.random
+        )
+
+
+@baseline
+def slsqp(objective: Objective, arena: Arena) -> None:
+    """SciPy's sequential quadratic programming with finite differences, restarted."""
+    from scipy import optimize
+
+    bounds, options = arena.limits if arena.bounded else None, {"ftol": 1e-12, "maxiter": 10**6}
+    for start in arena.starts():
+        optimize.minimize(objective, start, method="SLSQP", bounds=bounds, options=options)
+
+
+@baseline
+def random_search(objective: Objective, arena: Arena) -> None:
+    """Uniform points of the box."""
+    objective(next(arena.starts()))
+    while True:
+        for point in arena.random.uniform(*arena.outer_box, (100, len(arena.lower))):
+            objective(point)
+
+
+@baseline
+def centre(objective: Objective, arena: Arena) -> None:
+    """Evaluates the middle of the start box and stops, which exposes wins that need no search."""
+    objective((arena.lower + arena.upper) / 2)

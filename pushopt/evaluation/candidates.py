@@ -1,0 +1,108 @@
+"""The programs that a pool may be built from."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pushopt.errors import InputError
+from pushopt.evaluation.sources import Source, read_source
+from pushopt.interpreter import parse
+from pushopt.interpreter.code import Routine
+from pushopt.runs import study
+from pushopt.runs.folder import Run
+from pushopt.settings.evaluation import HybridOptions
+from pushopt.swarm import Optimiser
+
+
+class Candidate(NamedTuple):
+    name: str
+    optimiser: Optimiser  # Of one program.
+    fitness: float | None = None  # As stated in one of OptoPsh's pool files.
+
+    @property
+    def routine(self) -> Routine:
+        return self.optimiser.routines[0]
+
+    @property
+    def trained_with(self) -> dict[str, Any]:
+        settings = self.optimiser.provenance.get("settings")
+        return settings if isinstance(settings, dict) else {}
+
+
+def gather(sources: list[Source], options: HybridOptions) -> list[Candidate]:
+    """Each distinct program of the sources. A run stands for its winner, unless it is alone."""
+    found: dict[Routine, Candidate] = {}
+    for source in sources:
+        for candidate in _candidates(source, options, alone=len(sources) == 1):
+            found.setdefault(candidate.routine, candidate)
+    return list(found.values())
+
+
+def _candidates(source: Source, options: HybridOptions, *, alone: bool) -> list[Candidate]:
+    if isinstance(source, Optimiser):
+        return _members(source, options)
+    path = Path(source).expanduser()
+    if path.suffix == ".parquet" and Run(path.parent).started:
+        return _population(Run(path.parent), path.stem, options)
+    run = Run(path)
+    if not run.started:
+        return _members(source, options)
+    if run.record.get("search") == study.NAME:
+        batches = _batches_of(run, options)
+        return [each for batch in batches for each in _candidates(batch, options, alone=False)]
+    if repeats := run.repeats:
+        runs = [run.member(number) for number in range(1, repeats + 1)]
+        if unfinished := [
+            each for each in runs if not each.started or "finished" not in each.record
+        ]:
+            raise InputError(f"{path} has {len(unfinished)} unfinished runs; resume it first")
+        winners = [each for member in runs for each in _members(member, options)]
+        return [each._replace(name=f"{path.name}/{each.name}") for each in winners]
+    return _members(run, options) + (_population(run, "population", options) if alone else [])
+
+
+def _members(source: Source, options: HybridOptions) -> list[Candidate]:
+    candidates = []
+    for name, method in read_source(source, options):
+        if not isinstance(method, Optimiser):
+            raise InputError(f"{name} is a baseline, and only programs can be pooled")
+        count = len(method.routines)
+        fitness = method.provenance.get("fitness") or [None] * count
+        for index, routine in enumerate(method.routines):
+            label = name if count == 1 else f"{name}[{index + 1}]"
+            candidates.append(
+                Candidate(label, replace(method, routines=(routine,)), fitness[index])
+            )
+    return candidates
+
+
+def _population(run: Run, table: str, options: HybridOptions) -> list[Candidate]:
+    [winner] = _members(run, options)
+    programs = run.table(table).to_pydict().get("program")
+    if not programs:
+        raise InputError(f"{run.path / table}.parquet holds no programs")
+    routines = (winner.routine._replace(program=parse(text)) for text in programs)
+    return [
+        Candidate(
+            f"{winner.name}/{table}[{number}]", replace(winner.optimiser, routines=(routine,))
+        )
+        for number, routine in enumerate(routines, 1)
+    ]
+
+
+def _batches_of(run: Run, options: HybridOptions) -> list[Path]:
+    """For each function wanted, the batch with its best winner, at any swarm size given."""
+    rows = run.table("ranking").to_pylist()
+    if not options.functions and not options.swarm and len({row["swarm"] for row in rows}) > 1:
+        raise InputError(
+            f"{run.path} is a study: give --function for the pool of that function's best batch, "
+            "or --swarm for a pool of all functions at that size"
+        )
+    batches = []
+    for function in options.functions or dict.fromkeys(row["function"] for row in rows):
+        own = [row for row in rows if row["function"] == function]
+        if not own:
+            raise InputError(f"{run.path} has no batch for {function}")
+        sized = [row for row in own if row["swarm"] == options.swarm]
+        batches.append(run.path / (sized or own)[0]["batch"])
+    return batches

@@ -1,0 +1,210 @@
+"""Running optimisers and baselines over a grid of functions, dimensions and budgets."""
+
+import logging
+import math
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import ExitStack, closing
+from itertools import product
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from pushopt import __version__, limits, swarm
+from pushopt.benchmarks import Instance, cec2005
+from pushopt.benchmarks.suite import check_dimension
+from pushopt.errors import InputError, blame
+from pushopt.evaluation import referee
+from pushopt.evaluation.results import check_ending, identity, read_results, tabulate, write_results
+from pushopt.evaluation.sources import Entrant, Source, entrants
+from pushopt.files import claimed_output
+from pushopt.runs.processes import Pool, cluster, processes
+from pushopt.runs.progress import Progress
+from pushopt.runs.saving import SaveTimer
+from pushopt.runs.workers import Workers
+from pushopt.seeds import derive
+from pushopt.settings.evaluation import EvaluateOptions
+from pushopt.settings.training import check_budget
+from pushopt.swarm import Course, Optimiser
+from pushopt.swarm.driver import check_memory, prepare
+
+CHECKPOINTS_PER_DECADE = 10
+# Units of budget in one task: enough to dwarf its overhead, and few enough to share out evenly.
+COMPILED_TASK = 100_000
+BASELINE_TASK = 2_000
+WORTH_A_PROCESS = 30_000  # Starting one takes about as long as this many units of a baseline.
+
+Row = dict[str, Any]
+
+log = logging.getLogger(__name__)
+
+
+class Task(NamedTuple):
+    """Some runs of one cell. It holds all that a worker on another machine needs."""
+
+    entrant: Entrant
+    function: str
+    dim: int
+    budget: int
+    shifted: bool
+    seed: int
+    runs: tuple[int, ...]
+
+    @property
+    def compiled(self) -> bool:
+        return isinstance(self.entrant.method, Optimiser)
+
+    def rows(self) -> list[Row]:
+        """What each run's row says before its outcome is known."""
+        name, method = self.entrant
+        cell = {key: getattr(self, key) for key in ("function", "dim", "budget", "shifted", "seed")}
+        cell |= {"optimiser": name, "hash": method.hash, "version": __version__}
+        return [cell | {"run": run} for run in self.runs]
+
+
+def evaluate(sources: Source | Iterable[Source], /, **settings: Any) -> pa.Table:
+    """Run optimisers and baselines on benchmark functions, and return a row for each run.
+
+    The keywords are the flags of `pushopt evaluate`:
+
+        results = evaluate(["runs/f12", "g-cma-es"], functions="F1,F9", dims=[10, 30], runs=25)
+    """
+    options = EvaluateOptions.of(settings)
+    with (
+        Progress(options.progress) as progress,
+        Workers(options.workers) as workers,
+        ExitStack() as stack,
+    ):
+        cells = _cells(entrants(sources, options), options, workers.count)
+        kept: list[Row] = []
+        if options.out:
+            check_ending(options.out)
+            stack.enter_context(claimed_output(options.out, options.overwrite or options.resume))
+            if options.resume and options.out.exists():
+                kept = read_results(options.out).to_pylist()
+        partial = options.out and options.out.with_name(f"{options.out.name}.partial")
+        done = {identity(row): row for row in _salvage(partial) + kept}
+
+        missing = deque(task for cell in cells for task in _tasks(cell, done))
+        _complete(missing, done, partial, options, workers, progress)
+        asked = [identity(row) for cell in cells for row in cell.rows()]
+        names = {cell.entrant.method.hash: cell.entrant.name for cell in cells}
+        rows = [done[key] | {"optimiser": names[done[key]["hash"]]} for key in asked]
+        if options.out and partial:
+            wanted = set(asked)
+            others = [row for row in kept if identity(row) not in wanted]
+            write_results(options.out, tabulate(others + rows))
+            partial.unlink(missing_ok=True)
+    return tabulate(rows)
+
+
+def _cells(field: list[Entrant], options: EvaluateOptions, workers: int) -> list[Task]:
+    """A task for all the runs of each cell, once everything is known to be possible."""
+    axes = field, options.functions, options.dims, options.budget
+    if math.prod(map(len, axes)) * options.runs > limits.ROWS:
+        raise InputError(f"one evaluation may have at most {limits.ROWS:,} runs")
+    for function, dim in product(options.functions, options.dims):
+        check_dimension(function, dim)
+    for name, method in field:
+        if isinstance(method, Optimiser):
+            with blame(name):
+                check_budget(method.swarm, min(options.budget))
+                check_memory(method.swarm, options.dims, workers)
+    runs = tuple(range(1, options.runs + 1))
+    return [Task(*cell, options.shifted, options.seed, runs) for cell in product(*axes)]
+
+
+def _salvage(partial: Path | None) -> list[Row]:
+    """The rows that an interrupted evaluation left."""
+    if partial is None or not partial.exists():
+        return []
+    return [row for row in read_results(partial).to_pylist() if row["version"] == __version__]
+
+
+def _tasks(cell: Task, done: dict[Any, Row]) -> Iterator[Task]:
+    runs = tuple(row["run"] for row in cell.rows() if identity(row) not in done)
+    size = max(1, (COMPILED_TASK if cell.compiled else BASELINE_TASK) // cell.budget)
+    return (cell._replace(runs=runs[start : start + size]) for start in range(0, len(runs), size))
+
+
+def _complete(
+    tasks: deque[Task],
+    done: dict[Any, Row],
+    partial: Path | None,
+    options: EvaluateOptions,
+    workers: Workers,
+    progress: Progress,
+) -> None:
+    """Do the tasks, adding their rows to `done` and saving those from time to time."""
+    if done:
+        log.info(f"{len(done):,} runs are already done.")
+    timer, count = SaveTimer(), 0
+    progress.begin("run", sum(len(task.runs) for task in tasks))
+
+    def save() -> None:
+        if partial and count:
+            write_results(partial, tabulate(done.values()))
+
+    try:
+        with closing(_outcomes(tasks, options.scheduler, workers)) as outcomes:
+            for task, rows in outcomes:
+                done |= {identity(row): row for row in rows}
+                count += len(rows)
+                timer.now_and_then(save)
+                progress.update(count, f"{task.entrant.name} on {task.function} in {task.dim}-D")
+    except KeyboardInterrupt:
+        save()
+        if partial and count:
+            log.info(f"{len(done):,} runs are saved in {partial}. The same command continues.")
+        raise
+
+
+def _outcomes(
+    tasks: deque[Task], scheduler: str | None, workers: Workers
+) -> Generator[tuple[Task, list[Row]], None, None]:
+    if scheduler:
+        with cluster(scheduler) as pool:
+            yield from pool.stream(perform, tasks)
+        return
+    compiled = deque(task for task in tasks if task.compiled)
+    plain = deque(task for task in tasks if not task.compiled)
+    # Problems are built here, as compiling cannot be interrupted in another thread.
+    for function, dim in {(task.function, task.dim) for task in tasks}:
+        cec2005(function, dim)
+    if compiled:
+        prepare()
+        yield from Pool(workers.threads, 2 * workers.count).stream(perform, compiled)
+    if workers.count > 1 and sum(task.budget * len(task.runs) for task in plain) > WORTH_A_PROCESS:
+        with processes(workers.count) as pool:
+            yield from pool.stream(perform, plain)
+    yield from ((task, perform(task)) for task in plain)
+
+
+def checkpoints(budget: int) -> list[int]:
+    """The units of budget after which convergence is noted."""
+    steps = range(math.ceil(CHECKPOINTS_PER_DECADE * math.log10(budget)))
+    return sorted({budget, *(round(10 ** (step / CHECKPOINTS_PER_DECADE)) for step in steps)})
+
+
+def perform(task: Task) -> list[Row]:
+    problem, method, marks = (
+        cec2005(task.function, task.dim),
+        task.entrant.method,
+        checkpoints(task.budget),
+    )
+    make = Instance.shifted if task.shifted else Instance.plain
+    instances = [
+        make(problem, derive("evaluate", task.seed, task.function, task.dim, run))
+        for run in task.runs
+    ]
+    if isinstance(method, Optimiser):
+        outcome = swarm.run(method, Course(instances), task.budget, marks=marks)
+    else:
+        outcome = referee.run(method, instances, task.budget, marks)
+    return [
+        row | {"error": error, "evaluations": used, "checkpoints": marks, "convergence": curve}
+        for row, error, used, curve in zip(
+            task.rows(), *(column.tolist() for column in outcome), strict=True
+        )
+    ]

@@ -1,0 +1,166 @@
+"""Building hybrid optimisers: pools of programs that share a swarm."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pushopt import limits
+from pushopt.errors import InputError
+from pushopt.evaluation.candidates import Candidate, gather
+from pushopt.evaluation.sources import Source, listed
+from pushopt.files import claimed_output
+from pushopt.runs.progress import Progress
+from pushopt.runs.trial import Trainer, Trial
+from pushopt.runs.workers import Workers
+from pushopt.settings.evaluation import HybridOptions
+from pushopt.settings.training import Training
+from pushopt.swarm import Optimiser
+from pushopt.swarm.driver import check_memory, prepare
+from pushopt.swarm.state import TARGET
+
+GREEDY_CANDIDATES = 50  # The best this many are tried at each step.
+
+log = logging.getLogger(__name__)
+
+
+def hybrid(sources: Source | Iterable[Source], /, **settings: Any) -> list[Optimiser]:
+    """Build a pool for each size in `top`. The keywords are the flags of `pushopt hybrid`:
+
+    [pool] = hybrid("runs/batch", top=10, out="pool.json")
+    """
+    options = HybridOptions.of(settings)
+    with (
+        Progress(options.progress) as progress,
+        Workers(options.workers) as workers,
+        ExitStack() as stack,
+    ):
+        candidates = gather(listed(sources), options)
+        builder = Builder(candidates, options, workers)
+        paths = pool_paths(options)
+        for path in paths:
+            stack.enter_context(claimed_output(path, options.overwrite))
+
+        sizes = options.top or (min(len(candidates), limits.POOL),)
+        ranked = builder.ranked()
+        if options.select == "greedy":
+            members = builder.greedy(ranked[:GREEDY_CANDIDATES], max(sizes), progress)
+        elif len(members := ranked) < max(sizes):
+            log.warning(f"There are only {len(members)} distinct programs, so no pool is larger.")
+        pools = [builder.measured(members[:size], ranked[:size]) for size in sizes]
+        for path, pool in zip(paths, pools, strict=False):
+            pool.save(path)
+    return pools
+
+
+def pool_paths(options: HybridOptions) -> list[Path]:
+    """The file of each size. Several sizes are told apart by a number before the ending."""
+    out = options.out
+    if out and options.top and len(options.top) > 1:
+        return [out.with_stem(f"{out.stem}-{size}") for size in options.top]
+    return [out] if out else []
+
+
+class Builder:
+    def __init__(
+        self, candidates: list[Candidate], options: HybridOptions, workers: Workers
+    ) -> None:
+        self.candidates, self.options, self.workers = candidates, options, workers
+        for name, remedy in (("feedback", "they cannot be pooled"), ("swarm", "give --swarm")):
+            values = sorted({getattr(candidate.optimiser, name) for candidate in candidates})
+            if len(values) > 1:
+                raise InputError(
+                    f"the programs differ in {name} ({', '.join(map(str, values))}); {remedy}"
+                )
+        self.swarm = candidates[0].optimiser.swarm
+
+        self.groups: dict[Training | None, list[Candidate]] = {}
+        for candidate in candidates:
+            self.groups.setdefault(self._task(candidate), []).append(candidate)
+        self.tasks = [task for task in self.groups if task]
+        stated = all(candidate.fitness is not None for candidate in candidates)
+        self.by_stated_fitness = stated and not (
+            options.functions or options.dims or options.budget
+        )
+        chooses = options.top and min(options.top) < len(candidates) and not self.by_stated_fitness
+        if None in self.groups and (chooses or options.select == "greedy"):
+            name = self.groups[None][0].name
+            raise InputError(f"{name} does not say what it was trained on, so give --functions")
+
+        self.trainers = {task: Trainer(task) for task in self.tasks}
+        for task in self.tasks:
+            check_memory(self.swarm, task.dims, workers.count)
+
+    def _task(self, candidate: Candidate) -> Training | None:
+        """What a candidate is judged on: what the user says, or else what it was trained on."""
+        names = "functions", "dims", "budget", "transform", "scale_range", "offset_range"
+        stored, given = candidate.trained_with, self.options.values()
+        values = {name: given.get(name) or stored.get(name) for name in names}
+        if not values["functions"]:
+            return None
+        return Training.of(values | {"swarm": self.swarm, "seed": self.options.seed})
+
+    def _trials(self, *identity: str | int) -> dict[Training, Trial]:
+        prepare()
+        return {
+            task: Trial(self.trainers[task], self.options.runs, *identity) for task in self.tasks
+        }
+
+    def pool(self, members: Sequence[Candidate]) -> Optimiser:
+        routines = tuple(member.routine for member in members)
+        return replace(members[0].optimiser, routines=routines, assignment=self.options.assignment)
+
+    def ranked(self) -> list[Candidate]:
+        """Best first. Errors on different tasks do not compare, so those take turns."""
+        trials = {} if self.by_stated_fitness else self._trials("rank a pool's candidates")
+        orders = []
+        for task, group in self.groups.items():
+            scores = [candidate.fitness or 0.0 for candidate in group]
+            if task in trials:
+                scores = self._scores([[candidate] for candidate in group], [trials[task]])
+            orders.append([group[index] for index in np.argsort(scores, kind="stable")])
+        return [candidate for turn in zip_longest(*orders) for candidate in turn if candidate]
+
+    def greedy(self, candidates: list[Candidate], size: int, progress: Progress) -> list[Candidate]:
+        """Forward selection with replacement (Caruana et al., 2004), on fresh instances."""
+        members: list[Candidate] = []
+        progress.begin("member", size)
+        for step in range(size):
+            trials = list(self._trials("add to a pool", step).values())
+            scores = self._scores([[*members, candidate] for candidate in candidates], trials)
+            members.append(candidates[int(np.argmin(scores))])
+            progress.update(step + 1, f"error {min(scores):.4g}")
+        return members
+
+    def _scores(self, pools: list[list[Candidate]], trials: list[Trial]) -> list[float]:
+        """Each pool's mean error; over several problems, the geometric mean of those."""
+
+        def score(members: list[Candidate]) -> float:
+            pool = self.pool(members)
+            means = [trial.run_errors(pool).mean(axis=2).ravel() for trial in trials]
+            return float(np.exp(np.log(np.concatenate(means) + TARGET).mean()))
+
+        return self.workers.map(score, pools)
+
+    def measured(self, members: list[Candidate], top: list[Candidate]) -> Optimiser:
+        """The pool, with its error and its rivals' on instances that no choice rested on."""
+        provenance: dict[str, Any] = {
+            "search": "hybrid",
+            "select": self.options.select,
+            "seed": self.options.seed,
+            "members": [member.name for member in members],
+            "tasks": [
+                {"functions": task.functions, "dims": task.dims, "budget": task.budget}
+                for task in self.tasks
+            ],
+        }
+        if self.tasks:
+            trials = list(self._trials("report a pool").values())
+            errors = self._scores([members, top, top[:1]], trials)
+            provenance |= dict(zip(("error", "top_error", "single_error"), errors, strict=True))
+        return replace(self.pool(members), provenance=provenance)

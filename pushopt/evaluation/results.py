@@ -1,0 +1,93 @@
+"""Results: a row for each run, as Parquet or CSV."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from pushopt.errors import InputError, blame, quote
+from pushopt.files import FORMAT_VERSION, check_stamp, replacing, stamp
+from pushopt.parquet import read_table, write_table
+from pushopt.settings.functions import function_number
+from pushopt.settings.values import SWITCH, whole
+from pushopt.spreadsheets import csv_text, read_rows, text_of
+
+SCHEMA = pa.schema(
+    {
+        "optimiser": pa.string(),
+        "function": pa.string(),
+        "dim": pa.int64(),
+        "budget": pa.int64(),
+        "run": pa.int64(),
+        "error": pa.float64(),
+        "evaluations": pa.int64(),
+        "shifted": pa.bool_(),
+        "seed": pa.int64(),
+        "version": pa.string(),
+        "hash": pa.string(),
+        "checkpoints": pa.list_(pa.int64()),
+        "convergence": pa.list_(pa.float64()),
+    }
+)
+CSV_COLUMNS = [*SCHEMA.names, "format_version"]
+# Rows that agree in these are the same run.
+IDENTITY = ("hash", "function", "dim", "budget", "shifted", "seed", "run")
+
+COUNT = whole(0, 2**63 - 1)
+_READERS = {
+    pa.string(): text_of,
+    pa.int64(): COUNT,
+    pa.float64(): float,
+    pa.bool_(): SWITCH,
+    pa.list_(pa.int64()): lambda text: [int(word) for word in text.split()],
+    pa.list_(pa.float64()): lambda text: [float(word) for word in text.split()],
+}
+
+
+def identity(row: dict[str, Any]) -> tuple[Any, ...]:
+    return tuple(row[name] for name in IDENTITY)
+
+
+def tabulate(rows: Iterable[dict[str, Any]]) -> pa.Table:
+    return pa.Table.from_pylist(list(rows), SCHEMA)
+
+
+def check_ending(path: Path) -> None:
+    if path.suffix.lower() not in (".parquet", ".csv"):
+        raise InputError(f"{path}: the name of a results file must end in .parquet or .csv")
+
+
+def write_results(path: Path, results: pa.Table) -> None:
+    if path.suffix.lower() == ".csv":
+        rows = [[*row.values(), FORMAT_VERSION] for row in results.to_pylist()]
+        with replacing(path) as file:
+            file.write(csv_text(CSV_COLUMNS, rows).encode())
+    else:
+        write_table(path, "results", results)
+
+
+def read_results(path: str | Path) -> pa.Table:
+    """The rows that `evaluate` wrote to a file."""
+    path = Path(path)
+    if path.suffix.lower() != ".csv":
+        return read_table(path, "results")[0]
+    rows = []
+    with blame(path):
+        for line, cells in read_rows(path, CSV_COLUMNS):
+            with blame(f"line {line}"):
+                row = {
+                    field.name: read_cell(cells, field.name, _READERS[field.type])
+                    for field in SCHEMA
+                }
+                version = read_cell(cells, "format_version", COUNT)
+                check_stamp(stamp("results") | {"format_version": version}, "results")
+                rows.append(row | {"function": f"F{function_number(row['function'])}"})
+    return tabulate(rows)
+
+
+def read_cell(cells: dict[str, str], column: str, read: Any) -> Any:
+    try:
+        return read(cells[column])
+    except ValueError:
+        raise InputError(f"{quote(cells[column])} is not a valid {column}") from None

@@ -1,0 +1,13 @@
+"""PushGP: evolving programs by selection and variation.
+
+random_code      the instruction set, and random programs
+variation        crossover and mutation
+selection        tournaments and lexicase
+simplification   making a program shorter and no worse
+winner           choosing, simplifying and measuring the result of a search
+loop             the generations
+"""
+
+from pushopt.gp.loop import evolve, study
+
+__all__ = ["evolve", "study"]

@@ -1,0 +1,168 @@
+"""The generations of PushGP."""
+
+import math
+from dataclasses import replace
+from pathlib import Path
+from random import Random
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from pushopt.gp.selection import Selector
+from pushopt.gp.simplification import simplify
+from pushopt.gp.variation import Variator
+from pushopt.gp.winner import crown
+from pushopt.interpreter import Program, parse
+from pushopt.runs.folder import Run
+from pushopt.runs.launch import launch
+from pushopt.runs.programs import ProgramSearch
+from pushopt.runs.search import Checkpoint
+from pushopt.runs.study import launch_study
+from pushopt.runs.trial import Trial
+from pushopt.runs.workers import Workers
+from pushopt.seeds import derive
+from pushopt.settings.gp import Evolution, EvolveOptions, StudyOptions
+from pushopt.swarm import Optimiser
+
+
+def evolve(file: str | Path | None = None, /, **settings: Any) -> Run:
+    """Evolve an optimiser with PushGP, and return the run.
+
+    The keywords are the flags of `pushopt evolve`, and override those of a TOML or OptoPsh `file`:
+
+        run = evolve(function="F12", dim=10, budget=1000, seed=1, out="runs/f12")
+    """
+    return launch(PushGP, EvolveOptions.gather(file, settings))
+
+
+def study(file: str | Path | None = None, /, **settings: Any) -> Run:
+    """Evolve a batch for each of `functions` at each of `swarms`, and rank the winners."""
+    return launch_study(PushGP, StudyOptions.gather(file, settings))
+
+
+class Child(NamedTuple):
+    program: Program
+    to_simplify: bool = False
+
+
+class Generation(NamedTuple):
+    programs: list[Program]
+    errors: np.ndarray  # For each program, on each function.
+    trial: Trial
+    history: list[dict[str, Any]]  # A row for this generation and for each one before.
+
+
+class PushGP(ProgramSearch):
+    name = "evolve"
+    settings_group = Evolution
+    unit = "generation"
+    length_setting = "generations"
+    state_name = "population"
+
+    settings: Evolution
+
+    def __init__(self, settings: Evolution) -> None:
+        super().__init__(settings)
+        self.variator = Variator(settings, self.trainer.language)
+        self._latest: Generation | None = None
+
+    @property
+    def latest(self) -> Generation:
+        assert self._latest
+        return self._latest
+
+    @property
+    def rounds(self) -> int:
+        return len(self._latest.history) if self._latest else 0
+
+    def advance(self, workers: Workers) -> str:
+        settings, number = self.settings, self.rounds
+        random, trial = Random(derive("breed", settings.seed, number)), self._trial(number)
+        if number:
+            selector = Selector(settings, self.latest.errors)
+            make = self._standard_child if settings.reproduction == "standard" else self._child
+            children = [make(random, selector, index) for index in range(settings.population)]
+        else:
+            children = [Child(self.variator.program(random)) for _ in range(settings.population)]
+
+        def develop(index: int) -> tuple[int, Program, np.ndarray]:
+            program, to_simplify = children[index]
+            if to_simplify:  # On its parents' instances, so that it meets its own unrehearsed.
+                seed = derive("simplify", settings.seed, number, index)
+                tries = settings.simplification_tries
+                program = simplify(program, self.latest.trial, tries, settings.flatten, seed)
+            return index, program, trial.errors(program)
+
+        slow_first = sorted(range(len(children)), key=lambda index: not children[index].to_simplify)
+        _, programs, errors = zip(*sorted(workers.map(develop, slow_first)), strict=True)
+        row = _statistics(number + 1, list(programs), np.mean(errors, axis=1))
+        history = [*self.latest.history, row] if number else [row]
+        self._latest = Generation(list(programs), np.array(errors), trial, history)
+        return f"best error {row['best_error']:.4g}  median {row['median_error']:.4g}"
+
+    def _trial(self, number: int) -> Trial:
+        return Trial(self.trainer, self.settings.runs, "generation", number)
+
+    def _child(self, random: Random, selector: Selector, index: int) -> Child:
+        """Made in one way: by crossover, mutation, simplification or cloning."""
+        settings, draw = self.settings, random.random() * 100
+        varied = settings.crossover + settings.mutation
+        if draw < varied:
+            return Child(self._varied(random, selector, index))
+        parent = self.latest.programs[selector.pick(random, index)]
+        return Child(parent, draw < varied + settings.simplification)
+
+    def _standard_child(self, random: Random, selector: Selector, index: int) -> Child:
+        """The elite or a varied child, either of which may be simplified."""
+        elite = self.latest.programs[int(np.argmin(selector.fitness))] if index == 0 else None
+        program = elite or self._varied(random, selector, index)
+        return Child(program, random.random() * 100 < self.settings.simplification)
+
+    def _varied(self, random: Random, selector: Selector, index: int) -> Program:
+        settings, programs = self.settings, self.latest.programs
+        parent = programs[selector.pick(random, index)]
+        if random.random() * (settings.crossover + settings.mutation) < settings.mutation:
+            return self.variator.mutate(random, parent)
+        return self.variator.crossover(random, parent, programs[selector.pick(random, index)])
+
+    def checkpoint(self) -> Checkpoint:
+        programs, errors, _, history = self.latest
+        population = {
+            "program": [str(program) for program in programs],
+            "size": [program.size for program in programs],
+            "error": errors.mean(axis=1),
+            "errors": errors.tolist(),
+        }
+        return Checkpoint(pa.Table.from_pylist(history), pa.table(population))
+
+    def restore(self, checkpoint: Checkpoint) -> None:
+        history, population = checkpoint.history.to_pylist(), checkpoint.state.to_pydict()
+        programs = [parse(text) for text in population["program"]]
+        trial = self._trial(len(history) - 1)
+        self._latest = Generation(programs, np.array(population["errors"]), trial, history)
+
+    def best_so_far(self) -> Optimiser:
+        optimiser = self.trainer.optimiser(parse(self.latest.history[-1]["best_program"]))
+        return replace(optimiser, provenance=self.provenance() | {"finished": False})
+
+    def finish(self, workers: Workers) -> Optimiser:
+        programs, errors, _, history = self.latest
+        tenth = np.argsort(errors.mean(axis=1), kind="stable")[: math.ceil(len(programs) / 10)]
+        candidates = [programs[index] for index in tenth]
+        candidates += [parse(row["best_program"]) for row in reversed(history)]
+        return crown(candidates, self.trainer, self.settings, workers, self.provenance())
+
+
+def _statistics(generation: int, programs: list[Program], fitness: np.ndarray) -> dict[str, Any]:
+    best = programs[int(fitness.argmin())]
+    return {
+        "generation": generation,
+        "best_error": float(fitness.min()),
+        "median_error": float(np.median(fitness)),
+        "mean_error": float(fitness.mean()),
+        "best_size": best.size,
+        "mean_size": sum(program.size for program in programs) / len(programs),
+        "distinct_programs": len(set(programs)),
+        "best_program": str(best),
+    }

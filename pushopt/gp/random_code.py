@@ -1,0 +1,60 @@
+"""The instruction set, and random code made from it."""
+
+import math
+from collections.abc import Sequence
+from random import Random
+
+from pushopt.errors import InputError, blame
+from pushopt.interpreter import Program
+from pushopt.interpreter.instructions import INSTRUCTIONS
+from pushopt.interpreter.program import Tokens, instruction_name
+from pushopt.settings.gp import Variation
+from pushopt.settings.language import Language
+
+
+def instruction_set(words: Sequence[str]) -> list[str]:
+    """The instructions that a user's names, sets and families stand for."""
+    groups = {
+        "all": list(INSTRUCTIONS),
+        "paper": [name for name, declared in INSTRUCTIONS.items() if declared.paper],
+    }
+    for name, declared in INSTRUCTIONS.items():
+        groups.setdefault(f"registered.{declared.family}", []).append(name)
+    with blame("instructions"):
+        return [name for word in words for name in groups.get(word) or [instruction_name(word)]]
+
+
+class RandomCode:
+    def __init__(self, settings: Variation, language: Language) -> None:
+        self.settings = settings
+        self.names = instruction_set(settings.instructions)
+        self.integers = language.integers
+        # The float literals are the resolution times these.
+        ends = (round(end / settings.float_resolution, 9) for end in language.float_range)
+        self.low, self.high = map(math.ceil, ends)
+        if self.low == self.high and "float.erc" in self.names:
+            raise InputError("no multiple of float-resolution lies in float-range")
+
+    def atom(self, random: Random) -> str:
+        name = random.choice(self.names)
+        if name == "integer.erc":
+            return str(random.choice(self.integers))
+        if name == "float.erc":
+            value = random.randrange(self.low, self.high) * self.settings.float_resolution
+            return repr(float(f"{value:.15g}"))
+        return name
+
+    def code(self, random: Random, points: int) -> Tokens:
+        """An atom if `points` is 1, or else a list with that many points, counting itself."""
+        if points == 1:
+            return (self.atom(random),)
+        parts, left = [], points - 1
+        while left > 0:
+            parts.append(random.randint(1, left))
+            left -= parts[-1]
+        random.shuffle(parts)
+        return ("(", *(token for part in parts for token in self.code(random, part)), ")")
+
+    def program(self, random: Random) -> Program:
+        largest = min(self.settings.random_points, self.settings.max_points)
+        return Program(self.code(random, 1 + random.randint(1, largest)))

@@ -1,0 +1,54 @@
+"""Making a program shorter and no worse."""
+
+from random import Random
+
+from pushopt.interpreter import Program
+from pushopt.runs.trial import Trial
+from pushopt.runs.workers import Workers
+
+TRIES_AHEAD = 8  # For each worker, at most.
+
+
+def shorten(random: Random, program: Program, flatten: float) -> Program:
+    """One try: flatten a list, `flatten` percent of the time, or delete one to three points."""
+    if random.random() * 100 < flatten:
+        point = random.choice(program.points)
+        subtree = program.subtree(point)
+        return program.replace(point, subtree[1:-1]) if len(subtree) > 1 else program
+    for _ in range(random.randint(1, 3)):
+        if program.size:
+            program = program.replace(random.choice(program.points), ())
+    return program
+
+
+def simplify(
+    program: Program,
+    trial: Trial,
+    tries: int,
+    flatten: float,
+    seed: int,
+    workers: Workers | None = None,
+) -> Program:
+    """Keep each try whose fitness in `trial` is no worse.
+
+    Workers make the next few tries at once, as if none before would be kept. Those after the first
+    that is kept are made again, so the result is that of making them one by one.
+    """
+    fitness, done, ahead = trial.fitness(program), 0, 1
+
+    def attempt(number: int) -> tuple[Program, float]:
+        shorter = shorten(Random(seed + number), program, flatten)
+        return shorter, trial.fitness(shorter, ceiling=fitness)
+
+    while done < tries and program.size:
+        if workers:
+            attempts = workers.map(attempt, range(done, min(done + ahead * workers.count, tries)))
+        else:
+            attempts = [attempt(done)]
+        ahead = min(2 * ahead, TRIES_AHEAD)
+        for shorter, shorter_fitness in attempts:
+            done += 1
+            if shorter_fitness <= fitness and shorter != program:
+                program, fitness, ahead = shorter, shorter_fitness, 1
+                break
+    return program

@@ -1,0 +1,40 @@
+"""Crossover and mutation."""
+
+from random import Random
+
+from pushopt.gp.random_code import RandomCode
+from pushopt.interpreter import Program
+from pushopt.interpreter.program import Tokens, count_points
+
+
+class Variator(RandomCode):
+    def crossover(self, random: Random, parent: Program, donor: Program) -> Program:
+        """The parent, with one of its points replaced by one of the donor's."""
+        if not donor.size:
+            return parent
+        graft = donor.subtree(self._point(random, donor))
+        return self._replaced(parent, self._point(random, parent), graft)
+
+    def mutate(self, random: Random, parent: Program) -> Program:
+        """The parent, with one of its points replaced by random code."""
+        point = self._point(random, parent)
+        if self.settings.mutation_mode == "fair":
+            old = count_points(parent.subtree(point))
+            reach = max(1, int(self.settings.fair_range * old))
+            points = max(1, old + random.randint(-reach, reach))
+        else:
+            points = random.randrange(self.settings.random_points)
+        return self._replaced(parent, point, self.code(random, points))
+
+    def _point(self, random: Random, program: Program) -> int:
+        if not program.size:
+            return 0
+        if self.settings.node_selection == "uniform":
+            return random.choice(program.points)
+        entrants = random.choices(program.points, k=self.settings.node_tournament)
+        return max(entrants, key=lambda point: count_points(program.subtree(point)))
+
+    def _replaced(self, parent: Program, point: int, code: Tokens) -> Program:
+        """An empty parent has no point to replace, so the code becomes its only item."""
+        child = parent.replace(point, code) if parent.size else Program(("(", *code, ")"))
+        return child if child.size <= self.settings.max_points else parent

@@ -1,0 +1,40 @@
+"""Choosing, simplifying and measuring the result of a search."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from pushopt.gp.simplification import simplify
+from pushopt.interpreter import Program
+from pushopt.runs.trial import Trainer, Trial
+from pushopt.runs.workers import Workers
+from pushopt.seeds import derive
+from pushopt.settings.gp import Variation
+from pushopt.swarm import Optimiser
+
+log = logging.getLogger(__name__)
+
+
+def crown(
+    candidates: Sequence[Program],
+    trainer: Trainer,
+    settings: Variation,
+    workers: Workers,
+    provenance: dict[str, Any],
+) -> Optimiser:
+    """The best candidate on fresh instances, simplified on those, and measured on others again."""
+    log.info("Choosing the winner on fresh instances.")
+    training = trainer.settings
+    trial = Trial(trainer, training.final_runs, "choose")
+    candidates = list(dict.fromkeys(candidates))
+    fitness = workers.map(trial.fitness, candidates)
+    best = candidates[fitness.index(min(fitness))]
+    seed = derive("simplify the winner", training.seed)
+    winner = simplify(best, trial, settings.final_tries, settings.flatten, seed, workers)
+
+    optimiser = trainer.optimiser(winner)
+    errors = Trial(trainer, training.final_runs, "report").run_errors(optimiser)
+    by_function = dict(zip(training.functions, errors.mean(axis=(0, 2)).tolist(), strict=True))
+    measured = {"error": float(errors.mean()), "errors": by_function, "error_runs": errors.size}
+    return replace(optimiser, provenance=provenance | measured | {"finished": True})

@@ -1,0 +1,124 @@
+"""From a user's settings to a finished run or batch."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from pushopt.errors import InputError, blame
+from pushopt.runs.batch import Batch, carry_out
+from pushopt.runs.folder import SETTINGS, Run
+from pushopt.runs.progress import Progress
+from pushopt.runs.saving import SaveTimer
+from pushopt.runs.search import Search
+from pushopt.runs.workers import Workers
+from pushopt.settings.declaration import shown, spelled
+from pushopt.settings.placement import RunPlacement
+
+log = logging.getLogger(__name__)
+
+
+def launch(kind: type[Search], values: dict[str, Any]) -> Run:
+    """Start or resume a search. `values` are the settings that the user gave, already read."""
+    placement, given = RunPlacement.split(values)
+    run = folder_for(placement, "-".join(given.get("functions", [kind.name])[:3]).lower())
+    with Progress(placement.progress) as progress, Workers(placement.workers) as workers:
+        search = open_search(kind, given, run, placement.resume)
+        repeats = placement.repeats or run.repeats
+        if repeats and run.started and not run.repeats:
+            raise InputError(f"{run.path} holds a single run, so it cannot be given repeats")
+        if placement.scheduler and not repeats:
+            raise InputError("a scheduler takes a batch of runs, so give repeats too")
+        search.check_machine(workers.count)
+        with run.claimed(), resumable(run):
+            # Another process may have come and gone before the claim.
+            search = open_search(kind, given, run, placement.resume)
+            search.prepare()
+            if repeats:
+                carry_out([Batch(run, search, repeats)], placement, workers, progress)
+            elif not run.finished(search):
+                _carry_on(search, run, workers, progress)
+    return run
+
+
+def folder_for(placement: RunPlacement, stem: str) -> Run:
+    """The folder that the user named, or a new one."""
+    if placement.out:
+        return Run(placement.out)
+    if placement.resume:
+        raise InputError("resume needs the run's folder, as out")
+    paths = (Path("runs", stem if number == 1 else f"{stem}_{number}") for number in count(1))
+    return Run(next(path for path in paths if not path.exists()))
+
+
+@contextmanager
+def resumable(run: Run) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        if run.started:
+            log.info(f"The work so far is saved. To continue: --resume --out {run.path}")
+        raise
+
+
+def stored_record(run: Run, name: str, resume: bool) -> dict[str, Any] | None:
+    """What a folder says of the search that is to be continued in it, or None if it is free."""
+    if not run.started:
+        run.check_empty()
+        return None
+    if not resume:
+        raise InputError(f"{run.path} already holds a run; use --resume, or choose another folder")
+    record = run.record
+    if record.get("search") != name:
+        raise InputError(f"{run.path} was made by {record.get('search')}, not by {name}")
+    return record
+
+
+def check_unchanged(run: Run, stored: dict[str, Any], given: dict[str, Any], *free: str) -> None:
+    for name, value in given.items():
+        if name not in free and value != stored[name]:
+            change = f"{spelled(name)} was {shown(stored[name])} and is now {shown(value)}"
+            raise InputError(f"cannot resume {run.path}: {change}")
+
+
+def open_search(kind: type[Search], given: dict[str, Any], run: Run, resume: bool) -> Search:
+    """The search that belongs in a folder: a new one, or the stored one if nothing has changed."""
+    record = stored_record(run, kind.name, resume)
+    if record is None:
+        if resume and not given:
+            raise InputError(f"there is no run to resume in {run.path}")
+        return kind(kind.settings_group.of(given))
+    with blame(run.path / SETTINGS):
+        stored = kind.settings_group.of(record["settings"]).values()
+    check_unchanged(run, stored, given, kind.length_setting)
+    search = kind(kind.settings_group.of(stored | given))
+    for name, fingerprint in search.fingerprint().items():
+        if record["problems"].get(name) != fingerprint:
+            raise InputError(f"cannot resume {run.path}: the problem {name} has changed")
+    return search
+
+
+def _carry_on(search: Search, run: Run, workers: Workers, progress: Progress) -> None:
+    kind = type(search)
+    if checkpoint := run.load(kind):
+        search.restore(checkpoint)
+    run.begin(search)
+    timer, earlier = SaveTimer(), search.rounds
+    progress.begin(search.unit, search.length, earlier)
+
+    def save() -> None:
+        run.save(kind, search.checkpoint(), search.best_so_far(), over=False)
+
+    try:
+        while search.rounds < search.length:
+            note = search.advance(workers)
+            timer.now_and_then(save)
+            progress.update(search.rounds, note)
+        winner = search.finish(workers)
+    except KeyboardInterrupt:
+        if search.rounds > earlier:
+            save()
+        raise
+    run.save(kind, search.checkpoint(), winner, over=True)

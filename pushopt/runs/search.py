@@ -1,0 +1,87 @@
+"""What a search must offer to be run, stopped, resumed and repeated."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+import pyarrow as pa
+
+from pushopt.runs.workers import Workers
+from pushopt.settings.declaration import Settings
+from pushopt.swarm import Optimiser
+
+if TYPE_CHECKING:
+    from pushopt.runs.folder import Run
+
+
+class Checkpoint(NamedTuple):
+    """All that a search needs to carry on. Random streams derive from the round's number."""
+
+    history: pa.Table  # A row for each round.
+    state: pa.Table
+
+
+class Search(ABC):
+    """A search goes in rounds, and can be saved after any of them."""
+
+    name: ClassVar[str]
+    settings_group: ClassVar[type[Settings]]
+    unit: ClassVar[str]  # What a round is called.
+    length_setting: ClassVar[str]  # The setting that counts rounds. The history's file is named so.
+    state_name: ClassVar[str]
+
+    settings: Any
+
+    @abstractmethod
+    def __init__(self, settings: Any) -> None:
+        """Refuse settings that cannot work, before anything is written."""
+
+    @property
+    def length(self) -> int:
+        return int(getattr(self.settings, self.length_setting))
+
+    def provenance(self) -> dict[str, Any]:
+        """Where an optimiser that is taken from the search now came from."""
+        return {"search": self.name, "settings": self.settings.values(), "rounds": self.rounds}
+
+    @property
+    @abstractmethod
+    def rounds(self) -> int:
+        """How many rounds are done."""
+
+    @abstractmethod
+    def identity(self) -> tuple[str | int, ...]:
+        """What the seeds of its repeats are derived from."""
+
+    @abstractmethod
+    def check_machine(self, workers: int) -> None:
+        """Refuse a search that this machine is too small for."""
+
+    @abstractmethod
+    def prepare(self) -> None:
+        """Compile."""
+
+    @abstractmethod
+    def fingerprint(self) -> dict[str, str]:
+        """Something that changes if a problem does."""
+
+    @abstractmethod
+    def advance(self, workers: Workers) -> str:
+        """Do one round, wholly or not at all, and describe how things stand."""
+
+    @abstractmethod
+    def checkpoint(self) -> Checkpoint: ...
+
+    @abstractmethod
+    def restore(self, checkpoint: Checkpoint) -> None: ...
+
+    @abstractmethod
+    def best_so_far(self) -> Optimiser | None: ...
+
+    @abstractmethod
+    def finish(self, workers: Workers) -> Optimiser | None:
+        """The winner, with its error in its provenance."""
+
+    @abstractmethod
+    def rank(self, runs: Sequence["Run"], workers: Workers) -> tuple[pa.Table, Optimiser | None]:
+        """The finished repeats of this search, best first, and the best one's optimiser."""

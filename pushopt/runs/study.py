@@ -1,0 +1,105 @@
+"""A study: a batch for every function at every swarm size."""
+
+from contextlib import ExitStack
+from typing import Any
+
+import pyarrow as pa
+
+from pushopt.errors import InputError, blame
+from pushopt.runs.batch import Batch, carry_out
+from pushopt.runs.folder import SETTINGS, Run
+from pushopt.runs.launch import check_unchanged, folder_for, open_search, resumable, stored_record
+from pushopt.runs.progress import Progress
+from pushopt.runs.search import Search
+from pushopt.runs.workers import Workers
+from pushopt.settings.placement import Crossing, RunPlacement
+
+NAME = "study"
+
+
+def launch_study(kind: type[Search], values: dict[str, Any]) -> Run:
+    """Start or resume a study. `values` are the settings that the user gave, already read."""
+    placement, given = RunPlacement.split(values)
+    study = folder_for(placement, NAME)
+    if placement.repeats:
+        given["repeats"] = placement.repeats
+    with Progress(placement.progress) as progress, Workers(placement.workers) as workers:
+        if record := stored_record(study, NAME, placement.resume):
+            given = _with_stored(kind, study, record["settings"], given)
+        crossing, shared = Crossing.split(given)
+        repeats = shared.pop("repeats", 1)
+        settings: Any = kind.settings_group.of(shared)
+
+        batches: dict[str, list[Batch]] = {}
+        for function in settings.functions:
+            for swarm in crossing.swarms or [settings.swarm]:
+                folder = Run(study.path / f"{function}-swarm{swarm}")
+                cell = shared | {"functions": (function,), "swarm": swarm}
+                search = open_search(kind, cell, folder, resume=True)
+                search.check_machine(workers.count)
+                batches.setdefault(function, []).append(Batch(folder, search, repeats))
+        every = [batch for group in batches.values() for batch in group]
+
+        with ExitStack() as claims, resumable(study):
+            claims.enter_context(study.claimed())
+            stored = settings.values() | crossing.values() | {"repeats": repeats}
+            study.write_record({"search": NAME, "settings": stored, "problems": {}})
+            for batch in every:
+                claims.enter_context(batch.folder.claimed())
+            every[0].search.prepare()
+            carry_out([_at_least(batch, repeats) for batch in every], placement, workers, progress)
+            if crossing.best_repeats:
+                best = [_best_of(group, repeats) for group in batches.values()]
+                larger = [_at_least(batch, crossing.best_repeats) for batch in best]
+                carry_out(larger, placement, workers, progress)
+            study.save_ranking(_ranking(batches), None)
+    return study
+
+
+def _with_stored(
+    kind: type[Search], study: Run, stored: dict[str, Any], given: dict[str, Any]
+) -> dict[str, Any]:
+    """The stored settings, with the changes that only extend the study."""
+    with blame(study.path / SETTINGS):
+        crossing, rest = Crossing.split(stored)
+        repeats = rest.pop("repeats", 1)
+        before = kind.settings_group.of(rest).values() | crossing.values() | {"repeats": repeats}
+    check_unchanged(study, before, given, "repeats", "best_repeats", kind.length_setting)
+    for name in ("repeats", "best_repeats", kind.length_setting):
+        if name in given and given[name] < (before[name] or 0):
+            raise InputError(f"{study.path} has {before[name]} {name}, and a study cannot shrink")
+    return before | given
+
+
+def _at_least(batch: Batch, repeats: int) -> Batch:
+    return batch._replace(repeats=max(repeats, batch.folder.repeats or 0))
+
+
+def _best_of(batches: list[Batch], repeats: int) -> Batch:
+    """The batch with the best winner among the first `repeats`, which every batch has."""
+
+    def lowest_error(batch: Batch) -> float:
+        first = {batch.folder.member(number).path.name for number in range(1, repeats + 1)}
+        rows = batch.folder.table("ranking").to_pylist()
+        return min(float(row["error"]) for row in rows if row["run"] in first)
+
+    return min(batches, key=lowest_error)
+
+
+def _ranking(batches: dict[str, list[Batch]]) -> pa.Table:
+    """All winners, ranked within each function. Its batches were ranked on the same instances."""
+    rows = []
+    for function, group in batches.items():
+        winners = [
+            {
+                "function": function,
+                "swarm": batch.search.settings.swarm,
+                "batch": batch.folder.path.name,
+            }
+            | row
+            for batch in group
+            for row in batch.folder.table("ranking").to_pylist()
+        ]
+        winners.sort(key=lambda row: row["error"])
+        rows += [row | {"rank": rank} for rank, row in enumerate(winners, 1)]
+    return pa.Table.from_pylist(rows)

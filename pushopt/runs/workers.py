@@ -1,0 +1,53 @@
+"""Threads for compiled work, which runs without the GIL."""
+
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from typing import Any, Self, TypeVar
+
+from loky import cpu_count
+
+from pushopt.swarm.driver import this_thread
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+
+class Workers:
+    """Leaving the `with` block stops whatever they are doing."""
+
+    def __init__(self, count: int | None) -> None:
+        self.count = count or cpu_count()
+        self._cancelled = threading.Event()
+        self.threads = ThreadPoolExecutor(self.count, initializer=self._enrol)
+
+    def _enrol(self) -> None:
+        this_thread.cancelled = self._cancelled
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._cancelled.set()
+        self.threads.shutdown(cancel_futures=True)
+
+    def map(self, function: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
+        """The result of each task. Tasks are begun in order, so put the long ones first."""
+        if self.count == 1 or len(tasks) == 1:
+            return [function(task) for task in tasks]
+        results: list[Any] = [None] * len(tasks)
+        # A future for each task would cost a twentieth of a typical one, with the GIL held.
+        queue = enumerate(tasks)
+
+        def work() -> None:
+            for index, task in queue:
+                if self._cancelled.is_set():
+                    return
+                results[index] = function(task)
+
+        pending = {self.threads.submit(work) for _ in range(min(self.count, len(tasks)))}
+        while pending:  # On Windows, a wait without a timeout cannot be interrupted.
+            done, pending = wait(pending, 0.5, FIRST_EXCEPTION)
+            for future in done:
+                future.result()
+        return results

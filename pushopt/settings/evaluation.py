@@ -1,0 +1,120 @@
+"""The settings of `evaluate`, `compare` and `hybrid`."""
+
+from dataclasses import MISSING, dataclass
+from pathlib import Path
+
+from pushopt import limits
+from pushopt.settings.declaration import Settings, setting
+from pushopt.settings.functions import FUNCTIONS
+from pushopt.settings.placement import Cluster, Placement
+from pushopt.settings.swarm import ASSIGNMENT, SWARM
+from pushopt.settings.training import BUDGET, DIMENSIONS, RUNS, SEED
+from pushopt.settings.values import PATH, SWITCH, choice, real, several, whole
+
+
+@dataclass(frozen=True, kw_only=True)
+class Grid(Settings):
+    functions: tuple[str, ...] = setting(
+        MISSING, FUNCTIONS, "Functions to run on, or the suite paper or cec2005.", alias="function"
+    )
+    dims: tuple[int, ...] = setting((10,), DIMENSIONS, "Dimensions to run in.", alias="dim")
+    budget: tuple[int, ...] = setting(
+        (1000,),
+        several(BUDGET),
+        "Budgets, such as 1e3,1e4. Each is a run of its own.",
+        alias="budgets",
+    )
+    runs: int = setting(25, RUNS, "Runs for each optimiser, function, dimension and budget.")
+    shifted: bool = setting(
+        False, SWITCH, "In each run, move the optimum at random and hide f behind a·f + b."
+    )
+    seed: int = setting(1, SEED, "Fixes every result.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading(Settings):
+    swarm: int | None = setting(
+        None, SWARM, "Swarm size. Bare program text needs it; it overrides a stored one."
+    )
+    dialect: str = setting(
+        "pushopt",
+        choice("pushopt", "optopsh"),
+        "With optopsh, instructions that did nothing there become exec.noop in bare program text.",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Output(Settings):
+    overwrite: bool = setting(False, SWITCH, "Replace the output if it exists.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvaluateOptions(Cluster, Output, Reading, Grid):
+    """All that `evaluate` takes."""
+
+    out: Path | None = setting(
+        None, PATH, "A .parquet or .csv file for the results, a row per run."
+    )
+    resume: bool = setting(False, SWITCH, "Keep the rows in that file, and add only what it lacks.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Testing(Settings):
+    published: Path | None = setting(
+        None, PATH, "A CSV table of published order statistics, to show beside the results."
+    )
+    alpha: float = setting(0.05, real(0, 1), "Significance level, after Holm's correction.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class CompareOptions(Output, Testing):
+    """All that the command `compare` takes."""
+
+    table: tuple[str, ...] | None = setting(
+        None,
+        several(choice("means", "order", "tests")),
+        "Which tables to give; by default, all. A CSV file holds means and order, or tests.",
+    )
+    format: str | None = setting(
+        None,
+        choice("terminal", "markdown", "latex", "csv"),
+        "By default, what the output's ending says (.md, .tex or .csv), or else terminal.",
+    )
+    out: Path | None = setting(None, PATH, "A file for the tables, in place of standard output.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pooling(Settings):
+    top: tuple[int, ...] | None = setting(
+        None,
+        several(whole(1, limits.POOL)),
+        "How many programs to pool; by default, all. Several sizes give a file each.",
+    )
+    select: str = setting(
+        "top",
+        choice("top", "greedy"),
+        "Take the best programs, or add one by one whichever helps the pool most.",
+    )
+    assignment: str = setting(
+        "move", ASSIGNMENT, "Draw a program for every move, or deal one to each member."
+    )
+    functions: tuple[str, ...] | None = setting(
+        None,
+        FUNCTIONS,
+        "Functions to choose on; by default, those that each program was trained on. From a study, "
+        "take the batch that holds each one's best optimiser.",
+        alias="function",
+    )
+    dims: tuple[int, ...] | None = setting(
+        None, DIMENSIONS, "Dimensions to choose in; by default, those of training.", alias="dim"
+    )
+    budget: int | None = setting(None, BUDGET, "Budget to choose at; by default, that of training.")
+    runs: int = setting(100, RUNS, "Training instances of each problem that a choice rests on.")
+    seed: int = setting(1, SEED, "Fixes every result.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class HybridOptions(Placement, Output, Reading, Pooling):
+    """All that `hybrid` takes."""
+
+    out: Path | None = setting(None, PATH, "A .json file for the pool.")

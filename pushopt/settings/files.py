@@ -1,0 +1,19 @@
+"""Settings files: TOML, or one of OptoPsh's parameter files."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from pushopt.errors import InputError
+from pushopt.files import read_text
+from pushopt.settings.optopsh import read_parameters, translate
+
+
+def read_settings(path: Path) -> dict[str, Any]:
+    """A file's settings by name, still unchecked."""
+    if path.suffix.lower() == ".pushgp":
+        return translate(read_parameters(path))
+    try:
+        return tomllib.loads(read_text(path))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"not valid TOML: {error}") from None

@@ -1,0 +1,97 @@
+"""The settings of PushGP. The defaults are those of Lones (2021)."""
+
+from dataclasses import dataclass
+
+from pushopt import limits
+from pushopt.errors import InputError
+from pushopt.settings.declaration import Settings, setting
+from pushopt.settings.placement import Crossing, RunPlacement
+from pushopt.settings.training import Training
+from pushopt.settings.values import WORDS, choice, real, whole
+
+PERCENT = real(0, 100)
+TRIES = whole(0, limits.ROUNDS)
+TOURNAMENT = whole(1, limits.POPULATION)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Variation(Settings):
+    instructions: tuple[str, ...] = setting(
+        ("paper",),
+        WORDS,
+        "What random code is made of: instructions, paper, all, or registered.T for all of one "
+        "stack's. One that is named twice is drawn twice as often.",
+    )
+    max_points: int = setting(100, whole(1, limits.POINTS), "Largest size of a program.")
+    random_points: int = setting(50, whole(1, limits.POINTS), "Largest size of random code.")
+    float_resolution: float = setting(0.01, real(1e-12, 1e12), "Spacing of random float literals.")
+    crossover: float = setting(70.0, PERCENT, "Percentage of children made by crossover.")
+    mutation: float = setting(20.0, PERCENT, "Percentage of children made by mutation.")
+    mutation_mode: str = setting(
+        "uniform", choice("uniform", "fair"), "New code has any size, or about that of the old."
+    )
+    fair_range: float = setting(
+        0.3, real(0, 10), "How far fair mutation may change a size, as a share of it."
+    )
+    node_selection: str = setting(
+        "uniform",
+        choice("uniform", "size-tournament"),
+        "Variation acts on a random point, or on the largest of several.",
+    )
+    node_tournament: int = setting(2, whole(1, 1000), "Points in a size tournament.")
+    flatten: float = setting(
+        20.0, PERCENT, "Percentage of simplification tries that flatten a list; the rest delete."
+    )
+    final_tries: int = setting(1000, TRIES, "Simplification tries for the winner.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Breeding(Settings):
+    generations: int = setting(50, whole(1, limits.ROUNDS), "Generations, counting the random one.")
+    population: int = setting(200, whole(1, limits.POPULATION), "Programs in a generation.")
+    selection: str = setting(
+        "tournament",
+        choice("tournament", "lexicase"),
+        "How parents are picked. Lexicase takes each function as one case.",
+    )
+    tournament: int = setting(5, TOURNAMENT, "Programs in a tournament.")
+    geography_radius: int = setting(
+        0,
+        whole(0, limits.POPULATION),
+        "Child i's tournaments draw from within this distance of i; 0 is off.",
+    )
+    reproduction: str = setting(
+        "pushgp",
+        choice("pushgp", "standard"),
+        "pushgp makes each child in one way, and clones the rest. standard keeps one elite, varies "
+        "every other child, and may then simplify it.",
+    )
+    simplification: float = setting(5.0, PERCENT, "Percentage of children that are simplified.")
+    simplification_tries: int = setting(20, TRIES, "Simplification tries for a child.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evolution(Variation, Breeding, Training):
+    """Everything that decides the result of a PushGP run."""
+
+    def check(self) -> None:
+        super().check()
+        varied = self.crossover + self.mutation
+        if self.reproduction == "standard":
+            if varied == 0:
+                raise InputError("standard reproduction needs some crossover or mutation")
+        elif varied + self.simplification > 100 + 1e-9:
+            raise InputError(
+                f"crossover ({self.crossover:g}), mutation ({self.mutation:g}) and simplification "
+                f"({self.simplification:g}) add up to more than 100"
+            )
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvolveOptions(RunPlacement, Evolution):
+    """All that `evolve` takes."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class StudyOptions(EvolveOptions, Crossing):
+    """All that `study` takes."""
