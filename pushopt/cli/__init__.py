@@ -3,6 +3,7 @@
 Commands import the library only when they run, so that `--help` is quick.
 """
 
+import gc
 import sys
 
 import click
@@ -37,6 +38,8 @@ def main() -> None:
         _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 1)
     except MemoryError:
         _fail("out of memory; try a smaller swarm or fewer workers", 1)
+    finally:
+        gc.freeze()  # Collecting numba's many objects would only delay the exit.
 
 
 def _fail(message: str, status: int) -> None:

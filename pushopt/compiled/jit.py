@@ -56,7 +56,8 @@ class _SourceCache(FunctionCache):
         return *super()._index_key(signature, codegen), _digest(), numba.config.BOUNDSCHECK
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        compiled = super().load_overload(signature, context)
+        # numba would first load all its typing rules, which only compiling needs: 0.2 s saved.
+        compiled = self._load_overload(signature, context)
         if compiled is None:
             _announce_compiling()
         return compiled

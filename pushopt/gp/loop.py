@@ -41,9 +41,12 @@ def study(file: str | Path | None = None, /, **settings: Any) -> Run:
     return launch_study(PushGP, StudyOptions.gather(file, settings))
 
 
-class Child(NamedTuple):
-    program: Program
-    to_simplify: bool = False
+class Plan(NamedTuple):
+    """How one child is to be made. Each has its own seed, so workers can make them in any order."""
+
+    place: int
+    draw: float  # A percentage: simplification takes the lowest, then variation, then cloning.
+    seed: int
 
 
 class Generation(NamedTuple):
@@ -78,24 +81,25 @@ class PushGP(ProgramSearch):
 
     def advance(self, workers: Workers) -> str:
         settings, number = self.settings, self.rounds
-        random, trial = Random(derive("breed", settings.seed, number)), self._trial(number)
-        if number:
-            selector = Selector(settings, self.latest.errors)
-            make = self._standard_child if settings.reproduction == "standard" else self._child
-            children = [make(random, selector, index) for index in range(settings.population)]
-        else:
-            children = [Child(self.variator.program(random)) for _ in range(settings.population)]
+        trial = self._trial(number)
+        selector = Selector(settings, self.latest.errors) if number else None
+        random = Random(derive("breed", settings.seed, number))
+        plans = [
+            Plan(index, random.random() * 100, random.getrandbits(63))
+            for index in range(settings.population)
+        ]
 
-        def develop(index: int) -> tuple[int, Program, np.ndarray]:
-            program, to_simplify = children[index]
-            if to_simplify:  # On its parents' instances, so that it meets its own unrehearsed.
-                seed = derive("simplify", settings.seed, number, index)
-                tries = settings.simplification_tries
-                program = simplify(program, self.latest.trial, tries, settings.flatten, seed)
-            return index, program, trial.errors(program)
+        def develop(plan: Plan) -> tuple[int, Program, np.ndarray]:
+            program = (
+                self._child(plan, selector)
+                if selector
+                else self.variator.program(Random(plan.seed))
+            )
+            return plan.place, program, trial.errors(program)
 
-        slow_first = sorted(range(len(children)), key=lambda index: not children[index].to_simplify)
-        _, programs, errors = zip(*sorted(workers.map(develop, slow_first)), strict=True)
+        # The lowest draws are simplified, which takes longest.
+        done = workers.map(develop, sorted(plans, key=lambda plan: plan.draw))
+        _, programs, errors = zip(*sorted(done), strict=True)
         row = _statistics(number + 1, list(programs), np.mean(errors, axis=1))
         history = [*self.latest.history, row] if number else [row]
         self._latest = Generation(list(programs), np.array(errors), trial, history)
@@ -104,27 +108,25 @@ class PushGP(ProgramSearch):
     def _trial(self, number: int) -> Trial:
         return Trial(self.trainer, self.settings.runs, "generation", number)
 
-    def _child(self, random: Random, selector: Selector, index: int) -> Child:
-        """Made in one way: by crossover, mutation, simplification or cloning."""
-        settings, draw = self.settings, random.random() * 100
-        varied = settings.crossover + settings.mutation
-        if draw < varied:
-            return Child(self._varied(random, selector, index))
-        parent = self.latest.programs[selector.pick(random, index)]
-        return Child(parent, draw < varied + settings.simplification)
-
-    def _standard_child(self, random: Random, selector: Selector, index: int) -> Child:
-        """The elite or a varied child, either of which may be simplified."""
-        elite = self.latest.programs[int(np.argmin(selector.fitness))] if index == 0 else None
-        program = elite or self._varied(random, selector, index)
-        return Child(program, random.random() * 100 < self.settings.simplification)
-
-    def _varied(self, random: Random, selector: Selector, index: int) -> Program:
-        settings, programs = self.settings, self.latest.programs
-        parent = programs[selector.pick(random, index)]
-        if random.random() * (settings.crossover + settings.mutation) < settings.mutation:
-            return self.variator.mutate(random, parent)
-        return self.variator.crossover(random, parent, programs[selector.pick(random, index)])
+    def _child(self, plan: Plan, selector: Selector) -> Program:
+        settings, parents, random = self.settings, self.latest.programs, Random(plan.seed)
+        variation = settings.crossover + settings.mutation
+        standard = settings.reproduction == "standard"
+        if standard and plan.place == 0:
+            child = parents[int(np.argmin(selector.fitness))]
+        else:
+            child = parents[selector.pick(random, plan.place)]
+            if standard or 0 <= plan.draw - settings.simplification < variation:
+                if random.random() * variation < settings.mutation:
+                    child = self.variator.mutate(random, child)
+                else:
+                    donor = parents[selector.pick(random, plan.place)]
+                    child = self.variator.crossover(random, child, donor)
+        if plan.draw < settings.simplification:
+            # On its parents' instances, so that it meets its own unrehearsed.
+            tries, seed = settings.simplification_tries, random.getrandbits(63)
+            child = simplify(child, self.latest.trial, tries, settings.flatten, seed)
+        return child
 
     def checkpoint(self) -> Checkpoint:
         programs, errors, _, history = self.latest

@@ -6,7 +6,7 @@ import time
 from datetime import timedelta
 from typing import Any, Self
 
-PLAIN_LINES = 200  # A pipe gets about this many, however long the work.
+PLAIN_SECONDS = 1.0  # Between the lines in a pipe, at first. They thin out as the work goes on.
 
 package_log = logging.getLogger("pushopt")
 
@@ -38,20 +38,21 @@ class Progress(logging.Handler):
 
     def begin(self, unit: str, total: int, done: int = 0) -> None:
         """Start the clock on work of which `done` units were finished earlier."""
-        self._unit, self._total, self._first, self._printed = unit, total, done, done
-        self._started = time.monotonic()
+        self._unit, self._total, self._first = unit, total, done
+        self._started, self._due = time.monotonic(), 0.0
 
     def update(self, done: int, note: str = "") -> None:
         if not self.shown:
             return
-        pace = (time.monotonic() - self._started) / max(1, done - self._first)
+        elapsed = time.monotonic() - self._started
+        pace = elapsed / max(1, done - self._first)
         left = timedelta(seconds=round(pace * (self._total - done)))
         parts = f"{self._unit} {done:,}/{self._total:,}", note, f"{left} left"
         text = "  ".join(filter(None, parts))
         if sys.stderr.isatty():
             self._draw(done, text)
-        elif done == self._total or done - self._printed >= self._total / PLAIN_LINES:
-            self._printed = done
+        elif done == self._total or elapsed >= self._due:
+            self._due = elapsed + max(PLAIN_SECONDS, elapsed / 50)
             print(text, file=sys.stderr, flush=True)
 
     def _draw(self, done: int, text: str) -> None:
