@@ -71,6 +71,8 @@ def _strategies(arena: Arena, share: float) -> Iterator[Any]:
         "seed": math.nan,  # Any number would reseed NumPy's global generator.
         "verbose": -10,  # Nothing less stops it from reading and writing files.
     }
+    if len(widths) == 1:
+        options["maxstd_boundrange"] = math.inf  # Its cap on σ fails in one dimension.
     if widths.min() < widths.max():
         options["CMA_stds"] = widths / widths.max()
     for start in arena.starts():

@@ -1,0 +1,65 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from helpers import TINY
+
+import pushopt
+
+
+def test_from_nothing_to_a_comparison(command):
+    evolved = command("evolve", **TINY | {"progress": True}, out="runs/a")
+    assert "generation 4/4  best error" in evolved.err and "left" in evolved.err
+    assert "\x1b" not in evolved.err and "Mean error" in evolved.out
+    assert command("hybrid", "runs/a", top=3, runs=5, out="pool.json").status == 0
+    words = ["evaluate", "runs/a", "pool.json", "CMA-ES", "--function", "F1", "--function", "f9"]
+    assert "cma-es" in command(*words, dims=2, budget="1e2", runs=4, out="results.csv").out
+    assert len(pushopt.read_results("results.csv")) == 3 * 2 * 4
+    assert "mean rank" in command("compare", "results.csv").out
+    command("compare", "results.csv", out="table.tex")
+    assert Path("table.tex").read_text().startswith(r"\begin{table}")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("evolve --function F26", "unknown function 'F26'"),
+        ("evolve", "functions must be given"),
+        ("evolve --function F3 --dim 7", "only in 2, 10, 30 and 50 dimensions"),
+        ("evolve --function F1 --instructions paper,flaot.+", "nearest known is 'float.+'"),
+        ("evolve --function F1 --generatons 3", "No such option"),
+        ("evolve --function F1 --swarm 20 --budget 10", "larger than the budget"),
+        ("evolve --function F1 --dim 100 --swarm 1e5 --budget 1e6", "GB of memory"),
+        ("evolve --function F1 --population 2.5", "whole number"),
+        ("evolve --function F1 --mutation 50", "more than 100"),
+        ("evolve --function F1 --out climber.push/run", "cannot write to"),
+        ("evolve --function F1 --out .", "not empty"),
+        ("evolve --resume --out absent", "no run to resume"),
+        ("evolve absent.toml", "absent.toml: cannot be read"),
+        ("evolve climber.push", "not valid TOML"),
+        ("evaluate climber.push --functions F1", "--swarm"),
+        (
+            "evaluate climber.push --functions F1 --swarm 50 --budget 1e3,10",
+            "larger than the budget",
+        ),
+        ("evaluate cmaes --functions F1", "nearest known is 'cma-es'"),
+        ("evaluate . --functions F1", "not a pushopt run"),
+        ("evaluate centre --functions paper --dims 20", "F14 exists only in"),
+        ("evaluate centre --functions F1 --out results.txt", ".parquet or .csv"),
+        ("evaluate centre --functions F1 --out climber.push/r.csv", "cannot write to"),
+        ("compare climber.push", "not a Parquet file"),
+        ("hybrid climber.push --swarm 1", "--out"),
+    ],
+)
+def test_bad_input_gets_one_line_and_leaves_nothing(line, message, command, climber):
+    result = command(*line.split())
+    assert result.status == 2 and message in result.err and result.err.count("\n") == 1
+    assert list(Path().iterdir()) == [Path(climber.name)]
+
+
+def test_help_imports_nothing_heavy():
+    script = (
+        "import sys, pushopt.cli; print({'numpy', 'numba', 'pyarrow', 'rich'} & sys.modules.keys())"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"

@@ -1,0 +1,128 @@
+import math
+from collections import Counter
+from random import Random
+
+import numpy as np
+import pytest
+from helpers import CLIMBER, SHARED, needs_shared, random_programs
+from scipy import stats
+
+from pushopt.gp.random_code import instruction_set
+from pushopt.gp.selection import Selector
+from pushopt.gp.simplification import simplify
+from pushopt.gp.variation import Variator
+from pushopt.interpreter import parse
+from pushopt.interpreter.program import count_points
+from pushopt.runs.trial import Trainer, Trial
+from pushopt.runs.workers import Workers
+from pushopt.settings.gp import Breeding, Variation
+from pushopt.settings.language import Language
+from pushopt.settings.optopsh import read_parameters
+from pushopt.settings.training import Training
+
+
+def variator(**settings):
+    return Variator(Variation.of(settings), Language())
+
+
+@needs_shared
+def test_the_paper_set_is_optopshs_sample_set_with_urand():
+    sample = read_parameters(SHARED / "optopsh/runs/f12_1x1000/_params.pushgp")["instruction-set"]
+    assert sorted(instruction_set(["paper"])) == sorted(
+        [*sample.strip("()").split(), "vector.urand"]
+    )
+
+
+def test_a_family_has_its_literals():
+    assert {"true", "false", "boolean.and"} < set(instruction_set(["registered.boolean"]))
+    assert "float.erc" in instruction_set(["registered.float"])
+
+
+def test_random_code_has_the_size_asked_for():
+    random, maker = Random(1), variator()
+    assert [count_points(maker.code(random, n)) for n in range(60)] == [1, *range(1, 60)]
+    assert {maker.program(random).size for _ in range(2000)} == set(range(1, 51))
+
+
+def test_random_literals_lie_on_their_grid():
+    random, maker = Random(1), variator(instructions="float.erc")
+    assert {maker.atom(random) for _ in range(3000)} == {repr(n / 100) for n in range(100)}
+
+
+def test_crossover_picks_both_points_uniformly():
+    random, maker, parent, donor = Random(1), variator(), parse("(1 (2))"), parse("((7) 8)")
+    counts = Counter(str(maker.crossover(random, parent, donor)) for _ in range(4500))
+    places = ["({} (2))", "(1 {})", "(1 ({}))"]
+    expected = Counter(place.format(graft) for place in places for graft in ["(7)", "7", "8"])
+    assert counts.keys() == expected.keys()
+    assert (
+        stats.chisquare(
+            [counts[key] for key in expected], [500 * n for n in expected.values()]
+        ).pvalue
+        > 1e-3
+    )
+
+
+@pytest.mark.parametrize(
+    "settings", [{}, {"mutation_mode": "fair", "node_selection": "size-tournament"}]
+)
+def test_children_are_valid_and_within_the_limit(settings):
+    random, maker = Random(2), variator(max_points=30, **settings)
+    programs = [parse("()"), *random_programs(200, seed=1, points=30)]
+    for parent, donor in zip(programs, reversed(programs), strict=True):
+        for child in maker.mutate(random, parent), maker.crossover(random, parent, donor):
+            assert child.size <= 30 and parse(str(child)) == child
+
+
+def test_fair_mutation_keeps_about_the_size():
+    random, parent = Random(3), parse("((" + "1 " * 19 + "))")
+    maker = variator(mutation_mode="fair", node_selection="size-tournament", node_tournament=500)
+    assert {maker.mutate(random, parent).size for _ in range(300)} == set(range(14, 27))
+
+
+def picks(errors, child=0, **settings):
+    selector, random = Selector(Breeding.of(settings), np.array(errors, float)), Random(1)
+    return np.bincount([selector.pick(random, child) for _ in range(4000)], minlength=len(errors))
+
+
+def test_a_tournament_favours_by_rank():
+    chances = -np.diff((np.arange(5, -1, -1) / 5) ** 3)
+    assert (
+        stats.chisquare(picks([[n] for n in range(5)], tournament=3), 4000 * chances).pvalue > 1e-3
+    )
+
+
+def test_geography_wraps():
+    counts = picks([[0]] * 10, child=1, geography_radius=2)
+    assert np.flatnonzero(counts).tolist() == [0, 1, 2, 9]
+
+
+def test_lexicase_keeps_specialists():
+    counts = picks([[0, 9], [9, 0], [1, 1], [0, 10]], selection="lexicase")
+    assert counts[2] == counts[3] == 0 and abs(counts[0] - 2000) < 150
+
+
+def trial():
+    return Trial(
+        Trainer(Training.of({"functions": "F9,F1", "dims": "2,5", "budget": 100})), 3, "test"
+    )
+
+
+def test_simplification_strips_what_does_nothing_at_any_number_of_workers():
+    bloated = parse(f"(true (exec.noop (boolean.not)) {CLIMBER} false ((boolean.and)))")
+    alone = simplify(bloated, trial(), 300, 20, seed=1)
+    assert alone.size <= parse(CLIMBER).size
+    assert trial().fitness(alone) <= trial().fitness(bloated)
+    with Workers(3) as workers:
+        assert simplify(bloated, trial(), 300, 20, 1, workers) == alone
+
+
+def test_a_ceiling_cuts_short_only_programs_that_are_above_it():
+    full, cut = trial(), 0
+    for program in random_programs(40, seed=4):
+        fitness = full.fitness(program)
+        assert trial().fitness(program, ceiling=fitness) == fitness
+        low = trial().fitness(program, ceiling=fitness / 10)
+        assert low in (fitness, math.inf)
+        cut += low == math.inf
+    assert cut > 20

@@ -1,0 +1,71 @@
+"""Any program ends, stays inside its memory, and leaves only finite numbers."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from helpers import ROOT, random_programs
+
+from pushopt.benchmarks import Instance, cec2005
+from pushopt.interpreter import execute
+from pushopt.interpreter.code import Routine
+from pushopt.settings.language import Language
+from pushopt.swarm import Course, Optimiser, run
+from pushopt.swarm.driver import this_thread
+
+LIMIT = float(np.finfo(np.float32).max)
+EXTREMES = [0.0, -0.0, 5e-324, LIMIT, -LIMIT, 1.0, -1.0, 1e-30]
+
+
+def test_no_stack_ever_holds_nan_or_infinity():
+    random = np.random.default_rng(1)
+    for program in random_programs(1500, seed=3):
+        floats, vectors = random.choice(EXTREMES, 12), random.choice(EXTREMES, (8, 3))
+        integers = random.choice([0, 1, -1, 2**31 - 1, -(2**31)], 12)
+        after = execute(program, float=floats, vector=vectors, integer=integers, inputs=(-5, 5))
+        assert (np.abs([*after.float, *np.ravel(after.vector)]) <= LIMIT).all(), str(program)
+
+
+def run_random_swarms(count):
+    """Long enough to fill every ring, in dimensions that end inside a block and on its edge."""
+    control = ["registered.exec", "vector.apply", "vector.zip", "vector.dup", "integer.erc", "true"]
+    for dim, size, limit, instructions in [
+        (3, 1, 100, ["all"]),
+        (8, 3, 100, ["all"]),
+        (2, 1, 3000, control),
+    ]:
+        course = Course([Instance.plain(cec2005(9, dim), 1)])
+        programs = random_programs(count if limit == 100 else count // 5, dim, instructions)
+        for pool in zip(programs, reversed(programs), strict=True):
+            routines = tuple(Routine(program, Language(step_limit=limit)) for program in pool)
+            outcome = run(Optimiser(routines=routines, swarm=size), course, 500_000 // limit)
+            assert np.isfinite(outcome.errors).all()
+        machines = this_thread.swarm(size, dim).machines
+        assert (np.abs(machines.rows) <= LIMIT).all()
+        assert not machines.rows[..., dim:].any() and not machines.rows[:, 4096:].any()
+        assert (np.sort(machines.records["vectors"]["items"]) == np.arange(4096)).all()
+
+
+def test_random_swarms_stay_inside_their_memory():
+    script = "import interpreter.test_properties as tests; tests.run_random_swarms(400)"
+    environment = os.environ | {"NUMBA_BOUNDSCHECK": "1", "PYTHONPATH": str(ROOT / "tests")}
+    result = subprocess.run(
+        [sys.executable, "-c", script], env=environment, capture_output=True, text=True
+    )
+    assert result.returncode == 0, result.stderr[-2000:]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "(exec.y exec.y exec.dup exec.dup)",
+        "(exec.y (vector.dup vector.apply))",
+        "(" + "vector.dup vector.apply (exec.y (" * 100 + ")" * 201,
+    ],
+    ids=["loops of loops", "a loop as its own body", "bodies in bodies"],
+)
+def test_runaway_programs_end(text):
+    after = execute(text, vector=[[1, 2], [3, 4]], step_limit=10_000)
+    assert 2 <= len(after.vector) <= 4096

@@ -1,0 +1,103 @@
+import errno
+import json
+import os
+import signal
+from pathlib import Path
+
+import pytest
+from helpers import TINY, contents, start, wait_for
+
+import pushopt
+from pushopt import InputError, Run
+from pushopt.runs import saving
+
+LONG = TINY | {"generations": 150, "population": 40}
+
+
+def test_extending_gives_the_unbroken_run_and_keeps_the_earlier_winner():
+    pushopt.evolve(**TINY | {"generations": 7}, out="whole")
+    earlier = pushopt.evolve(**TINY, out="parts").optimiser
+    pushopt.evolve(out="parts", resume=True, generations=7, progress=False)
+    assert pushopt.Optimiser.load("parts/optimiser-4.json") == earlier
+    Path("parts/optimiser-4.json").unlink()
+    assert contents(Path("parts")) == contents(Path("whole"))
+
+
+@pytest.mark.parametrize("repeats", [None, 2])
+def test_a_full_disk_at_any_write_loses_nothing(monkeypatch, repeats):
+    monkeypatch.setattr(saving, "LEAST_SECONDS", 0)
+    monkeypatch.setattr(saving, "MOST_SHARE", 1e9)
+    settings, writes, sync = (
+        TINY | {"generations": 3, "repeats": repeats, "workers": 2},
+        [],
+        os.fsync,
+    )
+    monkeypatch.setattr(os, "fsync", writes.append)
+    pushopt.evolve(**settings, out="whole")
+    for failing in range(0, len(writes), 4 if repeats else 1):
+        countdown = iter(range(failing, -1, -1))
+
+        def full(descriptor, countdown=countdown):
+            if not next(countdown):
+                raise OSError(errno.ENOSPC, "No space left on device")
+
+        monkeypatch.setattr(os, "fsync", full)
+        with pytest.raises(OSError, match="No space"):
+            pushopt.evolve(**settings, out=f"broken{failing}")
+        monkeypatch.setattr(os, "fsync", sync)
+        pushopt.evolve(**settings, out=f"broken{failing}", resume=True)
+        assert contents(Path(f"broken{failing}")) == contents(Path("whole"))
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+def test_a_stopped_process_resumes_to_the_same_result(how):
+    pushopt.evolve(**LONG, out="whole")
+    process = start("evolve", **LONG | {"progress": True}, out="stopped")
+    wait_for(Path("stopped/optimiser.json").exists)
+    process.send_signal(how)
+    _, messages = process.communicate(timeout=60)
+    assert Run(Path("stopped")).optimiser.provenance["finished"] is False
+    if how == signal.SIGINT:
+        assert process.returncode == 130 and "--resume" in messages and "Traceback" not in messages
+    pushopt.evolve(out="stopped", resume=True, progress=False)
+    assert contents(Path("stopped")) == contents(Path("whole"))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({}, "already holds a run"),
+        ({"resume": True, "seed": 2}, "seed was 1 and is now 2"),
+        ({"resume": True, "function": "F1"}, "functions was F9 and is now F1"),
+        ({"resume": True, "generations": 2}, "cannot be shortened"),
+        ({"resume": True, "repeats": 2}, "single run"),
+    ],
+)
+def test_a_run_is_never_overwritten(change, message):
+    pushopt.evolve(**TINY, out="run")
+    before = contents(Path("run"))
+    with pytest.raises(InputError, match=message):
+        pushopt.evolve(**TINY | change, out="run")
+    assert contents(Path("run")) == before
+
+
+def test_a_changed_problem_is_refused():
+    path = pushopt.evolve(**TINY, out="run").path / "settings.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"problems": {"F9 in 2-D": "other"}}))
+    with pytest.raises(InputError, match="F9 in 2-D has changed"):
+        pushopt.evolve(out="run", resume=True)
+
+
+@pytest.mark.parametrize("name", ["settings.json", "population.parquet", "generations.parquet"])
+def test_a_truncated_file_is_named(name):
+    path = pushopt.evolve(**TINY, out="run").path / name
+    path.write_bytes(path.read_bytes()[:-20])
+    with pytest.raises(InputError, match=name):
+        pushopt.evolve(out="run", resume=True, generations=5)
+
+
+def test_two_processes_cannot_share_a_folder(command):
+    run = pushopt.evolve(**TINY, out="run")
+    with run.claimed():
+        process = start("evolve", out="run", resume=True)
+        assert "another process" in process.communicate()[1]
