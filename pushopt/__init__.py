@@ -18,6 +18,7 @@ _HOMES = {
     "evolve": "gp",
     "format_comparison": "report.tables",
     "hybrid": "evaluation.pools",
+    "illuminate": "qd.programs",
     "read_results": "evaluation.results",
     "study": "gp",
 }
@@ -25,7 +26,7 @@ __all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("benchmarks", "interpreter"):
+    if name in ("benchmarks", "interpreter", "qd"):
         return import_module(f"pushopt.{name}")
     if name in _HOMES:
         return getattr(import_module(f"pushopt.{_HOMES[name]}"), name)

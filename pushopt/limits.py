@@ -11,6 +11,7 @@ ROUNDS = 10_000_000  # Generations, batches or tries.
 REPEATS = 10_000
 ROWS = 10_000_000  # Of one evaluation.
 INCLUDES = 100  # Read for one parameter file.
+CELLS = 100_000_000  # Of a grid.
 WORKERS = 1_024
 BUDGET = 10**9
 FILE_CHARACTERS = 50_000_000

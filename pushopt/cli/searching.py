@@ -7,6 +7,7 @@ import click
 import pushopt
 from pushopt.cli.options import flags
 from pushopt.settings.gp import EvolveOptions, StudyOptions
+from pushopt.settings.qd import IlluminateOptions
 
 
 @click.command()
@@ -28,25 +29,36 @@ def study(file: str | None, **settings: Any) -> None:
 
     FILE holds settings, as TOML. Flags win over it.
     """
-    from pushopt.report.sheets import terminal
-    from pushopt.report.tables import ranking_sheet
+    _describe(pushopt.study(file, **settings))
 
-    run = pushopt.study(file, **settings)
-    click.echo(terminal(ranking_sheet(run.table("ranking"))))
-    click.echo(f"Saved in {run.path}")
+
+@click.command()
+@click.argument("file", required=False)
+@flags(IlluminateOptions)
+def qd(file: str | None, **settings: Any) -> None:
+    """Collect optimisers that differ in behaviour.
+
+    This is quality-diversity search. FILE holds settings, as TOML. Flags win over it.
+    """
+    _describe(pushopt.illuminate(file, **settings))
 
 
 def _describe(run: Any) -> None:
-    if run.repeats:
-        from pushopt.report.sheets import terminal
-        from pushopt.report.tables import ranking_sheet
+    from pushopt.report.sheets import terminal
+    from pushopt.report.tables import ranking_sheet, summary_sheet
 
+    if run.has("ranking"):
         click.echo(terminal(ranking_sheet(run.table("ranking"))))
     else:
-        winner = run.optimiser
-        click.echo(winner.routines[0].program)
-        click.echo(f"Mean error {run.error:.6g} over {winner.provenance['error_runs']} fresh runs")
+        if run.has("summary"):
+            click.echo(terminal(summary_sheet(run.table("summary"))))
+        if run.has_optimiser:
+            winner = run.optimiser
+            click.echo(winner.routines[0].program)
+            click.echo(
+                f"Mean error {run.error:.6g} over {winner.provenance['error_runs']} fresh runs"
+            )
     click.echo(f"Saved in {run.path}")
 
 
-COMMANDS = [evolve, study]
+COMMANDS = [evolve, study, qd]

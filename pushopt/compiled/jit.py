@@ -20,13 +20,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 OPTIONS = {"_nrt": False, "error_model": "numpy"}
 PACKAGE = Path(__file__).parents[1]
-KERNEL_SOURCES = (
-    "limits.py",
-    "compiled/*.py",
-    "interpreter/**/*.py",
-    "benchmarks/*.py",
-    "swarm/*.py",
-)
+# Kernels call into their own folder and `compiled`. These folders' kernels reach further.
+CALLS_INTO = {"swarm": ("interpreter",)}
 
 log = logging.getLogger(__name__)
 
@@ -52,8 +47,13 @@ def entry(function: Callable[..., Any]) -> Any:
 class _SourceCache(FunctionCache):
     """numba's own cache watches one file, so it would miss an edit to a function that is called."""
 
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._folder = function.__module__.split(".")[1]
+
     def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
-        return *super()._index_key(signature, codegen), _digest(), numba.config.BOUNDSCHECK
+        digest = _digest(self._folder)
+        return *super()._index_key(signature, codegen), digest, numba.config.BOUNDSCHECK
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         # numba would first load all its typing rules, which only compiling needs: 0.2 s saved.
@@ -69,6 +69,9 @@ def _announce_compiling() -> None:
 
 
 @cache
-def _digest() -> str:
-    paths = sorted(path for pattern in KERNEL_SOURCES for path in PACKAGE.glob(pattern))
-    return sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
+def _digest(folder: str) -> str:
+    folders = (PACKAGE / name for name in ("compiled", folder, *CALLS_INTO.get(folder, ())))
+    paths = sorted(path for each in folders for path in each.rglob("*.py"))
+    return sha256(
+        b"".join(path.read_bytes() for path in [PACKAGE / "limits.py", *paths])
+    ).hexdigest()

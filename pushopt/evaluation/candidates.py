@@ -4,20 +4,25 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from pushopt.errors import InputError
 from pushopt.evaluation.sources import Source, read_source
 from pushopt.interpreter import parse
 from pushopt.interpreter.code import Routine
+from pushopt.qd.descriptors import column_name, descriptor_names
 from pushopt.runs import study
 from pushopt.runs.folder import Run
 from pushopt.settings.evaluation import HybridOptions
 from pushopt.swarm import Optimiser
 
+UNLIKE = 0.1  # Members of a collection whose descriptors are this far apart behave differently.
+
 
 class Candidate(NamedTuple):
     name: str
     optimiser: Optimiser  # Of one program.
-    fitness: float | None = None  # As stated in one of OptoPsh's pool files.
+    fitness: float | None = None  # If its source ranks it, as OptoPsh's pool files do.
 
     @property
     def routine(self) -> Routine:
@@ -58,7 +63,11 @@ def _candidates(source: Source, options: HybridOptions, *, alone: bool) -> list[
             raise InputError(f"{path} has {len(unfinished)} unfinished runs; resume it first")
         winners = [each for member in runs for each in _members(member, options)]
         return [each._replace(name=f"{path.name}/{each.name}") for each in winners]
-    return _members(run, options) + (_population(run, "population", options) if alone else [])
+    if not alone:
+        return _members(run, options)
+    if run.has("collection"):
+        return _population(run, "collection", options)
+    return _members(run, options) + _population(run, "population", options)
 
 
 def _members(source: Source, options: HybridOptions) -> list[Candidate]:
@@ -77,17 +86,39 @@ def _members(source: Source, options: HybridOptions) -> list[Candidate]:
 
 
 def _population(run: Run, table: str, options: HybridOptions) -> list[Candidate]:
+    """The programs of a run's table. Those of a collection come ranked."""
     [winner] = _members(run, options)
-    programs = run.table(table).to_pydict().get("program")
-    if not programs:
+    columns = run.table(table).to_pydict()
+    if "program" not in columns:
         raise InputError(f"{run.path / table}.parquet holds no programs")
-    routines = (winner.routine._replace(program=parse(text)) for text in programs)
+    places: dict[int, int | None] = dict.fromkeys(range(len(columns["program"])))
+    if table == "collection":
+        names = descriptor_names(
+            run.record["settings"]["descriptors"], run.record["settings"]["swarm"]
+        )
+        descriptors = np.array([columns[column_name(name)] for name in names]).T
+        places = {row: place for place, row in enumerate(_unlike_first(descriptors))}
     return [
         Candidate(
-            f"{winner.name}/{table}[{number}]", replace(winner.optimiser, routines=(routine,))
+            f"{winner.name}/{table}[{row + 1}]",
+            replace(
+                winner.optimiser,
+                routines=(winner.routine._replace(program=parse(columns["program"][row])),),
+            ),
+            place,
         )
-        for number, routine in enumerate(routines, 1)
+        for row, place in places.items()
     ]
+
+
+def _unlike_first(descriptors: np.ndarray) -> list[int]:
+    """The rows, which are best first, with those that are like a better one put last."""
+    unlike: list[int] = []
+    alike: list[int] = []
+    for row, point in enumerate(descriptors):
+        distances = np.linalg.norm(descriptors[unlike] - point, axis=1)
+        (alike if (distances < UNLIKE).any() else unlike).append(row)
+    return unlike + alike
 
 
 def _batches_of(run: Run, options: HybridOptions) -> list[Path]:

@@ -205,6 +205,6 @@ def perform(task: Task) -> list[Row]:
     return [
         row | {"error": error, "evaluations": used, "checkpoints": marks, "convergence": curve}
         for row, error, used, curve in zip(
-            task.rows(), *(column.tolist() for column in outcome), strict=True
+            task.rows(), *(column.tolist() for column in outcome[:3]), strict=True
         )
     ]

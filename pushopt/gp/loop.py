@@ -1,7 +1,6 @@
 """The generations of PushGP."""
 
 import math
-from dataclasses import replace
 from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple
@@ -112,16 +111,16 @@ class PushGP(ProgramSearch):
         settings, parents, random = self.settings, self.latest.programs, Random(plan.seed)
         variation = settings.crossover + settings.mutation
         standard = settings.reproduction == "standard"
+
+        def pick() -> Program:
+            return parents[selector.pick(random, plan.place)]
+
         if standard and plan.place == 0:
             child = parents[int(np.argmin(selector.fitness))]
         else:
-            child = parents[selector.pick(random, plan.place)]
+            child = pick()
             if standard or 0 <= plan.draw - settings.simplification < variation:
-                if random.random() * variation < settings.mutation:
-                    child = self.variator.mutate(random, child)
-                else:
-                    donor = parents[selector.pick(random, plan.place)]
-                    child = self.variator.crossover(random, child, donor)
+                child = self.variator.vary(random, child, pick)
         if plan.draw < settings.simplification:
             # On its parents' instances, so that it meets its own unrehearsed.
             tries, seed = settings.simplification_tries, random.getrandbits(63)
@@ -145,8 +144,7 @@ class PushGP(ProgramSearch):
         self._latest = Generation(programs, np.array(population["errors"]), trial, history)
 
     def best_so_far(self) -> Optimiser:
-        optimiser = self.trainer.optimiser(parse(self.latest.history[-1]["best_program"]))
-        return replace(optimiser, provenance=self.provenance() | {"finished": False})
+        return self.provisional(parse(self.latest.history[-1]["best_program"]))
 
     def finish(self, workers: Workers) -> Optimiser:
         programs, errors, _, history = self.latest

@@ -1,5 +1,6 @@
 """Crossover and mutation."""
 
+from collections.abc import Callable
 from random import Random
 
 from pushopt.gp.random_code import RandomCode
@@ -8,6 +9,13 @@ from pushopt.interpreter.program import Tokens, count_points
 
 
 class Variator(RandomCode):
+    def vary(self, random: Random, parent: Program, mate: Callable[[], Program]) -> Program:
+        """A child by mutation or by crossover, in their ratio. Only crossover calls for a mate."""
+        settings = self.settings
+        if random.random() * (settings.crossover + settings.mutation) < settings.mutation:
+            return self.mutate(random, parent)
+        return self.crossover(random, parent, mate())
+
     def crossover(self, random: Random, parent: Program, donor: Program) -> Program:
         """The parent, with one of its points replaced by one of the donor's."""
         if not donor.size:

@@ -122,6 +122,14 @@ def ranking_sheet(ranking: pa.Table, most: int = 10) -> Sheet:
     return Sheet(f"The best of {len(ranking):,} runs", columns, rows)
 
 
+def summary_sheet(summary: pa.Table) -> Sheet:
+    """The metrics of a quality-diversity run."""
+    [row] = summary.to_pylist()
+    return Sheet(
+        "The collection", [name.replace("_", " ") for name in row], [list(row.values())], 0
+    )
+
+
 def pools_sheet(pools: Sequence[Optimiser]) -> Sheet:
     names = {"error": "pool", "top_error": "top programs", "single_error": "best single"}
     if pools[0].provenance["select"] == "top":

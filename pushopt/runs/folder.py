@@ -42,8 +42,8 @@ class Run:
     @property
     def optimiser(self) -> Optimiser:
         """The winner, the best of a batch, or the best so far of a run that was stopped."""
-        if not (self.path / OPTIMISER).exists():
-            why = "holds no optimiser yet" if self.started else "is not a pushopt run"
+        if not self.has_optimiser:
+            why = "holds no optimiser" if self.started else "is not a pushopt run"
             raise InputError(f"the folder {self.path} {why}")
         return Optimiser.load(self.path / OPTIMISER)
 
@@ -51,6 +51,13 @@ class Run:
     def error(self) -> float:
         """The winner's mean error on instances that played no part in choosing it."""
         return float(self.optimiser.provenance["error"])
+
+    @property
+    def has_optimiser(self) -> bool:
+        return (self.path / OPTIMISER).exists()
+
+    def has(self, table: str) -> bool:
+        return self._table_path(table).exists()
 
     def table(self, name: str) -> pa.Table:
         """One of the folder's tables, such as "generations", "population" or "ranking"."""
@@ -93,7 +100,7 @@ class Run:
 
     def begin(self, search: Search, **notes: Any) -> None:
         """Store the settings. The winner of a run that is being extended is kept beside the new."""
-        if (self.path / OPTIMISER).exists() and (earlier := self.record.get("finished")):
+        if self.has_optimiser and (earlier := self.record.get("finished")):
             self.optimiser.save(self.path / f"optimiser-{earlier}.json")
         record = {"settings": search.settings.values(), "problems": search.fingerprint()}
         self.write_record({"search": search.name, **notes, **record})
@@ -106,7 +113,11 @@ class Run:
     ) -> None:
         history, state, rounds = kind.length_setting, kind.state_name, len(checkpoint.history)
         write_table(self._table_path(history), history, checkpoint.history)
-        write_table(self._table_path(state), state, checkpoint.state, rounds=rounds)
+        write_table(
+            self._table_path(state), state, checkpoint.state, rounds=rounds, notes=checkpoint.notes
+        )
+        for name, view in checkpoint.views.items():
+            write_table(self._table_path(name), name, view)
         if best:
             best.save(self.path / OPTIMISER)
         if over:
@@ -128,4 +139,4 @@ class Run:
             raise InputError(
                 f"{self.path}: {kind.length_setting}.parquet is older than {path.name}"
             )
-        return Checkpoint(history, state)
+        return Checkpoint(history, state, notes["notes"])

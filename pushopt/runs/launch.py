@@ -118,7 +118,7 @@ def _carry_on(search: Search, run: Run, workers: Workers, progress: Progress) ->
             progress.update(search.rounds, note)
         winner = search.finish(workers)
     except KeyboardInterrupt:
-        if search.rounds > earlier:
+        if search.rounds > earlier and search.whole_rounds:
             save()
         raise
     run.save(kind, search.checkpoint(), winner, over=True)

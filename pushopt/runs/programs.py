@@ -1,10 +1,12 @@
 """What every search for optimisers does in the same way."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
 
+from pushopt.interpreter import Program
 from pushopt.runs.folder import Run
 from pushopt.runs.search import Search
 from pushopt.runs.trial import Trainer, Trial
@@ -32,6 +34,11 @@ class ProgramSearch(Search):
     def fingerprint(self) -> dict[str, str]:
         problems = (problem for problems in self.trainer.problems for problem in problems)
         return {f"{problem.name} in {problem.dim}-D": problem.fingerprint() for problem in problems}
+
+    def provisional(self, program: Program) -> Optimiser:
+        """The best so far, marked as such."""
+        provenance = self.provenance() | {"finished": False}
+        return replace(self.trainer.optimiser(program), provenance=provenance)
 
     def rank(self, runs: Sequence[Run], workers: Workers) -> tuple[pa.Table, Optimiser]:
         trial = Trial(self.trainer, RANKING_FACTOR * self.settings.final_runs, "rank")

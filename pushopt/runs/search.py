@@ -1,7 +1,7 @@
 """What a search must offer to be run, stopped, resumed and repeated."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import pyarrow as pa
@@ -19,6 +19,8 @@ class Checkpoint(NamedTuple):
 
     history: pa.Table  # A row for each round.
     state: pa.Table
+    notes: Mapping[str, Any] = {}  # Whatever of the state is not a table.
+    views: Mapping[str, pa.Table] = {}  # Tables for users, by name. They are never read back.
 
 
 class Search(ABC):
@@ -29,6 +31,8 @@ class Search(ABC):
     unit: ClassVar[str]  # What a round is called.
     length_setting: ClassVar[str]  # The setting that counts rounds. The history's file is named so.
     state_name: ClassVar[str]
+    # Whether an interrupted round leaves the state as it was. If not, the last save must do.
+    whole_rounds: ClassVar[bool] = True
 
     settings: Any
 
@@ -49,25 +53,23 @@ class Search(ABC):
     def rounds(self) -> int:
         """How many rounds are done."""
 
-    @abstractmethod
     def identity(self) -> tuple[str | int, ...]:
         """What the seeds of its repeats are derived from."""
+        return (self.settings.seed,)
 
-    @abstractmethod
-    def check_machine(self, workers: int) -> None:
+    def check_machine(self, workers: int) -> None:  # noqa: B027
         """Refuse a search that this machine is too small for."""
 
-    @abstractmethod
-    def prepare(self) -> None:
-        """Compile."""
+    def prepare(self) -> None:  # noqa: B027
+        """Compile whatever other threads will run."""
 
-    @abstractmethod
     def fingerprint(self) -> dict[str, str]:
-        """Something that changes if a problem does."""
+        """For each problem, something that changes if it does."""
+        return {}
 
     @abstractmethod
     def advance(self, workers: Workers) -> str:
-        """Do one round, wholly or not at all, and describe how things stand."""
+        """Do one round, and describe how things stand."""
 
     @abstractmethod
     def checkpoint(self) -> Checkpoint: ...
@@ -75,12 +77,12 @@ class Search(ABC):
     @abstractmethod
     def restore(self, checkpoint: Checkpoint) -> None: ...
 
-    @abstractmethod
-    def best_so_far(self) -> Optimiser | None: ...
+    def best_so_far(self) -> Optimiser | None:
+        return None
 
-    @abstractmethod
     def finish(self, workers: Workers) -> Optimiser | None:
         """The winner, with its error in its provenance."""
+        return None
 
     @abstractmethod
     def rank(self, runs: Sequence["Run"], workers: Workers) -> tuple[pa.Table, Optimiser | None]:

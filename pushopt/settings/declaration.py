@@ -17,6 +17,11 @@ def setting(default: Any, reader: Reader, help: str, *, alias: str | None = None
     return field(default=default, metadata={"reader": reader, "help": help, "alias": alias})
 
 
+def again(group: type, name: str, default: Any) -> Any:
+    """One of another group's settings, with a different default."""
+    return field(default=default, metadata=vars(group)["__dataclass_fields__"][name].metadata)
+
+
 def names(declared: Field[Any]) -> list[str]:
     """A setting's name, and its alias if it has one."""
     return [name for name in (declared.name, declared.metadata["alias"]) if name]

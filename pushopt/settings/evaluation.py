@@ -8,12 +8,12 @@ from pushopt.settings.declaration import Settings, setting
 from pushopt.settings.functions import FUNCTIONS
 from pushopt.settings.placement import Cluster, Placement
 from pushopt.settings.swarm import ASSIGNMENT, SWARM
-from pushopt.settings.training import BUDGET, DIMENSIONS, RUNS, SEED
+from pushopt.settings.training import BUDGET, DIMENSIONS, RUNS, Seeded
 from pushopt.settings.values import PATH, SWITCH, choice, real, several, whole
 
 
 @dataclass(frozen=True, kw_only=True)
-class Grid(Settings):
+class Grid(Seeded):
     functions: tuple[str, ...] = setting(
         MISSING, FUNCTIONS, "Functions to run on, or the suite paper or cec2005.", alias="function"
     )
@@ -28,7 +28,6 @@ class Grid(Settings):
     shifted: bool = setting(
         False, SWITCH, "In each run, move the optimum at random and hide f behind a·f + b."
     )
-    seed: int = setting(1, SEED, "Fixes every result.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,7 +83,7 @@ class CompareOptions(Output, Testing):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Pooling(Settings):
+class Pooling(Seeded):
     top: tuple[int, ...] | None = setting(
         None,
         several(whole(1, limits.POOL)),
@@ -110,7 +109,6 @@ class Pooling(Settings):
     )
     budget: int | None = setting(None, BUDGET, "Budget to choose at; by default, that of training.")
     runs: int = setting(100, RUNS, "Training instances of each problem that a choice rests on.")
-    seed: int = setting(1, SEED, "Fixes every result.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,7 +13,11 @@ from pushopt.settings.values import SWITCH, interval, real, several, whole
 DIMENSIONS = several(whole(1, limits.DIMENSIONS))
 BUDGET = whole(1, limits.BUDGET)
 RUNS = whole(1, limits.RUNS)
-SEED = whole(0, 2**63 - 1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Seeded(Settings):
+    seed: int = setting(1, whole(0, 2**63 - 1), "Fixes every result.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +34,7 @@ class Transformation(Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Task(Settings):
+class Task(Seeded):
     functions: tuple[str, ...] = setting(
         MISSING, FUNCTIONS, "Functions to train on.", alias="function"
     )
@@ -44,7 +48,6 @@ class Task(Settings):
         whole(50, limits.RUNS),
         "Fresh runs that choose the winner, and as many again that give its reported error.",
     )
-    seed: int = setting(1, SEED, "Fixes every result.")
 
 
 @dataclass(frozen=True, kw_only=True)

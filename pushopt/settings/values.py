@@ -57,8 +57,7 @@ def real(low: float, high: float) -> Reader:
 
 def choice(*names: str) -> Reader:
     def read(value: Any) -> str | None:
-        name = str(value).strip().lower().replace("_", "-")
-        return name if name in names else None
+        return name if (name := NAME(value)) in names else None
 
     return Reader(read, "|".join(names), "one of " + ", ".join(names))
 
@@ -106,3 +105,4 @@ PATH = Reader(lambda value: Path(value).expanduser() if str(value) else None, "P
 TEXT = Reader(
     lambda value: value if isinstance(value, str) and value else None, "TEXT", "some text"
 )
+NAME = Reader(lambda value: str(value).strip().lower().replace("_", "-"), "NAME", "a name")

@@ -20,6 +20,7 @@ from pushopt.interpreter.machine import Machines
 from pushopt.swarm.moves import advance
 from pushopt.swarm.optimiser import Optimiser
 from pushopt.swarm.state import INSTANCE, OUTCOME, SWARM
+from pushopt.swarm.watching import BEHAVIOUR
 
 SWARMS_KEPT = 3  # By each thread: enough to train in 10, 30 and 50-D without allocating.
 
@@ -47,6 +48,7 @@ class Outcome(NamedTuple):
     errors: np.ndarray
     used: np.ndarray
     curves: np.ndarray  # The best error at each mark.
+    behaviour: np.ndarray | None = None  # The fields of BEHAVIOUR, as columns.
 
 
 class Swarm:
@@ -83,18 +85,21 @@ def run(
     *,
     allowance: float = math.inf,
     marks: Sequence[int] = (),
+    watch: bool = False,
 ) -> Outcome:
     """Run an optimiser once on each instance.
 
     Once the errors add up to more than `allowance`, the rest are skipped and reported as infinite.
     The best error is also noted after each of the rising numbers of units in `marks`.
+    With `watch`, statistics of the moves are gathered.
     """
     swarm, code = this_thread.swarm(optimiser.swarm, course.dim), Code(optimiser.routines)
     outcomes = np.zeros(len(course.records), OUTCOME)
     outcomes["error"] = math.inf
     stops, curves = np.array([[*marks, math.inf]]), np.zeros((len(outcomes), len(marks)))
+    behaviour = np.zeros((len(outcomes) * watch, BEHAVIOUR.itemsize // 8))
     draws = optimiser.assignment == "move" and len(optimiser.routines) > 1
-    tables = course.table, *map(table, (outcomes, code.routines, stops, curves))
+    tables = course.table, *map(table, (outcomes, code.routines, stops, curves, behaviour))
     swarm.code_field[:] = code.tables
     swarm.record["orders"] = *tables, budget, draws, optimiser.feedback == "rank", allowance, 0, 0
     over = False
@@ -104,7 +109,7 @@ def run(
         over = advance(swarm.address)
     if marks:  # A run that reached the target early stays there.
         curves = np.where(outcomes["used"][:, None] < marks, outcomes["error"][:, None], curves)
-    return Outcome(outcomes["error"], outcomes["used"], curves)
+    return Outcome(outcomes["error"], outcomes["used"], curves, behaviour)
 
 
 def prepare() -> None:

@@ -27,6 +27,7 @@ from pushopt.swarm.state import (
     TARGET,
     UPPER,
 )
+from pushopt.swarm.watching import BEHAVIOUR, STRIDE, watch_move
 
 # Work is counted in steps × dimensions. At worst, the quota takes about a tenth of a second.
 QUOTA = 5_000_000
@@ -64,7 +65,9 @@ def advance(address: int) -> bool:
 @inline
 def _begin_run(swarm: Record, instance: Record) -> None:
     swarm.member, swarm.iteration, swarm.best_error = 0, -1, math.inf
-    swarm.told = swarm.mark = 0
+    swarm.told = swarm.mark = swarm.improvements = 0
+    for axis in range(len(swarm.visits)):
+        swarm.visits[axis] = 0
     start_stream(swarm.random, instance.seed, 0)
     start_stream(swarm.noise, instance.seed, 1)
     machine = item(swarm.machines, 0, MACHINE)
@@ -94,15 +97,17 @@ def _place(swarm: Record, instance: Record, machine: Record, point: Row) -> None
 @inline
 def _move(swarm: Record, machine: Record, point: Row) -> int:
     """Let a member's program choose its next point. Returns the steps that it took."""
-    routines = swarm.orders.routines
-    if swarm.orders.draws:
+    orders, routines = swarm.orders, swarm.orders.routines
+    if orders.draws:
         machine.routine = item(routines, below(swarm.random, routines.length), ROUTINE)
     push(machine.integers, swarm.iteration)
     push(machine.integers, machine.member)
     push(machine.integers, swarm.leader)
     steps = run_routine(machine)
-    if kept(machine.vectors):
-        copy(peek_vector(machine, 0), point, machine.world.width)
+    new = peek_vector(machine, 0) if kept(machine.vectors) else point
+    if orders.behaviour.length and orders.used % STRIDE == 0:
+        watch_move(item(orders.behaviour, orders.run, BEHAVIOUR), swarm.visits, machine, new)
+    copy(new, point, machine.world.width)
     return steps
 
 
@@ -141,6 +146,7 @@ def _feed_back(swarm: Record, machine: Record, point: Row, value: float) -> None
         push_float(machine, _rank(swarm, value) if swarm.orders.ranks else value)
     push(machine.booleans, improved)
     if improved:
+        swarm.improvements += value < best_values[machine.member] < math.inf
         best_values[machine.member] = value
         copy(point, best, machine.world.width)
     else:
@@ -182,6 +188,10 @@ def _end_run(swarm: Record) -> None:
     orders = swarm.orders
     outcome = item(orders.outcomes, orders.run, OUTCOME)
     outcome.error, outcome.used = swarm.best_error, orders.used
+    if orders.behaviour.length:
+        behaviour = item(orders.behaviour, orders.run, BEHAVIOUR)
+        behaviour.moves = max(0, orders.used - swarm.machines.length)
+        behaviour.improvements = swarm.improvements
     orders.used = 0
     orders.run += 1
     if swarm.best_error > TARGET:

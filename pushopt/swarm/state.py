@@ -5,6 +5,7 @@ import numpy as np
 from pushopt.compiled.lanes import LANES
 from pushopt.compiled.memory import TABLE, layout
 from pushopt.compiled.random import STREAM
+from pushopt.swarm.watching import VISITS
 
 TARGET = 1e-8  # A run on a benchmark stops at this error.
 RECENT = 2 * LANES  # How many values `rank` feedback compares with.
@@ -31,6 +32,7 @@ ORDERS = layout(
     routines=TABLE,
     marks=TABLE,  # One row: the units of budget after which the best error is noted, then infinity.
     curves=TABLE,  # Those errors, a row for each run.
+    behaviour=TABLE,  # A record for each run, or none if the runs are not watched.
     budget=np.int64,
     draws=np.bool_,  # Whether a routine is drawn for every move.
     ranks=np.bool_,  # Whether the feedback is `rank`.
@@ -50,7 +52,9 @@ SWARM = layout(
     iteration=np.int64,  # −1 while the members get their starting points.
     leader=np.int64,
     best_error=np.float64,
+    improvements=np.int64,
     mark=np.int64,  # The next one.
     told=np.int64,  # How many values `recent` has been given.
     recent=(np.float64, RECENT),
+    visits=VISITS,
 )

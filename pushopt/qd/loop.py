@@ -1,0 +1,185 @@
+"""The quality-diversity loop (Cully and Demiris, 2018, algorithm 2)."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pushopt.errors import InputError, blame
+from pushopt.qd.container import Container, Solutions
+from pushopt.qd.lineage import Lineage, as_batch
+from pushopt.qd.selectors import NSLC, SELECTORS, Selector
+from pushopt.seeds import derive
+from pushopt.settings.qd import BATCH_SIZE
+from pushopt.settings.values import choice
+
+RANDOM_BATCHES = 2
+REWARD, PENALTY = 1.0, -0.5  # To a parent's curiosity, when its child enters and when it does not.
+ROUNDING = 1e-9  # How far outside [0, 1] a descriptor may be.
+
+
+class Metrics(NamedTuple):
+    size: int
+    best_quality: float | None
+    total_quality: float
+    total_novelty: float | None
+
+
+class QualityDiversity:
+    """Fills a container with good solutions that differ.
+
+    `create(random, count)` makes a batch of genomes: an array with a row for each, or a list of
+    anything. `vary(random, parents)` makes a child of each parent, and must not change them. With
+    `crossover`, it is `vary(random, parents, mates)`. `random` is a NumPy generator.
+    """
+
+    def __init__(
+        self,
+        container: Container,
+        selector: str | Selector = "curiosity",
+        *,
+        create: Callable[[np.random.Generator, int], Any],
+        vary: Callable[..., Any],
+        crossover: bool = False,
+        batch_size: int = 200,
+        seed: int = 1,
+    ) -> None:
+        self.container, self.create, self.vary = container, create, vary
+        self.crossover, self.seed = crossover, seed
+        with blame("selector"):
+            if selector == "nslc":
+                selector = NSLC(container.dimensions)
+            self.selector = (
+                selector if callable(selector) else SELECTORS[choice(*SELECTORS)(selector)]
+            )
+        with blame("batch_size"):
+            self.batch_size: int = BATCH_SIZE(batch_size)
+        self.lineage, self.batches = Lineage(), 0
+        # The ids of the last parents, and of those of their children that did not fail.
+        self.parents, self.children = np.zeros(0, np.int64), np.zeros(0, np.int64)
+        self._asked: tuple[np.ndarray, np.ndarray | None] | None = None
+
+    @property
+    def population(self) -> np.ndarray:
+        return np.concatenate([self.parents, self.children])
+
+    def ask(self) -> np.ndarray:
+        """The next batch of genomes. Until `tell`, it is the same batch."""
+        if self._asked is None:
+            random = np.random.default_rng(derive("batch", self.seed, self.batches))
+            parents = None
+            if (
+                self.batches >= RANDOM_BATCHES
+                and len(self.container)
+                and len(self.parents) + len(self.children)
+            ):
+                parents = self.selector(self, random, self.batch_size)
+            if parents is None:
+                genomes = self.create(random, self.batch_size)
+            else:
+                couples = (parents, random.permutation(parents)) if self.crossover else (parents,)
+                genomes = self.vary(random, *(self.lineage["genome"][ids] for ids in couples))
+            if len(genomes) != self.batch_size:
+                raise InputError(f"expected {self.batch_size} genomes, but got {len(genomes)}")
+            self._asked = as_batch(genomes), parents
+        return self._asked[0].copy()
+
+    def tell(self, quality: ArrayLike, descriptors: ArrayLike) -> np.ndarray:
+        """Take the batch's results, and return which entered. NaN or infinity marks a failure."""
+        if self._asked is None:
+            raise InputError("tell needs a batch from ask")
+        genomes, parents = self._asked
+        quality, descriptors, sound = self._checked(len(genomes), quality, descriptors)
+        self._asked = None
+        children = self.lineage.add(genomes[sound], quality, descriptors)
+        entered = np.zeros(len(genomes), bool)
+        entered[sound] = self.container.offer(Solutions(children, quality, descriptors))
+        if parents is not None:
+            np.add.at(self.lineage["curiosity"], parents, np.where(entered, REWARD, PENALTY))
+        # A random batch has no parents, so the one before stands in for them.
+        self.parents, self.children = self.children if parents is None else parents.copy(), children
+        self.batches += 1
+        if self.lineage.size > 4 * sum(map(len, self._holders())):
+            self.tidy()
+        return entered
+
+    def run(
+        self, evaluate: Callable[[np.ndarray], tuple[ArrayLike, ArrayLike]], batches: int
+    ) -> None:
+        """Do `batches` more. `evaluate(genomes)` gives their quality and their descriptors."""
+        for _ in range(batches):
+            self.tell(*evaluate(self.ask()))
+
+    def reassess(
+        self, count: int, evaluate: Callable[[np.ndarray], tuple[ArrayLike, ArrayLike]]
+    ) -> None:
+        """Evaluate `count` members again, so that on a noisy task the lucky do not stay.
+
+        Half are the best, and the rest are the least evaluated. Each leaves, and is offered again
+        with the mean of all its results. Call it between `tell` and `ask`.
+        """
+        members, lineage = self.container.members, self.lineage
+        if not (count and len(members.ids)):
+            return
+        best_first = np.argsort(-members.quality, kind="stable")
+        best, rest = best_first[: count // 2], best_first[count // 2 :]
+        doubtful = rest[np.argsort(lineage["evaluations"][members.ids[rest]], kind="stable")]
+        slots = np.concatenate([best, doubtful])[:count]
+        ids = members.ids[slots]
+        quality, descriptors, sound = self._checked(len(ids), *evaluate(lineage["genome"][ids]))
+
+        ids = ids[sound]
+        lineage["evaluations"][ids] += 1
+        share = 1 / lineage["evaluations"][ids]
+        lineage["quality"][ids] += share * (quality - lineage["quality"][ids])
+        lineage["descriptors"][ids] += share[:, None] * (descriptors - lineage["descriptors"][ids])
+        self.container.refill(members.pick(np.setdiff1d(best_first, slots)))
+        self.container.offer(lineage.solutions(ids))
+
+    def _checked(
+        self, count: int, quality: Any, descriptors: Any
+    ) -> tuple[np.ndarray, np.ndarray, Any]:
+        """The results that are not failures, and an index of them."""
+        _, quality, descriptors = Solutions.of((), quality, descriptors)
+        shapes = (count,), (count, self.container.dimensions)
+        if (quality.shape, descriptors.shape) != shapes:
+            raise InputError(
+                f"expected quality and descriptors of the shapes {shapes[0]} and {shapes[1]}, "
+                f"but got {quality.shape} and {descriptors.shape}"
+            )
+        sound: Any = slice(None)
+        if not (np.isfinite(quality).all() and np.isfinite(descriptors).all()):
+            sound = np.isfinite(quality) & np.isfinite(descriptors).all(axis=1)
+        quality, descriptors = quality[sound], descriptors[sound]
+        if len(quality) and not -ROUNDING <= descriptors.min() <= descriptors.max() <= 1 + ROUNDING:
+            found = f"{descriptors.min():g} to {descriptors.max():g}"
+            raise InputError(f"descriptors must lie in [0, 1], but these go from {found}")
+        return quality, descriptors, sound
+
+    def _holders(self) -> list[np.ndarray]:
+        holders = [self.container.members.ids, self.parents, self.children]
+        return (
+            [*holders, self.selector.archive.members.ids]
+            if isinstance(self.selector, NSLC)
+            else holders
+        )
+
+    def tidy(self) -> None:
+        """Forget the solutions that nothing holds any more. This renumbers the rest."""
+        self.lineage.keep(*self._holders())
+
+    def metrics(self, offset: float = 0.0, *, novelty: bool = True) -> Metrics:
+        """The paper's four. `offset` is added to each quality in the total, to make it positive."""
+        members, size = self.container.members, len(self.container)
+        best = float(members.quality.max()) if size else None
+        total_novelty = float(self.container.scores(members).novelty.sum()) if novelty else None
+        return Metrics(size, best, float(members.quality.sum()) + offset * size, total_novelty)
+
+    def collection(self) -> dict[str, np.ndarray]:
+        """The members, best first: genome, quality, descriptors, novelty, local_quality, curiosity
+        and evaluations."""
+        members = self.container.members
+        members = members.pick(np.argsort(-members.quality, kind="stable"))
+        columns = {name: column[members.ids] for name, column in self.lineage.columns.items()}
+        return columns | self.container.scores(members)._asdict()
