@@ -1,0 +1,126 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import CLIMBER, contents
+from scipy.spatial.distance import pdist
+
+import pushopt
+from pushopt import InputError
+from pushopt.interpreter import parse
+from pushopt.qd.descriptors import DESCRIPTORS
+from pushopt.qd.programs import Observer
+from pushopt.settings.training import Training
+
+PROGRAMS = {
+    "function": "F9",
+    "dim": 3,
+    "budget": 80,
+    "runs": 2,
+    "batch_size": 30,
+    "final_tries": 10,
+}
+ARM = {"task": "arm", "batch_size": 50}
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        PROGRAMS,
+        PROGRAMS
+        | {
+            "container": "archive",
+            "selector": "nslc",
+            "descriptors": "F1,earliness,spread",
+            "swarm": 4,
+        },
+        ARM | {"container": "archive", "selector": "curiosity"},
+        ARM | {"selector": "pop-curiosity"},
+        ARM | {"selector": "nslc"},
+    ],
+)
+def test_a_resumed_run_is_the_unbroken_one_at_any_number_of_workers(settings):
+    pushopt.illuminate(**settings, batches=12, workers=1, out="whole")
+    pushopt.illuminate(**settings, batches=1, workers=2, out="parts")
+    for batches in (5, 12):
+        pushopt.illuminate(batches=batches, workers=2, out="parts", resume=True)
+    assert {
+        name: data for name, data in contents(Path("parts")).items() if "optimiser-" not in name
+    } == contents(Path("whole"))
+
+
+def test_a_collection_is_reported_from_fresh_instances_and_pooled(command):
+    assert "quality gap" in command("qd", **PROGRAMS, batches=15, out="run").out
+    run = pushopt.Run(Path("run"))
+    collection = run.table("collection").to_pydict()
+    assert {
+        "program",
+        "step_size",
+        "axes_changed",
+        "novelty",
+        "local_quality",
+        "curiosity",
+    } < collection.keys()
+    assert collection["quality"] == sorted(collection["quality"], reverse=True)
+    gap = np.mean(np.subtract(collection["stored_quality"], collection["quality"]))
+    assert run.table("summary")["quality_gap"][0].as_py() == pytest.approx(gap) != 0
+    assert len(pushopt.evaluate(run, functions="F9", dims=3, runs=2)) == 2
+
+    [pool] = pushopt.hybrid(run, top=4, runs=5)
+    rows = [collection["program"].index(str(routine.program)) for routine in pool.routines]
+    assert (
+        rows[0] == 0
+        and pdist(np.transpose([collection["step_size"], collection["axes_changed"]])[rows]).min()
+        >= 0.1
+    )
+
+
+@pytest.mark.parametrize("settings", [PROGRAMS, ARM])
+def test_repeats_are_ranked(settings):
+    assert pushopt.illuminate(**settings, batches=3, repeats=2).table("ranking")[
+        "rank"
+    ].to_pylist() == [1, 2]
+
+
+def measured(text, swarm=1):
+    names = [*DESCRIPTORS, "F1"]
+    training = Training.of({"function": "F9", "swarm": swarm, "transform": False})
+    return dict(
+        zip(
+            ["quality", *names],
+            Observer(training, names, 10, "test").measure(parse(text)),
+            strict=True,
+        )
+    )
+
+
+def test_descriptors_of_programs_whose_behaviour_is_known():
+    assert set(measured("()").values()) - {measured("()")["coverage"]} == {0}
+    climber, sampler = measured(CLIMBER), measured("(vector.lrand)", swarm=5)
+    assert (climber["axes-changed"], sampler["axes-changed"]) == (pytest.approx(0.1), 1)
+    # Uniform points are about √(1/6) of the diagonal apart, and n draws set about ln n records.
+    assert sampler["spread"] == pytest.approx(1 + np.log10(6**-0.5) / 6, abs=0.01)
+    assert sampler["improvement"] ** 2 == pytest.approx(np.log(200) / 200, rel=0.2)
+    assert sampler["coverage"] > 0.95 > 0.3 > climber["coverage"]
+    assert sampler["F1"] == 0.5 and sampler["earliness"] > 0.8
+
+    # Steps of length 0.01, in a box whose diagonal is 10 √10.
+    creeper = measured("(-1 vector.best vector.urand 0.01 vector.scale vector.+)")
+    assert creeper["step-size"] == pytest.approx(1 + np.log10(0.01 / 10**1.5) / 6, abs=0.002)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        (PROGRAMS | {"descriptors": "step-size"}, "two or more"),
+        (PROGRAMS | {"descriptors": "step-size,covrage"}, "nearest known is 'coverage'"),
+        (PROGRAMS | {"descriptors": "step-size,spread"}, "swarm of 1"),
+        (PROGRAMS | {"descriptors": "step-size,F3"}, "F3 exists only"),
+        (PROGRAMS | {"selector": "best"}, "selector: expected one of"),
+        (ARM | {"function": "F1"}, "no meaning for the arm"),
+    ],
+)
+def test_bad_settings_are_refused(settings, message):
+    with pytest.raises(InputError, match=message):
+        pushopt.illuminate(**settings)
+    assert not list(Path().iterdir())
