@@ -11,6 +11,7 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "InputError": "errors",
+    "AskTell": "evaluation.asking",
     "Optimiser": "swarm",
     "Run": "runs.folder",
     "compare": "evaluation.statistics",
@@ -19,6 +20,8 @@ _HOMES = {
     "format_comparison": "report.tables",
     "hybrid": "evaluation.pools",
     "illuminate": "qd.programs",
+    "minimize": "evaluation.minimising",
+    "problem": "benchmarks.custom",
     "read_results": "evaluation.results",
     "study": "gp",
 }

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from importlib import import_module
+from typing import Any
 
 
 class InputError(ValueError):
@@ -16,6 +18,16 @@ def blame(source: object) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
+
+
+def optional(module: str, extra: str) -> Any:
+    """Import a module that comes with one of the package's extras."""
+    try:
+        return import_module(module)
+    except ImportError:
+        raise InputError(
+            f"this needs {module}: in pushopt's folder, pip install '.[{extra}]'"
+        ) from None
 
 
 def quote(value: object) -> str:

@@ -92,7 +92,7 @@ def check_stamp(found: Any, kind: str) -> None:
 
 def write_json(path: Path, kind: str, content: dict[str, Any]) -> None:
     with replacing(path) as file:
-        file.write(json.dumps(stamp(kind) | content, indent=2).encode() + b"\n")
+        file.write(json.dumps(stamp(kind) | content, indent=2, default=str).encode() + b"\n")
 
 
 def read_json(path: Path, kind: str) -> dict[str, Any]:

@@ -4,6 +4,9 @@ shapes      the basic functions, compiled
 landscape   shifted, rotated and blended shapes, as one compiled objective
 problem     an objective with its box
 suite       the 25 functions of CEC 2005
+custom      users' own problems
+bbob        the 24 BBOB functions
+families    what a setting names, and what makes the problem of each run
 instance    a problem as one optimisation run meets it
 """
 

@@ -1,10 +1,11 @@
 """A problem as one optimisation run meets it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pushopt.benchmarks.problem import Problem
+from pushopt.settings.swarm import Formation
 from pushopt.settings.training import Transformation
 
 
@@ -25,27 +26,64 @@ class Instance:
     bias: float = 0.0
 
     @classmethod
-    def plain(cls, problem: Problem, seed: int) -> "Instance":
-        dim = problem.dim
-        return cls(problem, seed, problem.lower, problem.upper, np.ones(dim), np.zeros(dim))
+    def plain(
+        cls, problem: Problem, seed: int, home_box: tuple[float, float] = Formation.home_box
+    ) -> "Instance":
+        """A benchmark as it is defined. Any other problem's box is mapped onto `home_box`."""
+        ones = np.ones(problem.dim)
+        if problem.native:
+            return cls(problem, seed, problem.lower, problem.upper, ones, 0 * ones)
+        (low, high), lower, upper = (
+            home_box,
+            problem.lower / 2,
+            problem.upper / 2,
+        )  # No sum overflows.
+        scale = (upper - lower) / ((high - low) / 2)
+        return cls(
+            problem,
+            seed,
+            low * ones,
+            high * ones,
+            scale,
+            lower + upper - scale * ((low + high) / 2),
+        )
 
-    @classmethod
-    def transformed(cls, problem: Problem, seed: int, settings: Transformation) -> "Instance":
-        """The problem with each axis scaled, moved and perhaps flipped, if the settings say so."""
+    def transformed(self, settings: Transformation) -> "Instance":
+        """With each axis scaled, moved and perhaps flipped, if the settings say so."""
         if not settings.transform:
-            return cls.plain(problem, seed)
-        random, lower, upper = np.random.default_rng(seed), problem.lower, problem.upper
-        stretch = random.uniform(*settings.scale_range, problem.dim)
-        shift = random.uniform(*settings.offset_range, problem.dim) * (upper - lower)
-        flipped = random.random(problem.dim) < 0.5
+            return self
+        random, lower, upper, dim = (
+            np.random.default_rng(self.seed),
+            self.lower,
+            self.upper,
+            self.problem.dim,
+        )
+        stretch = random.uniform(*settings.scale_range, dim)
+        shift = random.uniform(*settings.offset_range, dim) * (upper - lower)
+        flipped = random.random(dim) < 0.5
         scale = np.where(flipped, -1, 1) / stretch
         offset = np.where(flipped, lower + upper, 0) - shift * scale
-        return cls(problem, seed, stretch * lower + shift, stretch * upper + shift, scale, offset)
+        return replace(
+            self,
+            lower=stretch * lower + shift,
+            upper=stretch * upper + shift,
+            scale=scale * self.scale,
+            offset=offset * self.scale + self.offset,
+        )
 
-    @classmethod
-    def shifted(cls, problem: Problem, seed: int) -> "Instance":
-        """The problem with its optimum at a random place in the box, and its values disguised."""
-        random, lower, upper = np.random.default_rng(seed), problem.lower, problem.upper
-        offset = problem.optimum - random.uniform(lower, upper)
-        gain, bias = 10 ** random.uniform(-2, 2), random.uniform(-1000, 1000)
-        return cls(problem, seed, lower, upper, np.ones(problem.dim), offset, gain, bias)
+    def shifted(self) -> "Instance":
+        """A plain benchmark with its optimum moved within the box, and its values disguised."""
+        random = np.random.default_rng(self.seed)
+        offset = self.problem.optimum - random.uniform(self.lower, self.upper)
+        return replace(
+            self, offset=offset, gain=10 ** random.uniform(-2, 2), bias=random.uniform(-1000, 1000)
+        )
+
+    def mapped(self, point: np.ndarray) -> np.ndarray:
+        """An optimiser's point in the problem's coordinates."""
+        x = point * self.scale + self.offset
+        return (
+            x
+            if self.problem.native
+            else np.minimum(np.maximum(x, self.problem.lower), self.problem.upper)
+        )

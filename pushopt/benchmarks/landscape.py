@@ -14,7 +14,7 @@ from numba import types
 
 from pushopt.benchmarks.problem import Objective
 from pushopt.benchmarks.shapes import Shape, height, round_to_halves
-from pushopt.compiled.jit import entry, inline, outline
+from pushopt.compiled.jit import c_address, entry, inline, outline
 from pushopt.compiled.lanes import (
     LANES,
     Lanes,
@@ -111,9 +111,7 @@ def _typical_height(part: Part) -> float:
 
 @cache
 def _address() -> int:
-    signature = (types.int64,) * 4
-    _evaluate.compile(signature)
-    return int(types.CompileResultWAP(_evaluate.overloads[signature]).address)
+    return c_address(_evaluate, *[types.int64] * 4)
 
 
 @entry

@@ -5,7 +5,7 @@ from ctypes import CFUNCTYPE, c_double, c_int64
 from dataclasses import dataclass, field
 from functools import partial
 from hashlib import sha256
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,6 +16,10 @@ from pushopt.compiled.memory import call_at
 from pushopt.compiled.random import STREAM
 from pushopt.errors import InputError
 
+if TYPE_CHECKING:
+    from pushopt.benchmarks.custom import UserObjective
+
+TARGET = 1e-8  # CEC 2005 stops a run at this error.
 SIGNATURE = CFUNCTYPE(c_double, c_int64, c_int64, c_int64, c_int64)
 
 
@@ -63,15 +67,21 @@ class Problem:
     """Call it on a point or on a batch of points. Its objective omits the bias."""
 
     name: str
-    objective: Objective = field(repr=False)
+    objective: "Objective | UserObjective" = field(repr=False)
     lower: np.ndarray = field(repr=False)  # Of the start box.
     upper: np.ndarray = field(repr=False)
-    bounded: bool  # Whether points must stay in the start box.
     # A box that holds the optimum, for methods that cannot do without bounds.
     outer_box: tuple[np.ndarray, np.ndarray] = field(repr=False)
-    optimum: np.ndarray = field(repr=False)
     bias: float
-    noise: np.ndarray = field(repr=False)  # The stream that direct calls draw from.
+    bounded: bool = True  # Whether points must stay in the start box.
+    target: float = TARGET  # A run stops at this error. It is NaN if the minimum is not known.
+    # Only a benchmark has an optimum, and is met in its own coordinates.
+    optimum: Any = field(default=None, repr=False)
+    noise: Any = field(default=None, repr=False)  # The stream that direct calls draw from.
+
+    @property
+    def native(self) -> bool:
+        return self.optimum is not None
 
     @property
     def dim(self) -> int:
@@ -79,10 +89,10 @@ class Problem:
 
     def fingerprint(self) -> str:
         """A digest of the box and of the values at a few fixed points, blind to rounding."""
-        points = self.lower + (self.upper - self.lower) * (
-            np.arange(1, 3 * self.dim + 1) * 0.618034 % 1
-        ).reshape(3, -1)
-        numbers = [*self.lower, *self.upper, *self.objective.over(points, noise_stream(0))]
+        shares = (np.arange(1, 3 * self.dim + 1) * 0.618034 % 1).reshape(3, -1)
+        points = np.clip(self.lower * (1 - shares) + self.upper * shares, self.lower, self.upper)
+        values, again = (self.objective.over(points, noise_stream(0)) for _ in range(2))
+        numbers = [*self.lower, *self.upper, *values[values == again]]  # Noise says nothing.
         return sha256(" ".join(f"{number:.6g}" for number in numbers).encode()).hexdigest()[:16]
 
     def __call__(self, x: ArrayLike) -> Any:

@@ -1,7 +1,7 @@
 """Flags, made from the declarations of settings."""
 
 from collections.abc import Callable
-from dataclasses import MISSING, Field, fields
+from dataclasses import Field, fields
 from typing import Any
 
 import click
@@ -28,7 +28,7 @@ def _flag(declared: Field[Any]) -> Callable[[Any], Any]:
         both = f"{spellings[0]}/--no-{spelled(declared.name)}"
         return click.option(both, default=None, help=help + "  [default: on]" * bool(default))
     if default is not None:
-        help += "  [required]" if default is MISSING else f"  [default: {shown(default)}]"
+        help += f"  [default: {shown(default)}]"
     return click.option(
         *spellings,
         declared.name,

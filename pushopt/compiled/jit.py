@@ -44,6 +44,12 @@ def entry(function: Callable[..., Any]) -> Any:
     return dispatcher
 
 
+def c_address(kernel: Any, *argument_types: Any) -> int:
+    """Compile an entry now, and return the address at which it can be called as a C function."""
+    kernel.compile(argument_types)
+    return int(numba.types.CompileResultWAP(kernel.overloads[argument_types]).address)
+
+
 class _SourceCache(FunctionCache):
     """numba's own cache watches one file, so it would miss an edit to a function that is called."""
 

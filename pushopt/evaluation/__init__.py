@@ -2,10 +2,16 @@
 
 baselines    the methods to beat
 referee      one budget and one bounds rule for all of them
+shipped      the optimisers that come with the package
 optopsh      the programs in OptoPsh's logs, pools and program files
 sources      whatever a user names as an optimiser
 results      a row for each run, as Parquet or CSV
 experiment   `evaluate`
 statistics   `compare`
+candidates   the programs that a pool may be built from
 pools        `hybrid`
+ledger       the evaluations of one minimisation, and their log
+session      its box and its budget
+asking       ask and tell
+minimising   `minimize`
 """

@@ -24,9 +24,12 @@ class Arena:
     bounded: bool
     outer_box: tuple[np.ndarray, np.ndarray]  # For a method that cannot do without bounds.
     random: np.random.Generator
+    start: np.ndarray | None = None
 
     def starts(self) -> Iterator[np.ndarray]:
-        """Uniform points of the start box, without end."""
+        """The start if there is one, and then uniform points of the start box, without end."""
+        if self.start is not None:
+            yield self.start
         while True:
             yield self.random.uniform(self.lower, self.upper)
 
@@ -64,21 +67,18 @@ def _strategies(arena: Arena, share: float) -> Iterator[Any]:
     import cma
 
     population = 4 + int(3 * math.log(len(arena.lower)))
-    widths = arena.upper - arena.lower
+    width = arena.upper[0] - arena.lower[0]  # The box is a cube.
     options: dict[str, Any] = {
         "bounds": [arena.lower.tolist(), arena.upper.tolist()] if arena.bounded else [None, None],
         "randn": lambda *shape: arena.random.standard_normal(shape),
+        "AdaptSigma": cma.sigma_adaptation.CMAAdaptSigmaCSA,  # From 300-D, its default is unseeded.
         "seed": math.nan,  # Any number would reseed NumPy's global generator.
         "verbose": -10,  # Nothing less stops it from reading and writing files.
     }
-    if len(widths) == 1:
+    if len(arena.lower) == 1:
         options["maxstd_boundrange"] = math.inf  # Its cap on σ fails in one dimension.
-    if widths.min() < widths.max():
-        options["CMA_stds"] = widths / widths.max()
     for start in arena.starts():
-        yield cma.CMAEvolutionStrategy(
-            start, share * widths.max(), options | {"popsize": population}
-        )
+        yield cma.CMAEvolutionStrategy(start, share * width, options | {"popsize": population})
         population *= 2
 
 
@@ -136,7 +136,7 @@ def differential_evolution(objective: Objective, arena: Arena) -> None:
         members = qmc.scale(design, arena.lower, arena.upper)
         # Its default tolerance is relative to the values, so a bias would make it stop early.
         optimize.differential_evolution(
-            objective, arena.limits, init=members, tol=0, rng=arena.random
+            objective, arena.limits, init=members, x0=arena.start, tol=0, rng=arena.random
         )
 
 

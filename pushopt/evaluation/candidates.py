@@ -10,7 +10,7 @@ from pushopt.errors import InputError
 from pushopt.evaluation.sources import Source, read_source
 from pushopt.interpreter import parse
 from pushopt.interpreter.code import Routine
-from pushopt.qd.descriptors import column_name, descriptor_names
+from pushopt.qd.search import descriptor_columns
 from pushopt.runs import study
 from pushopt.runs.folder import Run
 from pushopt.settings.evaluation import HybridOptions
@@ -93,10 +93,7 @@ def _population(run: Run, table: str, options: HybridOptions) -> list[Candidate]
         raise InputError(f"{run.path / table}.parquet holds no programs")
     places: dict[int, int | None] = dict.fromkeys(range(len(columns["program"])))
     if table == "collection":
-        names = descriptor_names(
-            run.record["settings"]["descriptors"], run.record["settings"]["swarm"]
-        )
-        descriptors = np.array([columns[column_name(name)] for name in names]).T
+        descriptors = np.array([columns[name] for name in descriptor_columns(columns)]).T
         places = {row: place for place, row in enumerate(_unlike_first(descriptors))}
     return [
         Candidate(

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from pushopt import __version__, limits, swarm
-from pushopt.benchmarks import Instance, cec2005
-from pushopt.benchmarks.suite import check_dimension
+from pushopt.benchmarks import Instance, bbob
+from pushopt.benchmarks.families import Family, families
 from pushopt.errors import InputError, blame
 from pushopt.evaluation import referee
 from pushopt.evaluation.results import check_ending, identity, read_results, tabulate, write_results
@@ -25,9 +25,9 @@ from pushopt.runs.saving import SaveTimer
 from pushopt.runs.workers import Workers
 from pushopt.seeds import derive
 from pushopt.settings.evaluation import EvaluateOptions
+from pushopt.settings.functions import SUITES
 from pushopt.settings.training import check_budget
-from pushopt.swarm import Course, Optimiser
-from pushopt.swarm.driver import check_memory, prepare
+from pushopt.swarm import Course, Optimiser, check_memory, prepare
 
 CHECKPOINTS_PER_DECADE = 10
 # Units of budget in one task: enough to dwarf its overhead, and few enough to share out evenly.
@@ -44,21 +44,23 @@ class Task(NamedTuple):
     """Some runs of one cell. It holds all that a worker on another machine needs."""
 
     entrant: Entrant
-    function: str
-    dim: int
+    family: Family
     budget: int
     shifted: bool
     seed: int
     runs: tuple[int, ...]
+    log_folder: Path | None = None
 
     @property
     def compiled(self) -> bool:
-        return isinstance(self.entrant.method, Optimiser)
+        return isinstance(self.entrant.method, Optimiser) and self.family.compiled
 
     def rows(self) -> list[Row]:
         """What each run's row says before its outcome is known."""
-        name, method = self.entrant
-        cell = {key: getattr(self, key) for key in ("function", "dim", "budget", "shifted", "seed")}
+        (name, method), family = self.entrant, self.family
+        cell = {key: getattr(self, key) for key in ("budget", "shifted", "seed")}
+        cell |= {"function": family.name, "dim": family.dim, "problem_hash": family.fingerprint}
+        cell |= {"known_minimum": family.known_minimum}
         cell |= {"optimiser": name, "hash": method.hash, "version": __version__}
         return [cell | {"run": run} for run in self.runs]
 
@@ -101,18 +103,35 @@ def evaluate(sources: Source | Iterable[Source], /, **settings: Any) -> pa.Table
 
 def _cells(field: list[Entrant], options: EvaluateOptions, workers: int) -> list[Task]:
     """A task for all the runs of each cell, once everything is known to be possible."""
-    axes = field, options.functions, options.dims, options.budget
-    if math.prod(map(len, axes)) * options.runs > limits.ROWS:
+    subjects = families(options.functions, options.dims, options.problem)
+    if len(field) * len(subjects) * len(options.budget) * options.runs > limits.ROWS:
         raise InputError(f"one evaluation may have at most {limits.ROWS:,} runs")
-    for function, dim in product(options.functions, options.dims):
-        check_dimension(function, dim)
     for name, method in field:
         if isinstance(method, Optimiser):
             with blame(name):
                 check_budget(method.swarm, min(options.budget))
-                check_memory(method.swarm, options.dims, workers)
+                check_memory(method.swarm, list({family.dim for family in subjects}), workers)
+    if options.shifted and (others := [each.name for each in subjects if not each.sample.native]):
+        raise InputError(f"only the CEC 2005 functions can be shifted, and {others[0]} is not one")
     runs = tuple(range(1, options.runs + 1))
-    return [Task(*cell, options.shifted, options.seed, runs) for cell in product(*axes)]
+    cells = [
+        Task(*cell, options.shifted, options.seed, runs)
+        for cell in product(field, subjects, options.budget)
+    ]
+    return _with_logs(cells, options.ioh_logs, options) if options.ioh_logs else cells
+
+
+def _with_logs(cells: list[Task], folder: Path, options: EvaluateOptions) -> list[Task]:
+    if options.scheduler or not all(cell.family.name in SUITES["bbob"] for cell in cells):
+        raise InputError("ioh-logs is for the BBOB functions alone, and not for a cluster")
+    logged = []
+    for cell in cells:
+        name = f"{cell.family.name}-{cell.family.dim}D-{cell.budget}-seed{cell.seed}"
+        path = folder / cell.entrant.method.hash / name
+        logged.append(cell._replace(log_folder=path))
+        if path.exists() and not (options.overwrite or options.resume):
+            raise InputError(f"{folder} already has these logs; use --resume or --overwrite")
+    return logged
 
 
 def _salvage(partial: Path | None) -> list[Row]:
@@ -124,6 +143,8 @@ def _salvage(partial: Path | None) -> list[Row]:
 
 def _tasks(cell: Task, done: dict[Any, Row]) -> Iterator[Task]:
     runs = tuple(row["run"] for row in cell.rows() if identity(row) not in done)
+    if cell.log_folder:  # A cell's logs are written together.
+        return iter([cell] if runs or not cell.log_folder.exists() else [])
     size = max(1, (COMPILED_TASK if cell.compiled else BASELINE_TASK) // cell.budget)
     return (cell._replace(runs=runs[start : start + size]) for start in range(0, len(runs), size))
 
@@ -152,7 +173,9 @@ def _complete(
                 done |= {identity(row): row for row in rows}
                 count += len(rows)
                 timer.now_and_then(save)
-                progress.update(count, f"{task.entrant.name} on {task.function} in {task.dim}-D")
+                progress.update(
+                    count, f"{task.entrant.name} on {task.family.name} in {task.family.dim}-D"
+                )
     except KeyboardInterrupt:
         save()
         if partial and count:
@@ -169,11 +192,9 @@ def _outcomes(
         return
     compiled = deque(task for task in tasks if task.compiled)
     plain = deque(task for task in tasks if not task.compiled)
-    # Problems are built here, as compiling cannot be interrupted in another thread.
-    for function, dim in {(task.function, task.dim) for task in tasks}:
-        cec2005(function, dim)
-    if compiled:
+    if any(isinstance(task.entrant.method, Optimiser) for task in tasks):
         prepare()
+    if compiled:
         yield from Pool(workers.threads, 2 * workers.count).stream(perform, compiled)
     if workers.count > 1 and sum(task.budget * len(task.runs) for task in plain) > WORTH_A_PROCESS:
         with processes(workers.count) as pool:
@@ -188,23 +209,29 @@ def checkpoints(budget: int) -> list[int]:
 
 
 def perform(task: Task) -> list[Row]:
-    problem, method, marks = (
-        cec2005(task.function, task.dim),
-        task.entrant.method,
-        checkpoints(task.budget),
-    )
-    make = Instance.shifted if task.shifted else Instance.plain
-    instances = [
-        make(problem, derive("evaluate", task.seed, task.function, task.dim, run))
-        for run in task.runs
-    ]
-    if isinstance(method, Optimiser):
-        outcome = swarm.run(method, Course(instances), task.budget, marks=marks)
+    family, method, marks = task.family, task.entrant.method, checkpoints(task.budget)
+    home_box = method.home_box if isinstance(method, Optimiser) else Optimiser.home_box
+    instances = []
+    for run in task.runs:
+        seed = derive("evaluate", task.seed, family.name, family.dim, run)
+        instance = Instance.plain(family.make(seed, run), seed, home_box)
+        instances.append(instance.shifted() if task.shifted else instance)
+
+    def outcomes(some: list[Instance]) -> Iterator[tuple[Any, ...]]:
+        if isinstance(method, Optimiser):
+            outcome = swarm.run(method, Course(some), task.budget, marks=marks)
+        else:
+            outcome = referee.run(method, some, task.budget, marks)
+        return zip(*(column.tolist() for column in outcome[:3]), strict=True)
+
+    if task.log_folder:
+        found = [
+            next(outcomes([each]))
+            for each in bbob.logged(instances, task.log_folder, task.entrant.name)
+        ]
     else:
-        outcome = referee.run(method, instances, task.budget, marks)
+        found = list(outcomes(instances))
     return [
         row | {"error": error, "evaluations": used, "checkpoints": marks, "convergence": curve}
-        for row, error, used, curve in zip(
-            task.rows(), *(column.tolist() for column in outcome[:3]), strict=True
-        )
+        for row, (error, used, curve) in zip(task.rows(), found, strict=True)
     ]

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from pushopt import limits
+from pushopt.benchmarks.problem import TARGET
 from pushopt.errors import InputError
 from pushopt.evaluation.candidates import Candidate, gather
 from pushopt.evaluation.sources import Source, listed
@@ -20,9 +22,7 @@ from pushopt.runs.trial import Trainer, Trial
 from pushopt.runs.workers import Workers
 from pushopt.settings.evaluation import HybridOptions
 from pushopt.settings.training import Training
-from pushopt.swarm import Optimiser
-from pushopt.swarm.driver import check_memory, prepare
-from pushopt.swarm.state import TARGET
+from pushopt.swarm import Optimiser, check_memory, prepare
 
 GREEDY_CANDIDATES = 50  # The best this many are tried at each step.
 
@@ -85,23 +85,33 @@ class Builder:
         self.tasks = [task for task in self.groups if task]
         stated = all(candidate.fitness is not None for candidate in candidates)
         self.by_stated_fitness = stated and not (
-            options.functions or options.dims or options.budget
+            options.functions or options.problem or options.dims or options.budget
         )
         chooses = options.top and min(options.top) < len(candidates) and not self.by_stated_fitness
         if None in self.groups and (chooses or options.select == "greedy"):
             name = self.groups[None][0].name
-            raise InputError(f"{name} does not say what it was trained on, so give --functions")
+            raise InputError(
+                f"to choose among programs such as {name}, give --functions or --problem"
+            )
 
         self.trainers = {task: Trainer(task) for task in self.tasks}
-        for task in self.tasks:
-            check_memory(self.swarm, task.dims, workers.count)
+        for trainer in self.trainers.values():
+            trainer.home_box = candidates[0].optimiser.home_box
+            check_memory(
+                self.swarm, list({family.dim for family in trainer.families}), workers.count
+            )
+            if not trainer.compiled:
+                workers.use_processes()
 
     def _task(self, candidate: Candidate) -> Training | None:
         """What a candidate is judged on: what the user says, or else what it was trained on."""
         names = "functions", "dims", "budget", "transform", "scale_range", "offset_range"
         stored, given = candidate.trained_with, self.options.values()
         values = {name: given.get(name) or stored.get(name) for name in names}
-        if not values["functions"]:
+        # A file never makes us run the Python that it names, so a user's problem must be given.
+        if self.options.problem or stored.get("problem"):
+            values |= {"problem": self.options.problem, "functions": self.options.functions}
+        if not (values["functions"] or values.get("problem")):
             return None
         return Training.of(values | {"swarm": self.swarm, "seed": self.options.seed})
 
@@ -113,7 +123,9 @@ class Builder:
 
     def pool(self, members: Sequence[Candidate]) -> Optimiser:
         routines = tuple(member.routine for member in members)
-        return replace(members[0].optimiser, routines=routines, assignment=self.options.assignment)
+        return replace(
+            self.candidates[0].optimiser, routines=routines, assignment=self.options.assignment
+        )
 
     def ranked(self) -> list[Candidate]:
         """Best first. Errors on different tasks do not compare, so those take turns."""
@@ -138,14 +150,7 @@ class Builder:
         return members
 
     def _scores(self, pools: list[list[Candidate]], trials: list[Trial]) -> list[float]:
-        """Each pool's mean error; over several problems, the geometric mean of those."""
-
-        def score(members: list[Candidate]) -> float:
-            pool = self.pool(members)
-            means = [trial.run_errors(pool).mean(axis=2).ravel() for trial in trials]
-            return float(np.exp(np.log(np.concatenate(means) + TARGET).mean()))
-
-        return self.workers.map(score, pools)
+        return self.workers.map(partial(_score, trials), [self.pool(members) for members in pools])
 
     def measured(self, members: list[Candidate], top: list[Candidate]) -> Optimiser:
         """The pool, with its error and its rivals' on instances that no choice rested on."""
@@ -155,7 +160,7 @@ class Builder:
             "seed": self.options.seed,
             "members": [member.name for member in members],
             "tasks": [
-                {"functions": task.functions, "dims": task.dims, "budget": task.budget}
+                {name: getattr(task, name) for name in ("functions", "dims", "problem", "budget")}
                 for task in self.tasks
             ],
         }
@@ -164,3 +169,11 @@ class Builder:
             errors = self._scores([members, top, top[:1]], trials)
             provenance |= dict(zip(("error", "top_error", "single_error"), errors, strict=True))
         return replace(self.pool(members), provenance=provenance)
+
+
+def _score(trials: list[Trial], pool: Optimiser) -> float:
+    """A pool's mean error; over several problems with known minima, the geometric mean."""
+    means = np.concatenate([trial.run_errors(pool).mean(axis=1) for trial in trials])
+    if all(trial.trainer.known_minima for trial in trials):
+        return float(np.exp(np.log(means + TARGET).mean()))
+    return float(means.mean())

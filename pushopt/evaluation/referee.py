@@ -3,30 +3,42 @@
 import math
 import warnings
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from pushopt import limits
 from pushopt.benchmarks import Instance
+from pushopt.benchmarks.custom import UserObjective
 from pushopt.evaluation.baselines import Arena, Baseline, Objective
 from pushopt.seeds import derive
 from pushopt.swarm import Outcome
-from pushopt.swarm.state import TARGET
 
 
 class Over(BaseException):
     """Ends a baseline from inside its objective. It is no Exception, so no library swallows it."""
 
 
-def play(baseline: Baseline, objective: Objective, arena: Arena) -> None:
-    """Run a baseline until its objective raises Over."""
-    # The libraries' linear algebra must be loaded before its threads can be limited.
-    import scipy.linalg  # noqa: F401
-
-    with threadpool_limits(1), warnings.catch_warnings(action="ignore"), suppress(Over):
+def play(baseline: Baseline, objective: Objective, arena: Arena) -> bool:
+    """Run a baseline until its objective raises Over. Returns whether it ended by itself."""
+    with warnings.catch_warnings(), suppress(Over):
+        warnings.filterwarnings("ignore", module=r"(cma|scipy|numpy)\b")
         baseline.search(objective, arena)
+        return True
+    return False
+
+
+def arena_of(instance: Instance, start: np.ndarray | None = None) -> Arena:
+    problem, random = instance.problem, np.random.default_rng(derive("baseline", instance.seed))
+    outer_box = problem.outer_box if problem.native else (instance.lower, instance.upper)
+    return Arena(instance.lower, instance.upper, problem.bounded, outer_box, random, start)
+
+
+def is_inside(instance: Instance, point: np.ndarray) -> bool:
+    return not instance.problem.bounded or bool(
+        ((instance.lower <= point) & (point <= instance.upper)).all()
+    )
 
 
 class Referee:
@@ -42,17 +54,14 @@ class Referee:
 
     def __call__(self, point: np.ndarray) -> float:
         instance, error = self.instance, math.nan
-        if (
-            not instance.problem.bounded
-            or ((instance.lower <= point) & (point <= instance.upper)).all()
-        ):
-            error = self.error(point * instance.scale + instance.offset)
+        if is_inside(instance, point):
+            error = self.error(instance.mapped(point))
         self.used += 1
         if error < self.best:
             self.best = error
         if self.used in self.marks:
             self.curve.append(self.best)
-        if self.used == self.budget or self.best <= TARGET:
+        if self.used == self.budget or self.best <= instance.problem.target:
             raise Over
         return instance.gain * error + instance.bias if math.isfinite(error) else limits.FLOAT
 
@@ -61,13 +70,16 @@ def run(
     baseline: Baseline, instances: Sequence[Instance], budget: int, marks: Sequence[int]
 ) -> Outcome:
     """Run a baseline once on each instance."""
+    import scipy.linalg  # noqa: F401  Its threads can be limited only once it is loaded.
+
     referees = [Referee(instance, budget, marks) for instance in instances]
     for referee in referees:
-        instance = referee.instance
-        random = np.random.default_rng(derive("baseline", instance.seed))
-        problem = instance.problem
-        arena = Arena(instance.lower, instance.upper, problem.bounded, problem.outer_box, random)
-        play(baseline, referee, arena)
+        objective = referee.instance.problem.objective
+        with (
+            threadpool_limits(1),
+            objective.blamed() if isinstance(objective, UserObjective) else nullcontext(),
+        ):
+            play(baseline, referee, arena_of(referee.instance))
         referee.curve += [referee.best] * (len(marks) - len(referee.curve))
     columns = zip(
         *((referee.best, referee.used, referee.curve) for referee in referees), strict=True

@@ -9,7 +9,6 @@ import pyarrow as pa
 from pushopt.errors import InputError, blame, quote
 from pushopt.files import FORMAT_VERSION, check_stamp, replacing, stamp
 from pushopt.parquet import read_table, write_table
-from pushopt.settings.functions import function_number
 from pushopt.settings.values import SWITCH, whole
 from pushopt.spreadsheets import csv_text, read_rows, text_of
 
@@ -23,6 +22,8 @@ SCHEMA = pa.schema(
         "error": pa.float64(),
         "evaluations": pa.int64(),
         "shifted": pa.bool_(),
+        "known_minimum": pa.bool_(),
+        "problem_hash": pa.string(),
         "seed": pa.int64(),
         "version": pa.string(),
         "hash": pa.string(),
@@ -32,7 +33,7 @@ SCHEMA = pa.schema(
 )
 CSV_COLUMNS = [*SCHEMA.names, "format_version"]
 # Rows that agree in these are the same run.
-IDENTITY = ("hash", "function", "dim", "budget", "shifted", "seed", "run")
+IDENTITY = ("hash", "function", "problem_hash", "dim", "budget", "shifted", "seed", "run")
 
 COUNT = whole(0, 2**63 - 1)
 _READERS = {
@@ -82,7 +83,7 @@ def read_results(path: str | Path) -> pa.Table:
                 }
                 version = read_cell(cells, "format_version", COUNT)
                 check_stamp(stamp("results") | {"format_version": version}, "results")
-                rows.append(row | {"function": f"F{function_number(row['function'])}"})
+                rows.append(row)
     return tabulate(rows)
 
 

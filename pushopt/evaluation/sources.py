@@ -12,12 +12,14 @@ from pushopt.benchmarks.suite import start_box
 from pushopt.errors import InputError, blame, quote, suggest
 from pushopt.evaluation import optopsh
 from pushopt.evaluation.baselines import BASELINES, Baseline
+from pushopt.evaluation.shipped import SHIPPED
 from pushopt.files import read_text
 from pushopt.interpreter import parse
 from pushopt.interpreter.code import Routine
 from pushopt.runs import study
 from pushopt.runs.folder import OPTIMISER, Run
 from pushopt.settings.evaluation import Reading
+from pushopt.settings.functions import SUITES
 from pushopt.settings.language import Language
 from pushopt.swarm import Optimiser
 
@@ -64,6 +66,8 @@ def read_source(source: Source, reading: Reading) -> list[Entrant]:
         return [Entrant(source.lower(), BASELINES[source.lower()])]
     if isinstance(source, Optimiser):
         found = [("optimiser", source)]
+    elif isinstance(source, str) and source.lower() in SHIPPED:
+        found = [(source.lower(), Optimiser.load(SHIPPED[source.lower()]))]
     elif (path := existing(source)).is_dir():
         found = _read_folder(path, reading)
     else:
@@ -75,7 +79,9 @@ def existing(source: str | os.PathLike[str]) -> Path:
     path = Path(source).expanduser()
     if not os.path.exists(path):  # noqa: PTH110  Path.exists raises for a very long name.
         hint = (
-            "" if os.sep in str(source) or path.suffix else f"; {suggest(str(source), BASELINES)}"
+            ""
+            if os.sep in str(source) or path.suffix
+            else f"; {suggest(str(source), [*SHIPPED, *BASELINES])}"
         )
         raise InputError(
             f"{quote(str(source))} is not a file, a folder or an optimiser's name{hint}"
@@ -121,7 +127,8 @@ def read_file(path: Path, reading: Reading) -> Optimiser:
         if swarm is None:
             raise InputError("this file does not say its swarm size, so give one with --swarm")
         language, _ = Language.split(settings)
-    box = start_box(settings["functions"][0]) if "functions" in settings else Optimiser.home_box
+    first = settings.get("functions", [""])[0]
+    box = start_box(first) if first in SUITES["cec2005"] else Optimiser.home_box
     return Optimiser(
         routines=tuple(Routine(program, language) for program in programs),
         swarm=swarm,

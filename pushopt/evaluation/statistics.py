@@ -11,13 +11,13 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 import pyarrow as pa
 
+from pushopt.benchmarks.problem import TARGET
 from pushopt.errors import InputError, blame
 from pushopt.evaluation.results import COUNT, identity, read_cell, read_results
 from pushopt.evaluation.sources import tell_apart
 from pushopt.settings.evaluation import Testing
 from pushopt.settings.functions import function_number
 from pushopt.spreadsheets import read_rows
-from pushopt.swarm.state import TARGET
 
 # Of 25 runs, the 1st, 7th, 13th, 19th and 25th.
 ORDER = ("min", "q7th", "median", "q19th", "max")
@@ -81,6 +81,14 @@ def merge(results: Results | Iterable[Results]) -> list[Row]:
     if not rows:
         raise InputError("there are no results")
     names = tell_apart({row["hash"]: row["optimiser"] for row in reversed(rows.values())})
+    versions = defaultdict(set)
+    for row in rows.values():
+        versions[row["function"], row["dim"]].add(row["problem_hash"])
+    for (function, dim), hashes in versions.items():
+        if len(hashes) > 1:
+            raise InputError(
+                f"the results are on different problems that are both named {function}, in {dim}-D"
+            )
     return [row | {"optimiser": names[row["hash"]]} for row in rows.values()]
 
 
@@ -88,7 +96,7 @@ def group(rows: Iterable[Row]) -> Samples:
     """The errors of each cell. Those on target are all 0, so that they tie."""
     cells = defaultdict(list)
     for row in rows:
-        error = row["error"] if row["error"] > TARGET else 0.0
+        error = 0.0 if row["known_minimum"] and row["error"] <= TARGET else row["error"]
         cells[Setting.of(row), row["function"], row["optimiser"]].append(error)
     samples: Samples = {setting: {} for setting, _, _ in sorted(cells)}
     for (setting, function, optimiser), errors in cells.items():

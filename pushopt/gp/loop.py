@@ -78,6 +78,12 @@ class PushGP(ProgramSearch):
     def rounds(self) -> int:
         return len(self._latest.history) if self._latest else 0
 
+    def scorings_in_a_round(self) -> float:
+        settings = self.settings
+        return settings.population * (
+            1 + settings.simplification / 100 * settings.simplification_tries
+        )
+
     def advance(self, workers: Workers) -> str:
         settings, number = self.settings, self.rounds
         trial = self._trial(number)

@@ -35,6 +35,6 @@ def crown(
 
     optimiser = trainer.optimiser(winner)
     errors = Trial(trainer, training.final_runs, "report").run_errors(optimiser)
-    by_function = dict(zip(training.functions, errors.mean(axis=(0, 2)).tolist(), strict=True))
+    by_function = dict(zip(trainer.cases, trainer.by_case(errors).tolist(), strict=True))
     measured = {"error": float(errors.mean()), "errors": by_function, "error_runs": errors.size}
     return replace(optimiser, provenance=provenance | measured | {"finished": True})

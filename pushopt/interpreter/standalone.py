@@ -14,7 +14,7 @@ from pushopt.errors import InputError, blame
 from pushopt.interpreter.code import Code, Routine
 from pushopt.interpreter.machine import CAPACITY, MACHINE, Machines
 from pushopt.interpreter.program import Program, parse
-from pushopt.interpreter.steps import run_routine
+from pushopt.interpreter.steps import NO_END, begin_routine, run_steps
 from pushopt.seeds import derive
 from pushopt.settings.language import Language
 from pushopt.settings.values import whole
@@ -100,4 +100,5 @@ def _fill(stack: np.void, values: np.ndarray) -> None:
 def _run(address: int, seed: int) -> None:
     machine = record_at(address, MACHINE)
     start_stream(machine.random, seed, 0)
-    run_routine(machine)
+    begin_routine(machine)
+    run_steps(machine, NO_END)

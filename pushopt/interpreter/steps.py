@@ -9,6 +9,7 @@ from pushopt.interpreter.machine import CAPACITY, SPAN
 from pushopt.interpreter.stacks import flush
 
 ACTION_BYTES = ACTION.itemsize
+NO_END = 2**62  # As fuel.
 
 
 @inline
@@ -18,31 +19,45 @@ def reset(machine: Record) -> None:
     flush(machine.integers)
     flush(machine.floats)
     flush(machine.vectors)
-    machine.exec.depth = 0
+    machine.exec.depth = machine.exec.base = machine.level = 0
 
 
 @inline
-def run_routine(machine: Record) -> int:
-    """Put the machine's routine on exec and run it. Returns the steps taken, in bodies too."""
+def begin_routine(machine: Record) -> None:
+    """Put the machine's routine on exec, and give it the steps of one move."""
     stack, routine = machine.exec, machine.routine
     if stack.depth > CAPACITY // 2:
         stack.depth = 0  # What earlier moves left undone must not crowd out this one.
     push_entry(stack, SPAN, routine.first, routine.last)
     machine.steps = routine.step_limit
-    machine.body_steps = pool = routine.step_limit * machine.world.dim
+    machine.body_steps = routine.step_limit * machine.world.dim
 
+
+@inline
+def steps_taken(machine: Record) -> int:
+    """By the move that has just ended, in bodies too."""
+    return machine.routine.step_limit * (1 + machine.world.dim) - machine.steps - machine.body_steps
+
+
+@inline
+def run_steps(machine: Record, fuel: int) -> bool:
+    """Take up to `fuel` more steps, in bodies too. Returns whether the move has ended."""
+    stack = machine.exec
     while True:
         allowed = min(machine.steps, machine.body_steps) if machine.level else machine.steps
         if allowed > 0 and stack.depth > stack.base:
+            if fuel == 0:
+                return False
             if entry_at(stack, stack.depth - 1).kind == SPAN:
-                _run_span(machine, allowed)
+                fuel -= _run_span(machine, min(allowed, fuel))
             else:
+                fuel -= 1
                 _charge(machine, 1)
                 go_round(machine)
         elif machine.level:
             resume_frame(machine)
         else:
-            return routine.step_limit - machine.steps + pool - machine.body_steps
+            return True
 
 
 @inline
@@ -59,7 +74,7 @@ def _action_from(machine: Record, position: int) -> int:
 
 
 @inline
-def _run_span(machine: Record, allowed: int) -> None:
+def _run_span(machine: Record, allowed: int) -> int:
     """Run straight through the span on top of exec, until an instruction needs exec itself.
 
     Every point is one step, so the steps are counted afterwards and only actions are visited.
@@ -77,9 +92,11 @@ def _run_span(machine: Record, allowed: int) -> None:
             break
         address += ACTION_BYTES
 
-    _charge(machine, stop - span.first)
+    taken = stop - span.first
+    _charge(machine, taken)
     span.first = stop
     if stop == span.last:
         stack.depth -= 1
     if control >= 0:
         perform_control(machine, control, 0.0)
+    return taken

@@ -1,31 +1,33 @@
 """How an optimiser behaves, as numbers in [0, 1]. Add one to DESCRIPTORS, and the flag has it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from pushopt.benchmarks.problem import TARGET
 from pushopt.errors import InputError, quote, suggest
 from pushopt.settings.functions import SUITES
-from pushopt.swarm.state import TARGET
+from pushopt.settings.values import NAME
 from pushopt.swarm.watching import DECADES
-
-FUNCTIONS = [f"F{number}" for number in SUITES["cec2005"]]
 
 
 class Evidence(NamedTuple):
     """Some runs of one optimiser."""
 
-    conduct: dict[str, float]  # The totals of their BEHAVIOUR records.
-    curves: np.ndarray  # Their best errors: after the starting points, then at even intervals.
+    conduct: dict[str, float]  # The means of their BEHAVIOUR records.
+    gains: np.ndarray  # What they have gained on their starting points, at even intervals.
 
     def ratio(self, above: str, below: str) -> float:
-        return self.conduct[above] / max(self.conduct[below], 1)
+        return self.conduct[above] / self.conduct[below] if self.conduct[below] else 0.0
 
 
-def gain(curves: np.ndarray) -> float:
-    """The decades by which the mean error falls from that of the starting points."""
-    return float(np.log10((curves[..., 0].sum() + TARGET) / (curves[..., -1].sum() + TARGET)))
+def gains(curves: np.ndarray, errors: bool) -> np.ndarray:
+    """How far the mean of some runs' curves has fallen from its start; for errors, in decades."""
+    levels = curves.reshape(-1, curves.shape[-1]).mean(axis=0)
+    if errors:
+        levels = np.log10(np.maximum(levels, TARGET))
+    return np.asarray(levels[0] - levels)
 
 
 def step_size(runs: Evidence) -> float:
@@ -45,7 +47,7 @@ def axes_changed(runs: Evidence) -> float:
 
 def coverage(runs: Evidence) -> float:
     """The share of 16 slices of each axis that a run evaluates a point in."""
-    return runs.conduct["coverage"] / len(runs.curves)
+    return runs.conduct["coverage"]
 
 
 def spread(runs: Evidence) -> float:
@@ -55,10 +57,7 @@ def spread(runs: Evidence) -> float:
 
 def earliness(runs: Evidence) -> float:
     """The share of the final gain that has been made, on average over the run."""
-    logs = np.log(runs.curves + TARGET).sum(axis=0)
-    return (
-        float((logs[0] - logs[1:-1]).mean() / (logs[0] - logs[-1])) if logs[0] > logs[-1] else 0.0
-    )
+    return float(runs.gains.mean() / runs.gains[-1]) if runs.gains[-1] > 0 else 0.0
 
 
 DESCRIPTORS: dict[str, Callable[[Evidence], float]] = {
@@ -72,14 +71,14 @@ def performance(own_gain: float, random_gain: float) -> float:
     return own_gain / (own_gain + random_gain) if own_gain > 0 else 0.0
 
 
-def descriptor_names(words: Sequence[str], swarm: int) -> list[str]:
+def descriptor_names(words: Sequence[str], swarm: int, cases: Iterable[str]) -> list[str]:
     """The standard spellings of the descriptors that a user chose."""
-    known = {name.lower(): name for name in (*DESCRIPTORS, *FUNCTIONS)}
+    known = {NAME(name): name for name in (*DESCRIPTORS, *SUITES["cec2005"], *cases)}
     names = []
     for word in words:
-        if word.replace("_", "-") not in known:
+        if NAME(word) not in known:
             raise InputError(f"unknown descriptor {quote(word)}; {suggest(word, known.values())}")
-        names.append(known[word.replace("_", "-")])
+        names.append(known[NAME(word)])
     if len(set(names)) < max(2, len(names)):
         raise InputError("descriptors: expected two or more, each once")
     if "spread" in names and swarm == 1:

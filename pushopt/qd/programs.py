@@ -1,5 +1,6 @@
 """Quality-diversity as a search for optimisers."""
 
+import math
 from dataclasses import replace
 from functools import partial
 from itertools import product
@@ -21,7 +22,7 @@ from pushopt.qd.descriptors import (
     Evidence,
     column_name,
     descriptor_names,
-    gain,
+    gains,
     performance,
 )
 from pushopt.qd.lineage import as_batch
@@ -34,7 +35,6 @@ from pushopt.runs.workers import Workers
 from pushopt.settings.declaration import spelled
 from pushopt.settings.placement import RunPlacement
 from pushopt.settings.qd import ArmIllumination, IlluminateOptions, ProgramIllumination
-from pushopt.settings.training import Training
 from pushopt.swarm import Optimiser
 from pushopt.swarm.watching import BEHAVIOUR
 
@@ -62,57 +62,63 @@ def illuminate(file: str | Path | None = None, /, **settings: Any) -> Run:
 class Observer:
     """Measures programs' quality and descriptors on one set of instances.
 
-    Quality is the gain in decades of error over the starting points, so it is never negative.
+    Quality is the gain on the starting points, so it is never negative.
     """
 
-    def __init__(
-        self, settings: Training, axes: list[str], runs: int, *identity: str | int
-    ) -> None:
-        self.axes, self.trained = axes, len(settings.functions)
+    def __init__(self, trainer: Trainer, axes: list[str], runs: int, *identity: str | int) -> None:
+        settings, self.axes = trainer.settings, axes
         # A function that is only a descriptor is run too.
-        named = [name for name in axes if name not in DESCRIPTORS]
-        self.functions = list(dict.fromkeys([*settings.functions, *named]))
-        self.trial = Trial(
-            Trainer(replace(settings, functions=tuple(self.functions))), runs, *identity
-        )
-        marks = np.linspace(settings.swarm, settings.budget, INTERVALS + 1).astype(int)
-        self.marks = sorted(set(marks.tolist()))
-        self.random_curves = self._observe(parse(RANDOM_SEARCH))[0] if named else None
+        others = [name for name in axes if name not in DESCRIPTORS and name not in trainer.cases]
+        self.trainer = trainer
+        if others:
+            self.trainer = Trainer(
+                replace(settings, functions=(*(settings.functions or ()), *others))
+            )
+            self.trainer.home_box = trainer.home_box
+        self.trial = Trial(self.trainer, runs, *identity)
+        self.trained = np.concatenate([self.trainer.cases[name] for name in trainer.cases])
+        self.marks = np.unique(
+            np.linspace(settings.swarm, settings.budget, INTERVALS + 1).astype(int)
+        ).tolist()
+        self.worst = math.inf
+        curves = self._observe(parse(RANDOM_SEARCH))[0]
+        if not np.isfinite(curves).all():  # A run that has seen only NaN counts as the worst known.
+            self.worst = curves[np.isfinite(curves)].max(initial=0)
+        self.random_curves = np.minimum(curves, self.worst)
 
     def _observe(self, program: Program) -> tuple[np.ndarray, np.ndarray]:
-        """Curves and behaviour, each by dimension, function and run."""
-        trainer, shape = (
-            self.trial.trainer,
-            (len(self.trial.courses), len(self.functions), self.trial.runs),
-        )
-        optimiser, budget = trainer.optimiser(program), trainer.settings.budget
+        """Curves and behaviour, each by family and run."""
+        optimiser, budget = self.trainer.optimiser(program), self.trainer.settings.budget
         outcomes = [
             swarm.run(optimiser, course, budget, marks=self.marks, watch=True)
             for course in self.trial.courses
         ]
-        curves = np.array([outcome.curves for outcome in outcomes]).reshape(*shape, -1)
-        return curves, np.array([outcome.behaviour for outcome in outcomes]).reshape(*shape, -1)
+        curves = np.array([outcome.curves for outcome in outcomes])
+        if self.worst < math.inf:
+            curves[curves == math.inf] = self.worst
+        return curves, np.array([outcome.behaviour for outcome in outcomes])
 
     def measure(self, program: Program) -> list[float]:
         """Quality, and then each descriptor."""
-        curves, behaviour = self._observe(program)
-        own = curves[:, : self.trained].reshape(-1, len(self.marks))
-        totals = behaviour[:, : self.trained].sum(axis=(0, 1, 2)).tolist()
-        evidence = Evidence(dict(zip(BEHAVIOUR.names or (), totals, strict=True)), own)
-        values = [gain(own)]
+        (curves, behaviour), errors = self._observe(program), self.trainer.known_minima
+        means = behaviour[self.trained].mean(axis=(0, 1)).tolist()
+        conduct = dict(zip(BEHAVIOUR.names or (), means, strict=True))
+        evidence = Evidence(conduct, gains(curves[self.trained], errors))
+        values = [float(evidence.gains[-1])]
         for name in self.axes:
             if name in DESCRIPTORS:
-                values.append(min(1.0, DESCRIPTORS[name](evidence)))
+                values.append(DESCRIPTORS[name](evidence))
             else:
-                assert self.random_curves is not None
-                index = self.functions.index(name)
+                rows = self.trainer.cases[name]
                 values.append(
-                    performance(gain(curves[:, index]), gain(self.random_curves[:, index]))
+                    performance(
+                        *(gains(each[rows], errors)[-1] for each in (curves, self.random_curves))
+                    )
                 )
-        return values
+        return [values[0], *(min(max(value, 0.0), 1.0) for value in values[1:])]
 
     def evaluate(self, programs: np.ndarray, workers: Workers) -> tuple[np.ndarray, np.ndarray]:
-        keys = [essence(Routine(program, self.trial.trainer.language)) for program in programs]
+        keys = [essence(Routine(program, self.trainer.language)) for program in programs]
         distinct = dict(zip(keys, programs, strict=True))
         known = dict(zip(distinct, workers.map(self.measure, list(distinct.values())), strict=True))
         values = np.array([known[key] for key in keys])
@@ -129,8 +135,10 @@ class ProgramIlluminator(Illuminator, ProgramSearch):
     def __init__(self, settings: ProgramIllumination) -> None:
         ProgramSearch.__init__(self, settings)
         self.variator = Variator(settings, self.trainer.language)
-        self.names = descriptor_names(settings.descriptors, settings.swarm)
-        for function, dim in product(set(self.names) - DESCRIPTORS.keys(), settings.dims):
+        self.names = descriptor_names(settings.descriptors, settings.swarm, self.trainer.cases)
+        for function, dim in product(
+            set(self.names) - DESCRIPTORS.keys() - self.trainer.cases.keys(), settings.dims
+        ):
             check_dimension(function, dim)
         self.open(
             [column_name(name) for name in self.names],
@@ -141,7 +149,7 @@ class ProgramIlluminator(Illuminator, ProgramSearch):
         self._fresh_quality: np.ndarray | None = None
 
     def _observer(self, runs: int, *identity: str | int) -> Observer:
-        return Observer(self.settings, self.names, runs, *identity)
+        return Observer(self.trainer, self.names, runs, *identity)
 
     def _create(self, generator: np.random.Generator, count: int) -> list[Program]:
         random = Random(int(generator.integers(2**63)))
@@ -155,6 +163,9 @@ class ProgramIlluminator(Illuminator, ProgramSearch):
             self.variator.vary(random, parent, partial(mates.item, index))
             for index, parent in enumerate(parents)
         ]
+
+    def scorings_in_a_round(self) -> float:
+        return self.settings.batch_size + self.settings.reassessments
 
     def advance(self, workers: Workers) -> str:
         settings, loop = self.settings, self.loop

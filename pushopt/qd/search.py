@@ -1,7 +1,7 @@
 """The loop as a run that can be saved, resumed and repeated."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,12 @@ HISTORY = pa.schema(
         "total_novelty": pa.float64(),
     }
 )
+
+
+def descriptor_columns(columns: Iterable[str]) -> list[str]:
+    """The descriptors among the names of a collection's columns."""
+    names = list(columns)
+    return names[names.index("quality") + 1 : names.index("curiosity")]
 
 
 class Illuminator(Search):

@@ -57,6 +57,7 @@ def carry_out(
                 unfinished.append((run, type(batch.search), settings))
 
     if unfinished:
+        batches[0].search.forecast(len(unfinished), workers.count)
         with _pool(where, min(workers.count, len(unfinished))) as pool:
             for batch in batches:
                 batch.folder.begin(batch.search, repeats=batch.repeats)
@@ -101,11 +102,11 @@ def _go(leg: Leg) -> tuple[Checkpoint, Optimiser | None, bool]:
     """Advance a run for a few seconds. Returns its checkpoint, its best, and whether it is over."""
     search = leg.kind(leg.settings)
     search.check_machine(leg.threads)
-    search.prepare()
     if leg.checkpoint:
         search.restore(leg.checkpoint)
     deadline = time.monotonic() + LEG_SECONDS
     with Workers(leg.threads) as workers:
+        search.prepare(workers)
         while search.rounds < search.length:
             search.advance(workers)
             if time.monotonic() > deadline:

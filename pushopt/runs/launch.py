@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 def launch(kind: type[Search], values: dict[str, Any]) -> Run:
     """Start or resume a search. `values` are the settings that the user gave, already read."""
     placement, given = RunPlacement.split(values)
-    run = folder_for(placement, "-".join(given.get("functions", [kind.name])[:3]).lower())
+    run = folder_for(placement, "-".join((given.get("functions") or [kind.name])[:3]).lower())
     with Progress(placement.progress) as progress, Workers(placement.workers) as workers:
         search = open_search(kind, given, run, placement.resume)
         repeats = placement.repeats or run.repeats
@@ -34,8 +34,8 @@ def launch(kind: type[Search], values: dict[str, Any]) -> Run:
         search.check_machine(workers.count)
         with run.claimed(), resumable(run):
             # Another process may have come and gone before the claim.
-            search = open_search(kind, given, run, placement.resume)
-            search.prepare()
+            stored_record(run, kind.name, placement.resume)
+            search.prepare(workers)
             if repeats:
                 carry_out([Batch(run, search, repeats)], placement, workers, progress)
             elif not run.finished(search):
@@ -92,11 +92,11 @@ def open_search(kind: type[Search], given: dict[str, Any], run: Run, resume: boo
         return kind(kind.settings_group.of(given))
     with blame(run.path / SETTINGS):
         stored = kind.settings_group.of(record["settings"]).values()
-    check_unchanged(run, stored, given, kind.length_setting)
+    check_unchanged(run, stored, given, kind.length_setting, "problem")
     search = kind(kind.settings_group.of(stored | given))
-    for name, fingerprint in search.fingerprint().items():
-        if record["problems"].get(name) != fingerprint:
-            raise InputError(f"cannot resume {run.path}: the problem {name} has changed")
+    before, now = record["problems"], search.fingerprint()
+    if changed := [name for name in before | now if before.get(name) != now.get(name)]:
+        raise InputError(f"cannot resume {run.path}: the problem {changed[0]} has changed")
     return search
 
 
@@ -105,6 +105,7 @@ def _carry_on(search: Search, run: Run, workers: Workers, progress: Progress) ->
     if checkpoint := run.load(kind):
         search.restore(checkpoint)
     run.begin(search)
+    search.forecast(1, workers.count)
     timer, earlier = SaveTimer(), search.rounds
     progress.begin(search.unit, search.length, earlier)
 

@@ -15,7 +15,7 @@ import psutil
 from loky import ProcessPoolExecutor
 
 from pushopt import __version__
-from pushopt.errors import InputError
+from pushopt.errors import InputError, optional
 
 CONNECT_SECONDS = 10
 CLUSTER_SLOTS = 1024  # Tasks handed to a scheduler at once. Its workers may come and go.
@@ -72,14 +72,9 @@ def _follow_parent(pid: int) -> None:
 @contextmanager
 def cluster(address: str) -> Iterator[Pool]:
     """The workers of a Dask scheduler. Tasks and results travel in messages, not by disk."""
+    distributed = optional("distributed", "cluster")
     try:
-        from distributed import Client
-    except ImportError:
-        raise InputError(
-            "a scheduler needs Dask: install pushopt with the extra [cluster]"
-        ) from None
-    try:
-        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach the scheduler {address}: {error}") from None
     with client:

@@ -1,7 +1,12 @@
 """What every search for optimisers does in the same way."""
 
+import logging
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import timedelta
+from functools import partial
+from timeit import repeat
 from typing import Any
 
 import pyarrow as pa
@@ -11,10 +16,12 @@ from pushopt.runs.folder import Run
 from pushopt.runs.search import Search
 from pushopt.runs.trial import Trainer, Trial
 from pushopt.runs.workers import Workers
-from pushopt.swarm import Optimiser
-from pushopt.swarm.driver import check_memory, prepare
+from pushopt.swarm import Optimiser, check_memory, prepare
 
 RANKING_FACTOR = 4  # A batch's winners are close, so they are ranked on more runs than chose them.
+ENGINE_SECONDS = 1e-6  # For each call of a Python function.
+
+log = logging.getLogger(__name__)
 
 
 class ProgramSearch(Search):
@@ -22,18 +29,56 @@ class ProgramSearch(Search):
         self.settings = settings
         self.trainer = Trainer(settings)
 
+    @abstractmethod
+    def scorings_in_a_round(self) -> float:
+        """About how many times a program is scored in one round."""
+
     def identity(self) -> tuple[str | int, ...]:
-        return self.settings.seed, *self.settings.functions, self.settings.swarm
+        return self.settings.seed, *self.trainer.cases, self.settings.swarm
 
     def check_machine(self, workers: int) -> None:
-        check_memory(self.settings.swarm, self.settings.dims, workers)
+        check_memory(
+            self.settings.swarm, list({family.dim for family in self.trainer.families}), workers
+        )
 
-    def prepare(self) -> None:
+    def prepare(self, workers: Workers) -> None:
         prepare()
+        if not self.trainer.compiled:
+            workers.use_processes()
+
+    def forecast(self, runs: int, workers: int) -> None:
+        if self.trainer.compiled:
+            return
+        settings, seconds = self.settings, 0.0
+        for family in self.trainer.families:
+            sample = family.sample
+            middle = sample.lower / 2 + sample.upper / 2
+            seconds += (
+                min(
+                    repeat(
+                        partial(sample.objective.caller(sample.dim, 0), middle), number=1, repeat=5
+                    )
+                )
+                + ENGINE_SECONDS
+            )
+        calls = (
+            runs
+            * (self.length - self.rounds)
+            * self.scorings_in_a_round()
+            * settings.runs
+            * settings.budget
+        )
+        log.info(
+            "The objective is plain Python, so this may take up to "
+            f"{timedelta(seconds=round(calls * seconds / workers))}. To make it faster, compile "
+            f"the objective with numba.njit, or lower --runs, --budget or --{self.length_setting}."
+        )
 
     def fingerprint(self) -> dict[str, str]:
-        problems = (problem for problems in self.trainer.problems for problem in problems)
-        return {f"{problem.name} in {problem.dim}-D": problem.fingerprint() for problem in problems}
+        return {
+            f"{family.name} in {family.dim}-D": family.fingerprint
+            for family in self.trainer.families
+        }
 
     def provisional(self, program: Program) -> Optimiser:
         """The best so far, marked as such."""

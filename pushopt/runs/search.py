@@ -60,8 +60,11 @@ class Search(ABC):
     def check_machine(self, workers: int) -> None:  # noqa: B027
         """Refuse a search that this machine is too small for."""
 
-    def prepare(self) -> None:  # noqa: B027
-        """Compile whatever other threads will run."""
+    def prepare(self, workers: Workers) -> None:  # noqa: B027
+        """Compile whatever the workers will run."""
+
+    def forecast(self, runs: int, workers: int) -> None:  # noqa: B027
+        """Say so if that many runs of this search will be slow."""
 
     def fingerprint(self) -> dict[str, str]:
         """For each problem, something that changes if it does."""

@@ -30,6 +30,11 @@ def launch_study(kind: type[Search], values: dict[str, Any]) -> Run:
         repeats = shared.pop("repeats", 1)
         settings: Any = kind.settings_group.of(shared)
 
+        if settings.problem:
+            raise InputError(
+                "a study takes named functions; give your own problem to evolve --repeats"
+            )
+
         batches: dict[str, list[Batch]] = {}
         for function in settings.functions:
             for swarm in crossing.swarms or [settings.swarm]:
@@ -46,7 +51,7 @@ def launch_study(kind: type[Search], values: dict[str, Any]) -> Run:
             study.write_record({"search": NAME, "settings": stored, "problems": {}})
             for batch in every:
                 claims.enter_context(batch.folder.claimed())
-            every[0].search.prepare()
+            every[0].search.prepare(workers)
             carry_out([_at_least(batch, repeats) for batch in every], placement, workers, progress)
             if crossing.best_repeats:
                 best = [_best_of(group, repeats) for group in batches.values()]

@@ -1,11 +1,14 @@
 """The instances that a group of programs is compared on."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from pushopt import swarm
-from pushopt.benchmarks import Instance, Problem, cec2005
+from pushopt.benchmarks import Instance
+from pushopt.benchmarks.families import families
+from pushopt.benchmarks.problem import TARGET
 from pushopt.interpreter import Program
 from pushopt.interpreter.code import Routine, essence
 from pushopt.interpreter.program import Tokens
@@ -13,20 +16,25 @@ from pushopt.seeds import derive
 from pushopt.settings.language import Language
 from pushopt.settings.training import Training
 from pushopt.swarm import Course, Optimiser
-from pushopt.swarm.state import TARGET
+
+LOWEST = -1e300  # In place of minus infinity, which would make a mean NaN beside a failed run.
 
 
 class Trainer:
     """The problems of a search, and the optimiser that a program becomes on them."""
 
     def __init__(self, settings: Training) -> None:
-        self.settings = settings
-        self.language = settings.part(Language)
-        self.problems: list[list[Problem]] = [
-            [cec2005(function, dim) for function in settings.functions] for dim in settings.dims
-        ]
-        first = self.problems[0][0]
-        self.home_box = float(first.lower[0]), float(first.upper[0])
+        self.settings, self.language = settings, settings.part(Language)
+        self.families = families(settings.functions, settings.dims, settings.problem)
+        self.known_minima = all(family.known_minimum for family in self.families)
+        self.compiled = all(family.compiled for family in self.families)
+        # A case is one function, in all its dimensions.
+        names = [family.name for family in self.families]
+        self.cases = {name: np.flatnonzero(np.equal(names, name)) for name in names}
+        first = self.families[0].sample
+        self.home_box = Optimiser.home_box
+        if first.native:
+            self.home_box = float(first.lower[0]), float(first.upper[0])
 
     def optimiser(self, program: Program) -> Optimiser:
         return Optimiser(
@@ -36,42 +44,47 @@ class Trainer:
             home_box=self.home_box,
         )
 
+    def by_case(self, errors: np.ndarray) -> np.ndarray:
+        """The mean on each case, of errors by family and run."""
+        return np.array([errors[rows].mean() for rows in self.cases.values()])
+
 
 class Trial:
-    """`runs` instances of every problem. Trials that differ in `identity` share no instance."""
+    """`runs` instances of every family. Trials that differ in `identity` share no instance."""
 
     def __init__(self, trainer: Trainer, runs: int, *identity: str | int) -> None:
-        self.trainer, self.runs = trainer, runs
+        self.trainer, self.runs, self.identity = trainer, runs, identity
         settings = trainer.settings
-        self.courses = [
-            Course(
-                [
-                    Instance.transformed(
-                        problem,
-                        derive(*identity, settings.seed, problem.name, problem.dim, run),
-                        settings,
-                    )
-                    for problem in problems
-                    for run in range(runs)
-                ]
+        self.courses = []
+        for family in trainer.families:
+            seeds = [
+                derive(*identity, settings.seed, family.name, family.dim, run)
+                for run in range(runs)
+            ]
+            plain = (
+                Instance.plain(family.make(seed, seed % 10**6), seed, trainer.home_box)
+                for seed in seeds
             )
-            for problems in trainer.problems
-        ]
+            self.courses.append(Course([instance.transformed(settings) for instance in plain]))
         self._known: dict[Tokens, np.ndarray] = {}
         self._exceeded: dict[Tokens, float] = {}
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Its memory is full of addresses, so another process makes its own."""
+        return Trial, (self.trainer, self.runs, *self.identity)
+
     def errors(self, program: Program, ceiling: float = math.inf) -> np.ndarray:
-        """A program's mean error on each function. Its fitness is the mean of these.
+        """A program's mean error on each case. Its fitness is the mean of these.
 
         As soon as the fitness is sure to be above `ceiling`, the errors are given up as infinite.
         """
         key = essence(Routine(program, self.trainer.language))
         if key in self._known:
             return self._known[key]
-        if ceiling <= self._exceeded.get(key, -math.inf):
-            return np.full(len(self.trainer.settings.functions), math.inf)
-        errors = self.run_errors(self.trainer.optimiser(program), ceiling).mean(axis=(0, 2))
-        if math.isinf(errors.max()):
+        if key in self._exceeded and ceiling <= self._exceeded[key]:
+            return np.full(len(self.trainer.cases), math.inf)
+        errors = self.trainer.by_case(self.run_errors(self.trainer.optimiser(program), ceiling))
+        if ceiling < math.inf and errors.max() == math.inf:
             self._exceeded[key] = ceiling
         else:
             self._known[key] = errors
@@ -82,16 +95,20 @@ class Trial:
         return sum(errors.tolist()) / len(errors)
 
     def run_errors(self, optimiser: Optimiser, ceiling: float = math.inf) -> np.ndarray:
-        """The error of every run, by dimension, function and run. Those on target count as 0."""
-        errors = np.full((len(self.courses), len(self.courses[0].records)), math.inf)
+        """The error of every run, by family. Those on target count as 0."""
+        trainer = self.trainer
+        errors = np.full((len(self.courses), self.runs), math.inf)
+        # Only errors that cannot be negative, in cases of equal weight, can be given up on early.
         # The margin keeps rounding from ever deciding which programs are cut short.
-        allowance = ceiling * errors.size * (1 + 1e-9)
+        even = trainer.known_minima and len(set(map(len, trainer.cases.values()))) == 1
+        allowance = ceiling * errors.size * (1 + 1e-9) if even else math.inf
         for index, course in enumerate(self.courses):
             found = swarm.run(
-                optimiser, course, self.trainer.settings.budget, allowance=allowance
+                optimiser, course, trainer.settings.budget, allowance=allowance
             ).errors
-            found[found <= TARGET] = 0
-            errors[index] = found
+            if trainer.families[index].known_minimum:
+                found[found <= TARGET] = 0
+            errors[index] = np.maximum(found, LOWEST)
             if allowance < math.inf and (allowance := allowance - found.sum()) < 0:
                 break
-        return errors.reshape(len(self.courses), -1, self.runs)
+        return errors

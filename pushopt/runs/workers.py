@@ -1,13 +1,18 @@
-"""Threads for compiled work, which runs without the GIL."""
+"""Sharing out the work of one run: to threads if it is compiled, and to processes if not."""
 
 import threading
+from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from contextlib import ExitStack
 from typing import Any, Self, TypeVar
 
 from loky import cpu_count
 
+from pushopt.runs.processes import Pool, processes
 from pushopt.swarm.driver import this_thread
+
+PARTS_PER_PROCESS = 8
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -20,6 +25,13 @@ class Workers:
         self.count = count or cpu_count()
         self._cancelled = threading.Event()
         self.threads = ThreadPoolExecutor(self.count, initializer=self._enrol)
+        self._stack = ExitStack()
+        self._processes: Pool | None = None
+
+    def use_processes(self) -> None:
+        """From now on. A user's Python function holds the GIL, and may not be safe in threads."""
+        if self.count > 1 and not self._processes:
+            self._processes = self._stack.enter_context(processes(self.count))
 
     def _enrol(self) -> None:
         this_thread.cancelled = self._cancelled
@@ -30,12 +42,19 @@ class Workers:
     def __exit__(self, *exception: object) -> None:
         self._cancelled.set()
         self.threads.shutdown(cancel_futures=True)
+        self._stack.close()
 
     def map(self, function: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
         """The result of each task. Tasks are begun in order, so put the long ones first."""
         if self.count == 1 or len(tasks) == 1:
             return [function(task) for task in tasks]
         results: list[Any] = [None] * len(tasks)
+        if self._processes:
+            parts = min(len(tasks), PARTS_PER_PROCESS * self.count)
+            shares = deque((function, part, tasks[part::parts]) for part in range(parts))
+            for (_, part, _), done in self._processes.stream(_do_share, shares):
+                results[part::parts] = done
+            return results
         # A future for each task would cost a twentieth of a typical one, with the GIL held.
         queue = enumerate(tasks)
 
@@ -51,3 +70,8 @@ class Workers:
             for future in done:
                 future.result()
         return results
+
+
+def _do_share(share: tuple[Callable[[Any], Any], int, Sequence[Any]]) -> list[Any]:
+    function, _, tasks = share
+    return [function(task) for task in tasks]

@@ -1,7 +1,7 @@
 """How settings are declared, and how a group of them is read."""
 
 from collections.abc import Mapping
-from dataclasses import MISSING, Field, dataclass, field, fields
+from dataclasses import Field, dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -13,7 +13,7 @@ Group = TypeVar("Group", bound="Settings")
 
 
 def setting(default: Any, reader: Reader, help: str, *, alias: str | None = None) -> Any:
-    """A field of a Settings class. With MISSING as its default, it must be given."""
+    """A field of a Settings class."""
     return field(default=default, metadata={"reader": reader, "help": help, "alias": alias})
 
 
@@ -72,12 +72,7 @@ class Settings:
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> Self:
-        values = cls.read(given)
-        for declared in fields(cls):
-            if declared.default is MISSING and declared.name not in values:
-                expected = declared.metadata["reader"].expected
-                raise InputError(f"{spelled(declared.name)} must be given: {expected}")
-        settings = cls(**values)
+        settings = cls(**cls.read(given))
         settings.check()
         return settings
 

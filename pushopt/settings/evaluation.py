@@ -1,23 +1,20 @@
 """The settings of `evaluate`, `compare` and `hybrid`."""
 
-from dataclasses import MISSING, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 from pushopt import limits
-from pushopt.settings.declaration import Settings, setting
+from pushopt.settings.declaration import Settings, again, setting
 from pushopt.settings.functions import FUNCTIONS
 from pushopt.settings.placement import Cluster, Placement
+from pushopt.settings.problems import Supplied
 from pushopt.settings.swarm import ASSIGNMENT, SWARM
-from pushopt.settings.training import BUDGET, DIMENSIONS, RUNS, Seeded
+from pushopt.settings.training import BUDGET, DIMENSIONS, RUNS, Seeded, Subjects
 from pushopt.settings.values import PATH, SWITCH, choice, real, several, whole
 
 
 @dataclass(frozen=True, kw_only=True)
-class Grid(Seeded):
-    functions: tuple[str, ...] = setting(
-        MISSING, FUNCTIONS, "Functions to run on, or the suite paper or cec2005.", alias="function"
-    )
-    dims: tuple[int, ...] = setting((10,), DIMENSIONS, "Dimensions to run in.", alias="dim")
+class Grid(Subjects):
     budget: tuple[int, ...] = setting(
         (1000,),
         several(BUDGET),
@@ -53,6 +50,9 @@ class EvaluateOptions(Cluster, Output, Reading, Grid):
 
     out: Path | None = setting(
         None, PATH, "A .parquet or .csv file for the results, a row per run."
+    )
+    ioh_logs: Path | None = setting(
+        None, PATH, "A folder for IOHanalyzer's logs of the BBOB functions."
     )
     resume: bool = setting(False, SWITCH, "Keep the rows in that file, and add only what it lacks.")
 
@@ -107,6 +107,7 @@ class Pooling(Seeded):
     dims: tuple[int, ...] | None = setting(
         None, DIMENSIONS, "Dimensions to choose in; by default, those of training.", alias="dim"
     )
+    problem: tuple[Supplied, ...] | None = again(Subjects, "problem", None)
     budget: int | None = setting(None, BUDGET, "Budget to choose at; by default, that of training.")
     runs: int = setting(100, RUNS, "Training instances of each problem that a choice rests on.")
 

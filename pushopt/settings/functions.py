@@ -7,26 +7,32 @@ from pushopt.errors import InputError, quote
 from pushopt.settings.values import Reader, items
 
 SUITES = {
-    "paper": (1, 9, 12, 13, 14, 15, 18, 21, 24),
-    "cec2005": tuple(range(1, 26)),
+    "paper": [f"F{number}" for number in (1, 9, 12, 13, 14, 15, 18, 21, 24)],
+    "cec2005": [f"F{number}" for number in range(1, 26)],
+    "bbob": [f"BBOB{number}" for number in range(1, 25)],
 }
 
 
 def function_number(name: Any) -> int:
     """12 for `F12`, `f12` or `12`."""
     match = re.fullmatch(r"f?0?([0-9]{1,2})", str(name).strip().lower())
-    if not match or int(match[1]) not in SUITES["cec2005"]:
+    if not match or f"F{match[1]}" not in SUITES["cec2005"]:
         raise InputError(f"unknown function {quote(name)}; the functions are F1 to F25")
     return int(match[1])
 
 
+def function_name(word: Any) -> str:
+    """The standard name of a CEC 2005 or BBOB function."""
+    match = re.fullmatch(r"bbob[-_]?f?0?([0-9]{1,2})", str(word).strip().lower())
+    name = f"BBOB{match[1]}" if match else f"F{function_number(word)}"
+    if match and name not in SUITES["bbob"]:
+        raise InputError(f"unknown function {quote(word)}; the BBOB functions are BBOB1 to BBOB24")
+    return name
+
+
 def _read(value: Any) -> tuple[str, ...] | None:
-    numbers = [
-        number
-        for name in items(value)
-        for number in SUITES.get(str(name).lower()) or [function_number(name)]
-    ]
-    return tuple(f"F{number}" for number in dict.fromkeys(numbers)) or None
+    names = (SUITES.get(str(word).lower()) or [function_name(word)] for word in items(value))
+    return tuple(dict.fromkeys(name for group in names for name in group)) or None
 
 
-FUNCTIONS = Reader(_read, "F1,...", "one or more of F1 to F25, paper or cec2005", repeats=True)
+FUNCTIONS = Reader(_read, "F1,...", "one or more of F1 to F25, or a suite", repeats=True)

@@ -7,7 +7,7 @@ from pushopt.errors import InputError
 from pushopt.settings.declaration import Settings, again, setting
 from pushopt.settings.gp import Variation
 from pushopt.settings.placement import RunPlacement
-from pushopt.settings.training import Seeded, Task, Training
+from pushopt.settings.training import Seeded, Training
 from pushopt.settings.values import NAME, WORDS, choice, real, whole
 
 BINS = whole(1, limits.CELLS)
@@ -80,7 +80,6 @@ class ProgramIllumination(Variation, Illumination, Training):
 class IlluminateOptions(RunPlacement, ProgramIllumination):
     """All that `qd` takes."""
 
-    functions: tuple[str, ...] = again(Task, "functions", None)
     task: str = setting(
         "programs",
         choice("programs", "arm"),

@@ -1,12 +1,13 @@
 """What a search trains its programs on."""
 
-from dataclasses import MISSING, dataclass
+from dataclasses import dataclass
 
 from pushopt import limits
 from pushopt.errors import InputError
 from pushopt.settings.declaration import Settings, setting
 from pushopt.settings.functions import FUNCTIONS
 from pushopt.settings.language import Language
+from pushopt.settings.problems import PROBLEMS, Supplied
 from pushopt.settings.swarm import Membership
 from pushopt.settings.values import SWITCH, interval, real, several, whole
 
@@ -34,11 +35,28 @@ class Transformation(Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Task(Seeded):
-    functions: tuple[str, ...] = setting(
-        MISSING, FUNCTIONS, "Functions to train on.", alias="function"
+class Subjects(Seeded):
+    functions: tuple[str, ...] | None = setting(
+        None,
+        FUNCTIONS,
+        "F1 to F25, BBOB1 to BBOB24, or the suite paper, cec2005 or bbob.",
+        alias="function",
     )
-    dims: tuple[int, ...] = setting((10,), DIMENSIONS, "Dimensions to train in.", alias="dim")
+    dims: tuple[int, ...] = setting(
+        (10,), DIMENSIONS, "Dimensions of those functions.", alias="dim"
+    )
+    problem: tuple[Supplied, ...] | None = setting(
+        None, PROBLEMS, "A problem of your own, a list of them, or a factory.", alias="problems"
+    )
+
+    def check(self) -> None:
+        super().check()
+        if not (self.functions or self.problem):
+            raise InputError("functions must be given, such as --function F1, or else a --problem")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task(Subjects):
     budget: int = setting(1000, BUDGET, "Starting points and moves in one optimisation run.")
     runs: int = setting(
         10, RUNS, "Optimisation runs that score a program, per function and dimension."

@@ -1,12 +1,15 @@
 """Running an optimiser on a problem.
 
 optimiser   a pool of programs with a swarm size, and its file
+watching    statistics of how it moves
 state       the records of a swarm
 moves       the compiled loop: propose a point, evaluate it, feed the value back
-driver      running that loop from Python
+job         the memory of a swarm and of its runs
+driver      running the loop to the end
 """
 
-from pushopt.swarm.driver import Course, Outcome, run
+from pushopt.swarm.driver import prepare, run
+from pushopt.swarm.job import Course, Outcome, check_memory
 from pushopt.swarm.optimiser import Optimiser
 
-__all__ = ["Course", "Optimiser", "Outcome", "run"]
+__all__ = ["Course", "Optimiser", "Outcome", "check_memory", "prepare", "run"]

@@ -1,7 +1,7 @@
-"""The swarm loop (Lones, 2021, algorithm 1).
+"""The swarm loop of Lones (2021).
 
-All its state is in the SWARM record, so `advance` can return after a bounded amount of work and be
-called again: Python gets its turn to notice Ctrl-C, and no result depends on where it paused.
+All its state is in the SWARM record, so `advance` can return at any stage and be called again: to
+let Python notice Ctrl-C, to ask for a value, or to be looked at. No result depends on the pauses.
 """
 
 import math
@@ -10,62 +10,74 @@ import numpy as np
 
 from pushopt import limits
 from pushopt.compiled.jit import entry, inline
-from pushopt.compiled.lanes import blocks, copy, everywhere, load, store
+from pushopt.compiled.lanes import blocks, copy, everywhere, load, store, where
 from pushopt.compiled.memory import Record, Row, address_of, call_at, item, record_at, row
 from pushopt.compiled.random import below, start_stream, uniform_block
 from pushopt.interpreter.machine import MACHINE, ROUTINE, start_box
 from pushopt.interpreter.stacks import kept, peek_vector, push, push_float, push_vector
-from pushopt.interpreter.steps import reset, run_routine
-from pushopt.swarm.state import (
-    INSTANCE,
-    LOWER,
-    OFFSET,
-    OUTCOME,
-    RECENT,
-    SCALE,
-    SWARM,
-    TARGET,
-    UPPER,
-)
+from pushopt.interpreter.steps import begin_routine, reset, run_steps, steps_taken
+from pushopt.swarm import state
+from pushopt.swarm.state import INSTANCE, LOWER, OUTCOME, RECENT, SWARM, UPPER
 from pushopt.swarm.watching import BEHAVIOUR, STRIDE, watch_move
 
-# Work is counted in steps × dimensions. At worst, the quota takes about a tenth of a second.
-QUOTA = 5_000_000
-EVALUATION_STEPS = 10
+EVALUATION_STEPS = 10  # The work that an evaluation counts as.
 
 
 @entry
-def advance(address: int) -> bool:
-    """Carry on with the runs that were ordered. Returns whether they are over."""
+def advance(address: int, answered: bool, answer: float) -> int:
+    """Carry on with the runs that were ordered. After ASKING, `answer` is the error of `mapped`."""
     swarm = record_at(address, SWARM)
     orders = swarm.orders
     work = 0
     while orders.run < orders.instances.length:
-        if work > QUOTA:
-            return False
+        if work > orders.quota:
+            return state.PAUSED
         instance = item(orders.instances, orders.run, INSTANCE)
-        if orders.used == 0:
+        if orders.used == 0 and orders.phase == state.BETWEEN_TURNS:
             _begin_run(swarm, instance)
         machine = item(swarm.machines, swarm.member, MACHINE)
         point = row(machine.world.current_points, swarm.member)
+        work += EVALUATION_STEPS * machine.world.width
 
-        if swarm.iteration < 0:
-            _place(swarm, instance, machine, point)
-            steps = 0
+        if orders.phase == state.AWAITING_VALUE:
+            if not answered:
+                return state.ASKING
+            answered, inside, value = False, True, _seen(swarm, instance, answer)
         else:
-            steps = _move(swarm, machine, point)
-        work += (steps + EVALUATION_STEPS) * machine.world.width
+            if swarm.iteration < 0:
+                _place(swarm, instance, machine, point)
+            elif _move(swarm, machine, point):
+                work += steps_taken(machine) * machine.world.width
+            else:
+                return state.PAUSED
+            inside, unmoved = _map(swarm, instance, machine, point)
+            value = row(swarm.best_values, 0)[machine.member]
+            if not inside:
+                value = math.nan
+            elif not instance.objective:
+                _clip(swarm, instance, machine.world.width)
+                orders.phase = state.AWAITING_VALUE
+                return state.ASKING
+            elif not (unmoved and instance.repeatable and value < math.inf):
+                given = (
+                    instance.data,
+                    swarm.mapped.address,
+                    machine.world.dim,
+                    address_of(swarm.noise),
+                )
+                value = _seen(swarm, instance, call_at(instance.objective, given))
 
-        value = _evaluate(swarm, instance, machine, point)
         _feed_back(swarm, machine, point, value)
-        _next_turn(swarm)
-    return True
+        _next_turn(swarm, instance, inside)
+        if orders.used == 0 and not instance.objective:
+            work = orders.quota + 1  # The next run may have another function.
+    return state.OVER
 
 
 @inline
 def _begin_run(swarm: Record, instance: Record) -> None:
     swarm.member, swarm.iteration, swarm.best_error = 0, -1, math.inf
-    swarm.told = swarm.mark = swarm.improvements = 0
+    swarm.told = swarm.mark = swarm.improvements = swarm.strays = 0
     for axis in range(len(swarm.visits)):
         swarm.visits[axis] = 0
     start_stream(swarm.random, instance.seed, 0)
@@ -85,52 +97,68 @@ def _place(swarm: Record, instance: Record, machine: Record, point: Row) -> None
     reset(machine)
     start_stream(machine.random, instance.seed, 2 + machine.member)
     machine.routine = item(routines, machine.member % routines.length, ROUTINE)
-    lower, upper = start_box(machine)
-    for start in blocks(world.width):
-        low, high = load(lower, start), load(upper, start)
-        store(point, start, low + (high - low) * uniform_block(swarm.random))
+    if machine.member or not swarm.orders.keeps_start:
+        lower, upper = start_box(machine)
+        for start in blocks(world.width):
+            low, high = load(lower, start), load(upper, start)
+            store(point, start, low + (high - low) * uniform_block(swarm.random))
     copy(point, row(world.best_points, machine.member), world.width)
     row(swarm.best_values, 0)[machine.member] = math.inf
     push_vector(machine, point)
 
 
 @inline
-def _move(swarm: Record, machine: Record, point: Row) -> int:
-    """Let a member's program choose its next point. Returns the steps that it took."""
+def _move(swarm: Record, machine: Record, point: Row) -> bool:
+    """Let a member's program choose its next point. False if it is not done for lack of fuel."""
     orders, routines = swarm.orders, swarm.orders.routines
-    if orders.draws:
-        machine.routine = item(routines, below(swarm.random, routines.length), ROUTINE)
-    push(machine.integers, swarm.iteration)
-    push(machine.integers, machine.member)
-    push(machine.integers, swarm.leader)
-    steps = run_routine(machine)
+    if orders.phase == state.BETWEEN_TURNS:
+        if orders.draws:
+            machine.routine = item(routines, below(swarm.random, routines.length), ROUTINE)
+        push(machine.integers, swarm.iteration)
+        push(machine.integers, machine.member)
+        push(machine.integers, swarm.leader)
+        begin_routine(machine)
+    if not run_steps(machine, orders.fuel):
+        orders.phase = state.IN_MID_MOVE
+        return False
     new = peek_vector(machine, 0) if kept(machine.vectors) else point
     if orders.behaviour.length and orders.used % STRIDE == 0:
         watch_move(item(orders.behaviour, orders.run, BEHAVIOUR), swarm.visits, machine, new)
     copy(new, point, machine.world.width)
-    return steps
+    return True
 
 
 @inline
-def _evaluate(swarm: Record, instance: Record, machine: Record, point: Row) -> float:
-    """The value of a point, or NaN if it is out of bounds."""
-    world, rows, mapped = machine.world, instance.rows, row(swarm.mapped, 0)
-    best = row(world.best_points, machine.member)
+def _map(swarm: Record, instance: Record, machine: Record, point: Row) -> tuple[bool, bool]:
+    """Fill in `mapped`. Returns whether the point is in bounds, and is the member's best."""
+    rows, best = instance.rows, row(machine.world.best_points, machine.member)
     inside = unmoved = True
-    for start in blocks(world.width):
+    for start in blocks(machine.world.width):
         x = load(point, start)
-        inside &= everywhere(
-            (load(row(rows, LOWER), start) <= x) & (x <= load(row(rows, UPPER), start))
-        )
+        low, high = load(row(rows, LOWER), start), load(row(rows, UPPER), start)
+        inside &= everywhere((low <= x) & (x <= high))
         unmoved &= everywhere(x == load(best, start))
-        store(mapped, start, x * load(row(rows, SCALE), start) + load(row(rows, OFFSET), start))
-    if instance.bounded and not inside:
-        return math.nan
-    known = row(swarm.best_values, 0)[machine.member]
-    if unmoved and instance.repeatable and known < math.inf:
-        return known
-    arguments = instance.data, address_of(mapped), world.dim, address_of(swarm.noise)
-    error = call_at(instance.objective, arguments)
+        scale, offset = load(row(rows, state.SCALE), start), load(row(rows, state.OFFSET), start)
+        store(row(swarm.mapped, 0), start, x * scale + offset)
+    return inside or not instance.bounded, unmoved
+
+
+@inline
+def _clip(swarm: Record, instance: Record, width: int) -> None:
+    """Rounding must never take a user's function outside its bounds."""
+    mapped, floor, ceiling = (
+        row(swarm.mapped, 0),
+        row(instance.rows, state.FLOOR),
+        row(instance.rows, state.CEILING),
+    )
+    for start in blocks(width):
+        x, low, high = load(mapped, start), load(floor, start), load(ceiling, start)
+        store(mapped, start, where(x < low, low, where(x > high, high, x)))
+
+
+@inline
+def _seen(swarm: Record, instance: Record, error: float) -> float:
+    """Note an error, and return the value that the optimiser sees."""
     if error < swarm.best_error:
         swarm.best_error = error
     return instance.gain * error + instance.bias
@@ -138,7 +166,9 @@ def _evaluate(swarm: Record, instance: Record, machine: Record, point: Row) -> f
 
 @inline
 def _feed_back(swarm: Record, machine: Record, point: Row, value: float) -> None:
+    """NaN stands for a point out of bounds too."""
     best_values, best = row(swarm.best_values, 0), row(machine.world.best_points, machine.member)
+    swarm.value = value
     improved = value <= best_values[machine.member]  # Never for NaN.
     if math.isnan(value):
         push(machine.floats, limits.FLOAT)
@@ -165,15 +195,22 @@ def _rank(swarm: Record, value: float) -> float:
 
 
 @inline
-def _next_turn(swarm: Record) -> None:
+def _next_turn(swarm: Record, instance: Record, inside: bool) -> None:
     orders = swarm.orders
-    orders.used += 1
+    orders.phase = state.BETWEEN_TURNS
     swarm.member += 1
-    if orders.used == row(orders.marks, 0)[swarm.mark]:
-        row(orders.curves, orders.run)[swarm.mark] = swarm.best_error
-        swarm.mark += 1
-    if orders.used == orders.budget or swarm.best_error <= TARGET:
-        _end_run(swarm)
+    if orders.patience and not inside:
+        swarm.strays += 1
+        over = swarm.strays == orders.patience
+    else:
+        swarm.strays = 0
+        orders.used += 1
+        if orders.used == row(orders.marks, 0)[swarm.mark]:
+            row(orders.curves, orders.run)[swarm.mark] = swarm.best_error
+            swarm.mark += 1
+        over = orders.used == orders.budget or swarm.best_error <= instance.target
+    if over:
+        _end_run(swarm, instance)
     elif swarm.member == swarm.machines.length:
         best_values, leader = row(swarm.best_values, 0), 0
         for member in range(1, swarm.machines.length):
@@ -184,7 +221,7 @@ def _next_turn(swarm: Record) -> None:
 
 
 @inline
-def _end_run(swarm: Record) -> None:
+def _end_run(swarm: Record, instance: Record) -> None:
     orders = swarm.orders
     outcome = item(orders.outcomes, orders.run, OUTCOME)
     outcome.error, outcome.used = swarm.best_error, orders.used
@@ -194,7 +231,7 @@ def _end_run(swarm: Record) -> None:
         behaviour.improvements = swarm.improvements
     orders.used = 0
     orders.run += 1
-    if swarm.best_error > TARGET:
+    if swarm.best_error > instance.target:
         orders.allowance -= swarm.best_error
     if orders.allowance < 0:
         orders.run = orders.instances.length

@@ -7,21 +7,22 @@ from pushopt.compiled.memory import TABLE, layout
 from pushopt.compiled.random import STREAM
 from pushopt.swarm.watching import VISITS
 
-TARGET = 1e-8  # A run on a benchmark stops at this error.
 RECENT = 2 * LANES  # How many values `rank` feedback compares with.
 
 # One optimisation run. See `benchmarks.Instance`.
 INSTANCE = layout(
     seed=np.int64,
-    objective=np.int64,
+    objective=np.int64,  # 0 if the caller is to be asked for each value.
     data=np.int64,
     repeatable=np.bool_,
     bounded=np.bool_,
+    target=np.float64,
     gain=np.float64,
     bias=np.float64,
     rows=TABLE,
 )
-LOWER, UPPER, SCALE, OFFSET = range(4)
+# The optimiser's box, the map to the problem's coordinates, and the problem's own box.
+LOWER, UPPER, SCALE, OFFSET, FLOOR, CEILING = range(6)
 
 OUTCOME = layout(error=np.float64, used=np.int64)
 
@@ -37,9 +38,19 @@ ORDERS = layout(
     draws=np.bool_,  # Whether a routine is drawn for every move.
     ranks=np.bool_,  # Whether the feedback is `rank`.
     allowance=np.float64,  # The remaining runs are skipped once the errors add up to more.
+    quota=np.int64,  # The work after which a call pauses, in steps × dimensions.
+    fuel=np.int64,  # The steps after which it pauses even in mid-move.
+    # If not 0, moves out of the box use no budget, and the run ends after this many in a row.
+    patience=np.int64,
+    keeps_start=np.bool_,  # Whether the first member starts at the current point it was given.
     run=np.int64,
     used=np.int64,
+    phase=np.int64,
 )
+# Where a paused turn stands.
+BETWEEN_TURNS, IN_MID_MOVE, AWAITING_VALUE = range(3)
+# Why a call returned.
+PAUSED, ASKING, OVER = range(3)
 
 SWARM = layout(
     orders=ORDERS,
@@ -51,8 +62,10 @@ SWARM = layout(
     member=np.int64,
     iteration=np.int64,  # −1 while the members get their starting points.
     leader=np.int64,
+    value=np.float64,  # Of the latest turn.
     best_error=np.float64,
     improvements=np.int64,
+    strays=np.int64,  # Free moves out of the box since the last one inside it.
     mark=np.int64,  # The next one.
     told=np.int64,  # How many values `recent` has been given.
     recent=(np.float64, RECENT),

@@ -75,7 +75,7 @@ def test_a_point_of_the_wrong_length_is_refused():
 
 def test_a_transformed_box_maps_back_onto_the_original():
     problem = cec2005(25, 10)  # Its box, [2, 5], is not centred on 0.
-    instances = [Instance.transformed(problem, seed, Transformation()) for seed in range(200)]
+    instances = [Instance.plain(problem, seed).transformed(Transformation()) for seed in range(200)]
     lower, upper, scale, offset = np.array(
         [(i.lower, i.upper, i.scale, i.offset) for i in instances]
     ).swapaxes(0, 1)
@@ -89,7 +89,7 @@ def test_a_transformed_box_maps_back_onto_the_original():
 
 def test_a_shifted_optimum_is_anywhere_in_the_box():
     problem = cec2005(18, 10)
-    instances = [Instance.shifted(problem, seed) for seed in range(100)]
+    instances = [Instance.plain(problem, seed).shifted() for seed in range(100)]
     places = np.ravel([problem.optimum - instance.offset for instance in instances])
     assert stats.kstest(places, stats.uniform(-5, 10).cdf).pvalue > 1e-3
     assert all(instance.gain > 0 for instance in instances)

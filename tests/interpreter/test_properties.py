@@ -42,7 +42,7 @@ def run_random_swarms(count):
             routines = tuple(Routine(program, Language(step_limit=limit)) for program in pool)
             outcome = run(Optimiser(routines=routines, swarm=size), course, 500_000 // limit)
             assert np.isfinite(outcome.errors).all()
-        machines = this_thread.swarm(size, dim).machines
+        machines = this_thread.idle_swarms[size, dim].machines
         assert (np.abs(machines.rows) <= LIMIT).all()
         assert not machines.rows[..., dim:].any() and not machines.rows[:, 4096:].any()
         assert (np.sort(machines.records["vectors"]["items"]) == np.arange(4096)).all()

@@ -10,6 +10,7 @@ from pushopt import InputError
 from pushopt.interpreter import parse
 from pushopt.qd.descriptors import DESCRIPTORS
 from pushopt.qd.programs import Observer
+from pushopt.runs.trial import Trainer
 from pushopt.settings.training import Training
 
 PROGRAMS = {
@@ -88,7 +89,7 @@ def measured(text, swarm=1):
     return dict(
         zip(
             ["quality", *names],
-            Observer(training, names, 10, "test").measure(parse(text)),
+            Observer(Trainer(training), names, 10, "test").measure(parse(text)),
             strict=True,
         )
     )

@@ -1,0 +1,71 @@
+"""How users name their own problems: `file.py:name`, `module:name`, or the object itself."""
+
+import importlib
+import runpy
+import sys
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from pushopt.errors import InputError, quote, suggest
+from pushopt.settings.values import Reader
+
+OBJECT = "(given in Python)"
+
+
+class Supplied:
+    """It is stored as its text. Once loaded, it travels to other processes by value."""
+
+    def __init__(self, given: Any) -> None:
+        self.text = given if isinstance(given, str) else OBJECT
+        if not isinstance(given, str):
+            self.value = given
+
+    def __str__(self) -> str:
+        return self.text
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Supplied) and self.text == other.text
+
+    def __hash__(self) -> int:
+        return hash(self.text)
+
+    @property
+    def name(self) -> str | None:
+        return None if self.text == OBJECT else self.text.rpartition(":")[2]
+
+    @cached_property
+    def value(self) -> Any:
+        if self.text == OBJECT:
+            raise InputError("it is not stored, so it must be given again")
+        home, _, name = self.text.rpartition(":")
+        if not home or not name.isidentifier():
+            raise InputError("expected file.py:name or module:name")
+        path = Path(home).expanduser()
+        is_file = path.suffix.lower() == ".py"
+        if is_file and not path.is_file():
+            raise InputError(f"there is no file {home}")
+        # As for a script, what lies beside it can be imported.
+        if (folder := str(path.resolve().parent if is_file else Path.cwd())) not in sys.path:
+            sys.path.append(folder)
+        names = runpy.run_path(str(path)) if is_file else vars(importlib.import_module(home))
+        if name not in names:
+            raise InputError(f"{home} has no name {quote(name)}; {suggest(name, names)}")
+        return names[name]
+
+
+def is_pair(value: Any) -> bool:
+    """Whether a value is a function with its bounds."""
+    if not (isinstance(value, tuple) and len(value) == 2 and callable(value[0])):
+        return False
+    bounds = value[1]
+    return not (callable(bounds) or isinstance(bounds, dict | str | Supplied) or is_pair(bounds))
+
+
+def _read(value: Any) -> tuple[Supplied, ...] | None:
+    several = isinstance(value, list | tuple) and not is_pair(value)
+    given = value if several else [value]
+    return tuple(each if isinstance(each, Supplied) else Supplied(each) for each in given) or None
+
+
+PROBLEMS = Reader(_read, "FILE.py:NAME", "one or more problems", repeats=True)

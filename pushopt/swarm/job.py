@@ -1,0 +1,122 @@
+"""The memory of a swarm, and of the runs that it is ordered to make."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import psutil
+
+from pushopt.benchmarks import Instance
+from pushopt.benchmarks.problem import Objective
+from pushopt.compiled.lanes import padded, padded_width
+from pushopt.compiled.memory import allocate, table
+from pushopt.errors import InputError
+from pushopt.interpreter.code import Code
+from pushopt.interpreter.machine import Machines
+from pushopt.interpreter.steps import NO_END
+from pushopt.swarm.optimiser import Optimiser
+from pushopt.swarm.state import BETWEEN_TURNS, INSTANCE, OUTCOME, SWARM
+from pushopt.swarm.watching import BEHAVIOUR
+
+QUOTA = 5_000_000  # At worst, about a tenth of a second.
+SWARMS_KEPT = 3  # By each thread: enough to train in 10, 30 and 50-D without allocating.
+
+
+class Course:
+    """Instances of one dimension, laid out once for any number of optimisers to run through."""
+
+    def __init__(self, instances: Sequence[Instance]) -> None:
+        self.instances = instances
+        self.dim = instances[0].problem.dim
+        rows = [(i.lower, i.upper, i.scale, i.offset, *i.problem.outer_box) for i in instances]
+        self.rows = padded(np.array(rows))
+        records = []
+        for instance, own_rows in zip(instances, self.rows, strict=True):
+            problem, objective = instance.problem, instance.problem.objective
+            call = (0, 0, False)
+            if isinstance(objective, Objective):
+                call = objective.address, objective.data, objective.repeatable
+            view = problem.bounded, problem.target, instance.gain, instance.bias, table(own_rows)
+            records.append((instance.seed, *call, *view))
+        self.records = np.array(records, INSTANCE)
+        self.table = table(self.records)
+        self.asks = not self.records["objective"].all()
+
+
+class Outcome(NamedTuple):
+    """For each instance, the best error and the units of budget used."""
+
+    errors: np.ndarray
+    used: np.ndarray
+    curves: np.ndarray  # The best error at each mark.
+    behaviour: np.ndarray | None = None  # The fields of BEHAVIOUR, as columns.
+
+
+class Swarm:
+    """Owns the memory of one swarm."""
+
+    def __init__(self, size: int, dim: int) -> None:
+        self.machines = Machines(size, dim)
+        self.inputs = np.zeros(2)
+        self.best_values = np.zeros((1, size))
+        self.mapped = allocate((1, padded_width(dim)))
+        self.point = self.mapped[0, :dim]  # The one that is asked about.
+        self.memory = allocate((1,), SWARM)
+        self.address = self.memory.ctypes.data
+        self.record = self.memory[0]
+        self.orders = self.record["orders"]
+        self.record["machines"] = table(self.machines.records)
+        self.record["best_values"] = table(self.best_values)
+        self.record["mapped"] = table(self.mapped)
+        self.machines.world["inputs"] = table(self.inputs)
+        self.code_field = self.machines.world["code"]
+
+
+class Job:
+    """Orders a swarm to run an optimiser once on each instance, and keeps alive what that needs.
+
+    Once the errors add up to more than `allowance`, the rest are skipped and reported as infinite.
+    The best error is also noted after each of the rising numbers of units in `marks`. With `watch`,
+    statistics of the moves are gathered.
+    """
+
+    def __init__(
+        self,
+        swarm: Swarm,
+        optimiser: Optimiser,
+        course: Course,
+        budget: int,
+        *,
+        allowance: float = math.inf,
+        marks: Sequence[int] = (),
+        watch: bool = False,
+    ) -> None:
+        self.swarm, self.course, self.code = swarm, course, Code(optimiser.routines)
+        count = len(course.records)
+        self.outcomes = np.zeros(count, OUTCOME)
+        self.outcomes["error"] = math.inf
+        self.marks, self.curves = np.array([[*marks, math.inf]]), np.zeros((count, len(marks)))
+        self.behaviour = np.zeros((count * watch, BEHAVIOUR.itemsize // 8))
+        arrays = self.outcomes, self.code.routines, self.marks, self.curves, self.behaviour
+        draws = optimiser.assignment == "move" and len(optimiser.routines) > 1
+        rules = budget, draws, optimiser.feedback == "rank", allowance, QUOTA, NO_END, 0, False
+        swarm.code_field[:] = self.code.tables
+        swarm.record["orders"] = course.table, *map(table, arrays), *rules, 0, 0, BETWEEN_TURNS
+
+    def outcome(self) -> Outcome:
+        errors, used, curves = self.outcomes["error"], self.outcomes["used"], self.curves
+        if curves.size:  # A run that reached the target early stays there.
+            curves = np.where(used[:, None] < self.marks[:, :-1], errors[:, None], curves)
+        return Outcome(errors, used, curves, self.behaviour)
+
+
+def check_memory(size: int, dims: Sequence[int], workers: int) -> None:
+    """Refuse a swarm whose stacks could outgrow the machine."""
+    needed = workers * sum(Machines.bytes_needed(size, dim) for dim in sorted(dims)[-SWARMS_KEPT:])
+    installed = psutil.virtual_memory().total
+    if needed > installed:
+        raise InputError(
+            f"a swarm of {size:,} in {max(dims)}-D may need {needed / 1e9:,.1f} GB on {workers} "
+            f"worker(s), but this machine has {installed / 1e9:,.1f} GB of memory"
+        )
