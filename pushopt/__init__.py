@@ -10,20 +10,27 @@ from typing import Any
 __version__ = "0.1.0"
 
 _HOMES = {
-    "InputError": "errors",
     "AskTell": "evaluation.asking",
+    "InputError": "errors",
     "Optimiser": "swarm",
     "Run": "runs.folder",
     "compare": "evaluation.statistics",
     "evaluate": "evaluation.experiment",
     "evolve": "gp",
+    "explain": "insight.explaining",
     "format_comparison": "report.tables",
+    "format_explanation": "report.explanation",
+    "html_report": "report.page",
     "hybrid": "evaluation.pools",
     "illuminate": "qd.programs",
     "minimize": "evaluation.minimising",
+    "plot": "report.figures",
     "problem": "benchmarks.custom",
     "read_results": "evaluation.results",
+    "show": "report.programs",
+    "simplify": "insight.simplifying",
     "study": "gp",
+    "trace": "insight.tracing",
 }
 __all__ = list(_HOMES)
 

@@ -12,6 +12,7 @@ REPEATS = 10_000
 ROWS = 10_000_000  # Of one evaluation.
 INCLUDES = 100  # Read for one parameter file.
 CELLS = 100_000_000  # Of a grid.
+RECORDED = 1_000_000  # The budget of a run whose every move is kept.
 WORKERS = 1_024
 BUDGET = 10**9
 FILE_CHARACTERS = 50_000_000

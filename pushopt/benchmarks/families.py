@@ -21,6 +21,7 @@ class Family:
     name: str
     dim: int
     maker: Callable[[int, int], Problem]
+    source: str = ""  # How the user named it, if it is their own.
 
     def make(self, seed: int, run: int) -> Problem:
         made = self.maker(seed, run)
@@ -56,7 +57,7 @@ def families(
     found = [_named(function, dim) for dim in dims for function in functions or ()]
     for each in supplied or ():
         with users_code(f"the problem {each}"):
-            found += _supplied(each.value, each.name)
+            found += [replace(one, source=each.text) for one in _supplied(each.value, each.name)]
     seen: dict[tuple[str, int], int] = {}
     for index, family in enumerate(found):
         count = seen[family.name, family.dim] = seen.get((family.name, family.dim), 0) + 1

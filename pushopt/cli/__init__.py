@@ -9,12 +9,12 @@ import sys
 import click
 
 from pushopt import __version__
-from pushopt.cli import searching, testing
+from pushopt.cli import looking, searching, testing
 from pushopt.errors import InputError
 
 
 @click.group(
-    commands=[*searching.COMMANDS, *testing.COMMANDS],
+    commands=[*searching.COMMANDS, *testing.COMMANDS, *looking.COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="pushopt")

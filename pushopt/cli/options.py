@@ -37,3 +37,10 @@ def _flag(declared: Field[Any]) -> Callable[[Any], Any]:
         callback=lambda context, flag, value: value or None if reader.repeats else value,
         help=help,
     )
+
+
+def needs_out(settings: dict[str, Any]) -> dict[str, Any]:
+    """For a command whose whole result is a file."""
+    if settings["out"] is None:
+        raise click.UsageError("give a file for the result, with --out")
+    return settings

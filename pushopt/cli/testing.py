@@ -1,11 +1,12 @@
 """Commands that test, compare and combine optimisers."""
 
+import json
 from typing import Any
 
 import click
 
 import pushopt
-from pushopt.cli.options import flags
+from pushopt.cli.options import flags, needs_out
 from pushopt.files import claimed_output, replacing
 from pushopt.settings.evaluation import CompareOptions, EvaluateOptions, HybridOptions, Testing
 
@@ -32,7 +33,10 @@ def evaluate(optimisers: tuple[str, ...], **settings: Any) -> None:
 @click.argument("results", nargs=-1, required=True)
 @flags(CompareOptions)
 def compare(results: tuple[str, ...], **settings: Any) -> None:
-    """Tabulate RESULTS files: mean errors and ranks, order statistics, and significance tests."""
+    """Tabulate results.
+
+    From RESULTS files: mean errors and ranks, order statistics, and significance tests.
+    """
     options = CompareOptions.of(settings)
     comparison = pushopt.compare(results, **options.part(Testing).values())
     style = options.format or STYLES.get(
@@ -55,9 +59,7 @@ def hybrid(sources: tuple[str, ...], **settings: Any) -> None:
     SOURCES are batches, studies, runs, optimiser files or OptoPsh's files. A run gives its winner;
     if it is the only source, it gives its last population too.
     """
-    options = HybridOptions.of(settings)
-    if options.out is None:
-        raise click.UsageError("give a file for the pool, with --out")
+    options = HybridOptions.of(needs_out(settings))
     pools = pushopt.hybrid(sources, **settings)
     from pushopt.evaluation.pools import pool_paths
     from pushopt.report.sheets import terminal
@@ -72,8 +74,15 @@ def hybrid(sources: tuple[str, ...], **settings: Any) -> None:
 def list_names() -> None:
     """List the optimisers that can be given by name."""
     from pushopt.evaluation.baselines import BASELINES
+    from pushopt.evaluation.shipped import SHIPPED
 
     formatter = click.get_current_context().make_formatter()
+    with formatter.section("Evolved optimisers"):
+        notes = (
+            (name, json.loads(path.read_text())["provenance"]["note"])
+            for name, path in SHIPPED.items()
+        )
+        formatter.write_dl(list(notes))
     with formatter.section("Baselines"):
         formatter.write_dl([(name, baseline.description) for name, baseline in BASELINES.items()])
     click.echo(formatter.getvalue(), nl=False)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,8 +11,7 @@ from pushopt.evaluation.sources import Source, read_source
 from pushopt.interpreter import parse
 from pushopt.interpreter.code import Routine
 from pushopt.qd.search import descriptor_columns
-from pushopt.runs import study
-from pushopt.runs.folder import Run
+from pushopt.runs.folder import STUDY, Run
 from pushopt.settings.evaluation import HybridOptions
 from pushopt.swarm import Optimiser
 
@@ -27,11 +26,6 @@ class Candidate(NamedTuple):
     @property
     def routine(self) -> Routine:
         return self.optimiser.routines[0]
-
-    @property
-    def trained_with(self) -> dict[str, Any]:
-        settings = self.optimiser.provenance.get("settings")
-        return settings if isinstance(settings, dict) else {}
 
 
 def gather(sources: list[Source], options: HybridOptions) -> list[Candidate]:
@@ -52,11 +46,11 @@ def _candidates(source: Source, options: HybridOptions, *, alone: bool) -> list[
     run = Run(path)
     if not run.started:
         return _members(source, options)
-    if run.record.get("search") == study.NAME:
+    if run.record.get("search") == STUDY:
         batches = _batches_of(run, options)
         return [each for batch in batches for each in _candidates(batch, options, alone=False)]
-    if repeats := run.repeats:
-        runs = [run.member(number) for number in range(1, repeats + 1)]
+    if run.repeats:
+        runs = run.members()
         if unfinished := [
             each for each in runs if not each.started or "finished" not in each.record
         ]:
@@ -72,7 +66,7 @@ def _candidates(source: Source, options: HybridOptions, *, alone: bool) -> list[
 
 def _members(source: Source, options: HybridOptions) -> list[Candidate]:
     candidates = []
-    for name, method in read_source(source, options):
+    for name, method, _ in read_source(source, options):
         if not isinstance(method, Optimiser):
             raise InputError(f"{name} is a baseline, and only programs can be pooled")
         count = len(method.routines)

@@ -57,10 +57,11 @@ class Task(NamedTuple):
 
     def rows(self) -> list[Row]:
         """What each run's row says before its outcome is known."""
-        (name, method), family = self.entrant, self.family
+        (name, method, source), family = self.entrant, self.family
         cell = {key: getattr(self, key) for key in ("budget", "shifted", "seed")}
         cell |= {"function": family.name, "dim": family.dim, "problem_hash": family.fingerprint}
-        cell |= {"known_minimum": family.known_minimum}
+        cell |= {"known_minimum": family.known_minimum, "problem": family.source, "source": source}
+        cell |= {"swarm": method.swarm if isinstance(method, Optimiser) else 0}
         cell |= {"optimiser": name, "hash": method.hash, "version": __version__}
         return [cell | {"run": run} for run in self.runs]
 
@@ -106,7 +107,7 @@ def _cells(field: list[Entrant], options: EvaluateOptions, workers: int) -> list
     subjects = families(options.functions, options.dims, options.problem)
     if len(field) * len(subjects) * len(options.budget) * options.runs > limits.ROWS:
         raise InputError(f"one evaluation may have at most {limits.ROWS:,} runs")
-    for name, method in field:
+    for name, method, _ in field:
         if isinstance(method, Optimiser):
             with blame(name):
                 check_budget(method.swarm, min(options.budget))

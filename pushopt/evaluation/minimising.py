@@ -45,8 +45,10 @@ def minimize(
     called again, `minimize` replays it and carries on. `callback` follows SciPy's convention, and
     is called after each evaluation.
 
-    Returns SciPy's `OptimizeResult`, with `points`, `values` and `seed` too. It is also a method
-    for SciPy: `scipy.optimize.minimize(fun, x0, method=pushopt.minimize, bounds=bounds)`.
+    Returns SciPy's `OptimizeResult`, with `x_history`, `fun_history` and `seed` too. It is also a
+    method for SciPy:
+
+        scipy.optimize.minimize(fun, x0, method=pushopt.minimize, bounds=bounds)
     """
     if "constraints" in from_scipy:  # SciPy is the caller, and it puts x0 second.
         if from_scipy.pop("constraints"):

@@ -16,6 +16,7 @@ from pushopt.benchmarks.problem import TARGET
 from pushopt.errors import InputError
 from pushopt.evaluation.candidates import Candidate, gather
 from pushopt.evaluation.sources import Source, listed
+from pushopt.evaluation.tasks import STORED, task_of
 from pushopt.files import claimed_output
 from pushopt.runs.progress import Progress
 from pushopt.runs.trial import Trainer, Trial
@@ -77,11 +78,10 @@ class Builder:
                 raise InputError(
                     f"the programs differ in {name} ({', '.join(map(str, values))}); {remedy}"
                 )
-        self.swarm = candidates[0].optimiser.swarm
 
         self.groups: dict[Training | None, list[Candidate]] = {}
         for candidate in candidates:
-            self.groups.setdefault(self._task(candidate), []).append(candidate)
+            self.groups.setdefault(task_of(candidate.optimiser, options), []).append(candidate)
         self.tasks = [task for task in self.groups if task]
         stated = all(candidate.fitness is not None for candidate in candidates)
         self.by_stated_fitness = stated and not (
@@ -98,22 +98,12 @@ class Builder:
         for trainer in self.trainers.values():
             trainer.home_box = candidates[0].optimiser.home_box
             check_memory(
-                self.swarm, list({family.dim for family in trainer.families}), workers.count
+                candidates[0].optimiser.swarm,
+                list({family.dim for family in trainer.families}),
+                workers.count,
             )
             if not trainer.compiled:
                 workers.use_processes()
-
-    def _task(self, candidate: Candidate) -> Training | None:
-        """What a candidate is judged on: what the user says, or else what it was trained on."""
-        names = "functions", "dims", "budget", "transform", "scale_range", "offset_range"
-        stored, given = candidate.trained_with, self.options.values()
-        values = {name: given.get(name) or stored.get(name) for name in names}
-        # A file never makes us run the Python that it names, so a user's problem must be given.
-        if self.options.problem or stored.get("problem"):
-            values |= {"problem": self.options.problem, "functions": self.options.functions}
-        if not (values["functions"] or values.get("problem")):
-            return None
-        return Training.of(values | {"swarm": self.swarm, "seed": self.options.seed})
 
     def _trials(self, *identity: str | int) -> dict[Training, Trial]:
         prepare()
@@ -159,12 +149,11 @@ class Builder:
             "select": self.options.select,
             "seed": self.options.seed,
             "members": [member.name for member in members],
-            "tasks": [
-                {name: getattr(task, name) for name in ("functions", "dims", "problem", "budget")}
-                for task in self.tasks
-            ],
         }
         if self.tasks:
+            functions = [name for task in self.tasks for name in task.functions or ()]
+            task = {name: getattr(self.tasks[0], name) for name in (*STORED, "problem")}
+            provenance["settings"] = task | {"functions": list(dict.fromkeys(functions)) or None}
             trials = list(self._trials("report a pool").values())
             errors = self._scores([members, top, top[:1]], trials)
             provenance |= dict(zip(("error", "top_error", "single_error"), errors, strict=True))

@@ -14,6 +14,7 @@ from pushopt.benchmarks.custom import UserObjective
 from pushopt.evaluation.baselines import Arena, Baseline, Objective
 from pushopt.seeds import derive
 from pushopt.swarm import Outcome
+from pushopt.swarm.recording import Trajectory
 
 
 class Over(BaseException):
@@ -49,14 +50,14 @@ class Referee:
         self.error = instance.problem.objective.caller(
             instance.problem.dim, derive("noise", instance.seed)
         )
-        self.used, self.best = 0, math.inf
+        self.used, self.best, self.latest = 0, math.inf, math.nan
         self.curve: list[float] = []
 
     def __call__(self, point: np.ndarray) -> float:
         instance, error = self.instance, math.nan
         if is_inside(instance, point):
             error = self.error(instance.mapped(point))
-        self.used += 1
+        self.used, self.latest = self.used + 1, error
         if error < self.best:
             self.best = error
         if self.used in self.marks:
@@ -85,3 +86,18 @@ def run(
         *((referee.best, referee.used, referee.curve) for referee in referees), strict=True
     )
     return Outcome(*map(np.array, columns))
+
+
+def record(baseline: Baseline, instance: Instance, budget: int) -> Trajectory:
+    """Every point of one run of a baseline on a plain instance."""
+    referee, points, values = Referee(instance, budget, ()), [], []
+
+    def noting(point: np.ndarray) -> float:
+        points.append(np.array(point))
+        try:
+            return referee(point)
+        finally:
+            values.append(referee.latest)
+
+    play(baseline, noting, arena_of(instance))
+    return Trajectory(np.array(points), np.array(values))

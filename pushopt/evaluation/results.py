@@ -27,6 +27,9 @@ SCHEMA = pa.schema(
         "seed": pa.int64(),
         "version": pa.string(),
         "hash": pa.string(),
+        "source": pa.string(),
+        "swarm": pa.int64(),
+        "problem": pa.string(),
         "checkpoints": pa.list_(pa.int64()),
         "convergence": pa.list_(pa.float64()),
     }

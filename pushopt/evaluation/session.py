@@ -9,10 +9,9 @@ import numpy as np
 from pushopt.benchmarks import Instance
 from pushopt.benchmarks.custom import problem, read_bounds
 from pushopt.errors import InputError, blame
-from pushopt.evaluation.baselines import Baseline
 from pushopt.evaluation.ledger import Ledger, Log
 from pushopt.evaluation.shipped import DEFAULT
-from pushopt.evaluation.sources import Source, read_source
+from pushopt.evaluation.sources import Source, one_entrant
 from pushopt.seeds import derive
 from pushopt.settings.evaluation import Reading
 from pushopt.settings.training import BUDGET, Seeded, check_budget
@@ -38,7 +37,9 @@ class Session:
         self.x0 = None if x0 is None else self._checked_start(x0)
         with blame("budget"):
             self.budget: int = BUDGET(budget)
-        self.method = _one_method(DEFAULT if optimiser is None else optimiser, swarm)
+        self.method = one_entrant(
+            DEFAULT if optimiser is None else optimiser, Reading.of({"swarm": swarm})
+        ).method
         self.free = np.flatnonzero(self.lower < self.upper)
         self.all_free = len(self.free) == len(self.lower)
         if isinstance(self.method, Optimiser):
@@ -126,19 +127,10 @@ class Session:
             status=int(not success),
             message=message if success else "Every value was NaN.",
             seed=self.seed,
-            points=np.array(ledger.points),
-            values=np.array(ledger.values),
+            x_history=np.array(ledger.points),
+            fun_history=np.array(ledger.values),
         )
 
     def close(self) -> None:
         if self.log:
             self.log.close()
-
-
-def _one_method(source: Source, swarm: int | None) -> Optimiser | Baseline:
-    found = read_source(source, Reading.of({"swarm": swarm}))
-    if len(found) != 1:
-        raise InputError(
-            f"{source} holds {len(found)} optimisers; name one, such as {found[0].name}"
-        )
-    return found[0].method

@@ -6,7 +6,9 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import pyarrow as pa
 
 from pushopt.benchmarks.suite import start_box
 from pushopt.errors import InputError, blame, quote, suggest
@@ -16,8 +18,7 @@ from pushopt.evaluation.shipped import SHIPPED
 from pushopt.files import read_text
 from pushopt.interpreter import parse
 from pushopt.interpreter.code import Routine
-from pushopt.runs import study
-from pushopt.runs.folder import OPTIMISER, Run
+from pushopt.runs.folder import OPTIMISER, STUDY, Run
 from pushopt.settings.evaluation import Reading
 from pushopt.settings.functions import SUITES
 from pushopt.settings.language import Language
@@ -31,10 +32,15 @@ log = logging.getLogger(__name__)
 class Entrant(NamedTuple):
     name: str
     method: Optimiser | Baseline
+    source: str = ""  # As the user named it.
 
 
-def listed(sources: Source | Iterable[Source]) -> list[Source]:
-    found = [sources] if isinstance(sources, str | os.PathLike | Optimiser) else list(sources)
+def listed(sources: Any) -> list[Any]:
+    found = (
+        [sources]
+        if isinstance(sources, str | os.PathLike | Optimiser | pa.Table)
+        else list(sources)
+    )
     if not found:
         raise InputError("no optimiser is named")
     return found
@@ -44,8 +50,9 @@ def entrants(sources: Source | Iterable[Source], reading: Reading) -> list[Entra
     """The distinct optimisers that the sources stand for, each with a name of its own."""
     distinct: dict[str, Entrant] = {}
     for source in listed(sources):
+        typed = "optimiser.json" if isinstance(source, Optimiser) else os.fspath(source)
         for entrant in read_source(source, reading):
-            first = distinct.setdefault(entrant.method.hash, entrant)
+            first = distinct.setdefault(entrant.method.hash, entrant._replace(source=typed))
             if first.name != entrant.name:
                 log.warning(
                     f"{entrant.name} is the same optimiser as {first.name}; it is run once."
@@ -75,6 +82,13 @@ def read_source(source: Source, reading: Reading) -> list[Entrant]:
     return [Entrant(name, replace(each, swarm=reading.swarm or each.swarm)) for name, each in found]
 
 
+def one_entrant(source: Source, reading: Reading) -> Entrant:
+    found = read_source(source, reading)
+    if len(found) != 1:
+        raise InputError(f"{source} holds {len(found)} optimisers, so name one of those inside it")
+    return found[0]
+
+
 def existing(source: str | os.PathLike[str]) -> Path:
     path = Path(source).expanduser()
     if not os.path.exists(path):  # noqa: PTH110  Path.exists raises for a very long name.
@@ -98,7 +112,7 @@ def _read_folder(path: Path, reading: Reading) -> list[tuple[str, Optimiser]]:
     run = Run(path)
     if not run.started and (logs := optopsh.logs_in(path)):
         return [(f"{_name(path)}/{each.stem}", read_file(each, reading)) for each in logs]
-    if run.started and run.record.get("search") == study.NAME:
+    if run.started and run.record.get("search") == STUDY:
         best = [row for row in run.table("ranking").to_pylist() if row["rank"] == 1]
         return [
             (f"{_name(path)}/{row['function']}", Run(path / row["batch"]).optimiser) for row in best

@@ -130,7 +130,7 @@ class PushGP(ProgramSearch):
         if plan.draw < settings.simplification:
             # On its parents' instances, so that it meets its own unrehearsed.
             tries, seed = settings.simplification_tries, random.getrandbits(63)
-            child = simplify(child, self.latest.trial, tries, settings.flatten, seed)
+            child = simplify(child, self.latest.trial.fitness, tries, settings.flatten, seed)
         return child
 
     def checkpoint(self) -> Checkpoint:

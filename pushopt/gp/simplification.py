@@ -1,12 +1,17 @@
 """Making a program shorter and no worse."""
 
 from random import Random
+from typing import Protocol
 
 from pushopt.interpreter import Program
-from pushopt.runs.trial import Trial
 from pushopt.runs.workers import Workers
 
 TRIES_AHEAD = 8  # For each worker, at most.
+
+
+class Fitness(Protocol):
+    def __call__(self, program: Program, ceiling: float = ..., /) -> float:
+        """A program's error, which may be given as infinite if it is above the ceiling."""
 
 
 def shorten(random: Random, program: Program, flatten: float) -> Program:
@@ -23,22 +28,22 @@ def shorten(random: Random, program: Program, flatten: float) -> Program:
 
 def simplify(
     program: Program,
-    trial: Trial,
+    fitness: Fitness,
     tries: int,
     flatten: float,
     seed: int,
     workers: Workers | None = None,
 ) -> Program:
-    """Keep each try whose fitness in `trial` is no worse.
+    """Keep each try whose fitness is no worse.
 
     Workers make the next few tries at once, as if none before would be kept. Those after the first
     that is kept are made again, so the result is that of making them one by one.
     """
-    fitness, done, ahead = trial.fitness(program), 0, 1
+    error, done, ahead = fitness(program), 0, 1
 
     def attempt(number: int) -> tuple[Program, float]:
         shorter = shorten(Random(seed + number), program, flatten)
-        return shorter, trial.fitness(shorter, ceiling=fitness)
+        return shorter, fitness(shorter, error)
 
     while done < tries and program.size:
         if workers:
@@ -46,9 +51,9 @@ def simplify(
         else:
             attempts = [attempt(done)]
         ahead = min(2 * ahead, TRIES_AHEAD)
-        for shorter, shorter_fitness in attempts:
+        for shorter, shorter_error in attempts:
             done += 1
-            if shorter_fitness <= fitness and shorter != program:
-                program, fitness, ahead = shorter, shorter_fitness, 1
+            if shorter_error <= error and shorter != program:
+                program, error, ahead = shorter, shorter_error, 1
                 break
     return program

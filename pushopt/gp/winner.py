@@ -31,7 +31,7 @@ def crown(
     fitness = workers.map(trial.fitness, candidates)
     best = candidates[fitness.index(min(fitness))]
     seed = derive("simplify the winner", training.seed)
-    winner = simplify(best, trial, settings.final_tries, settings.flatten, seed, workers)
+    winner = simplify(best, trial.fitness, settings.final_tries, settings.flatten, seed, workers)
 
     optimiser = trainer.optimiser(winner)
     errors = Trial(trainer, training.final_runs, "report").run_errors(optimiser)

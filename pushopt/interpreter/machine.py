@@ -59,10 +59,13 @@ WORLD = layout(
 )
 LOWER, UPPER = range(2)
 
+WENT_ROUND, CHANGED_COMPONENT = -1, -2  # In place of a point.
+
 MACHINE = layout(
     member=np.int64,
     steps=np.int64,  # Left for this move, or for this component if a body is running.
     body_steps=np.int64,  # Left for all bodies of this move.
+    latest=np.int64,  # For a trace: the point that the last stretch of steps began at.
     level=np.int64,  # How many frames are open.
     random=STREAM,
     routine=ROUTINE,

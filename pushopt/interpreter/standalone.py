@@ -71,11 +71,18 @@ def execute(
     rows[_items(machine["vectors"]), :dim] = _saturated(vector).reshape(-1, dim)[-CAPACITY:]
 
     _run(machines.records.ctypes.data, derive("execute", seed))
+    return read_stacks(machines, 0)
+
+
+def read_stacks(machines: Machines, member: int, most: int = CAPACITY) -> Stacks:
+    """Up to `most` items from the top of each of a member's stacks."""
+    record, dim = machines.records[member], machines.world["dim"][0]
+    integers, floats, booleans, rows = (
+        _items(record[name])[-most:] for name in ("integers", "floats", "booleans", "vectors")
+    )
+    vectors = machines.rows[member, rows, :dim]
     return Stacks(
-        integer=_items(machine["integers"]).tolist(),
-        float=_items(machine["floats"]).tolist(),
-        boolean=_items(machine["booleans"]).astype(bool).tolist(),
-        vector=rows[_items(machine["vectors"]), :dim].tolist(),
+        integers.tolist(), floats.tolist(), booleans.astype(bool).tolist(), vectors.tolist()
     )
 
 

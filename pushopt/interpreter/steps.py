@@ -5,7 +5,7 @@ from pushopt.compiled.memory import Record, record_at
 from pushopt.interpreter.bodies import resume_frame
 from pushopt.interpreter.control import ACTION, entry_at, go_round, point, push_entry
 from pushopt.interpreter.dispatch import perform_control, perform_data
-from pushopt.interpreter.machine import CAPACITY, SPAN
+from pushopt.interpreter.machine import CAPACITY, CHANGED_COMPONENT, SPAN, WENT_ROUND
 from pushopt.interpreter.stacks import flush
 
 ACTION_BYTES = ACTION.itemsize
@@ -41,23 +41,24 @@ def steps_taken(machine: Record) -> int:
 
 @inline
 def run_steps(machine: Record, fuel: int) -> bool:
-    """Take up to `fuel` more steps, in bodies too. Returns whether the move has ended."""
+    """Take up to `fuel` more steps, in bodies too. Returns whether the move is seen to end."""
     stack = machine.exec
-    while True:
+    while fuel:
         allowed = min(machine.steps, machine.body_steps) if machine.level else machine.steps
         if allowed > 0 and stack.depth > stack.base:
-            if fuel == 0:
-                return False
             if entry_at(stack, stack.depth - 1).kind == SPAN:
                 fuel -= _run_span(machine, min(allowed, fuel))
-            else:
-                fuel -= 1
-                _charge(machine, 1)
-                go_round(machine)
+                continue
+            machine.latest = WENT_ROUND
+            _charge(machine, 1)
+            go_round(machine)
         elif machine.level:
+            machine.latest = CHANGED_COMPONENT
             resume_frame(machine)
         else:
             return True
+        fuel -= 1
+    return False
 
 
 @inline
@@ -82,7 +83,7 @@ def _run_span(machine: Record, allowed: int) -> int:
     stack = machine.exec
     span = entry_at(stack, stack.depth - 1)
     stop = min(span.last, span.first + allowed)
-    control = -1
+    control, machine.latest = -1, span.first
     # An address, unlike an index, needs no table to be read again after each instruction.
     address, end = _action_from(machine, span.first), _action_from(machine, stop)
     while address < end:

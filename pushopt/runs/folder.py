@@ -15,6 +15,7 @@ from pushopt.swarm import Optimiser
 
 SETTINGS = "settings.json"
 OPTIMISER = "optimiser.json"
+STUDY = "study"  # In place of the name of a search.
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,26 @@ class Run:
     def member(self, number: int) -> "Run":
         """One run of a batch, counting from 1."""
         return Run(self.path / f"run-{number:02}")
+
+    def members(self) -> list["Run"]:
+        """The runs of a batch, or this run alone."""
+        return [self.member(number + 1) for number in range(self.repeats or 0)] or [self]
+
+    def batches(self) -> list["Run"]:
+        """The batches of a study, or this folder alone."""
+        if not self.started:
+            raise InputError(f"{self.path} is not the folder of a pushopt run")
+        if self.record.get("search") != STUDY:
+            return [self]
+        settings = self.record["settings"]
+        swarms = settings["swarms"] or [settings["swarm"]]
+        return [
+            self.batch(function, swarm) for function in settings["functions"] for swarm in swarms
+        ]
+
+    def batch(self, function: str, swarm: int) -> "Run":
+        """One batch of a study."""
+        return Run(self.path / f"{function}-swarm{swarm}")
 
     def _table_path(self, name: str) -> Path:
         return self.path / f"{name}.parquet"

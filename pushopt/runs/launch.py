@@ -32,6 +32,7 @@ def launch(kind: type[Search], values: dict[str, Any]) -> Run:
         if placement.scheduler and not repeats:
             raise InputError("a scheduler takes a batch of runs, so give repeats too")
         search.check_machine(workers.count)
+        search.fingerprint()  # A problem that fails at once leaves no folder behind.
         with run.claimed(), resumable(run):
             # Another process may have come and gone before the claim.
             stored_record(run, kind.name, placement.resume)

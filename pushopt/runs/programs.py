@@ -88,7 +88,7 @@ class ProgramSearch(Search):
     def rank(self, runs: Sequence[Run], workers: Workers) -> tuple[pa.Table, Optimiser]:
         trial = Trial(self.trainer, RANKING_FACTOR * self.settings.final_runs, "rank")
         winners = [run.optimiser for run in runs]
-        errors = workers.map(lambda winner: float(trial.run_errors(winner).mean()), winners)
+        errors = workers.map(trial.mean_error, winners)
         order = sorted(range(len(runs)), key=errors.__getitem__)
         rows = [
             {

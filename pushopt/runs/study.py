@@ -7,24 +7,22 @@ import pyarrow as pa
 
 from pushopt.errors import InputError, blame
 from pushopt.runs.batch import Batch, carry_out
-from pushopt.runs.folder import SETTINGS, Run
+from pushopt.runs.folder import SETTINGS, STUDY, Run
 from pushopt.runs.launch import check_unchanged, folder_for, open_search, resumable, stored_record
 from pushopt.runs.progress import Progress
 from pushopt.runs.search import Search
 from pushopt.runs.workers import Workers
 from pushopt.settings.placement import Crossing, RunPlacement
 
-NAME = "study"
-
 
 def launch_study(kind: type[Search], values: dict[str, Any]) -> Run:
     """Start or resume a study. `values` are the settings that the user gave, already read."""
     placement, given = RunPlacement.split(values)
-    study = folder_for(placement, NAME)
+    study = folder_for(placement, STUDY)
     if placement.repeats:
         given["repeats"] = placement.repeats
     with Progress(placement.progress) as progress, Workers(placement.workers) as workers:
-        if record := stored_record(study, NAME, placement.resume):
+        if record := stored_record(study, STUDY, placement.resume):
             given = _with_stored(kind, study, record["settings"], given)
         crossing, shared = Crossing.split(given)
         repeats = shared.pop("repeats", 1)
@@ -38,7 +36,7 @@ def launch_study(kind: type[Search], values: dict[str, Any]) -> Run:
         batches: dict[str, list[Batch]] = {}
         for function in settings.functions:
             for swarm in crossing.swarms or [settings.swarm]:
-                folder = Run(study.path / f"{function}-swarm{swarm}")
+                folder = study.batch(function, swarm)
                 cell = shared | {"functions": (function,), "swarm": swarm}
                 search = open_search(kind, cell, folder, resume=True)
                 search.check_machine(workers.count)
@@ -48,7 +46,7 @@ def launch_study(kind: type[Search], values: dict[str, Any]) -> Run:
         with ExitStack() as claims, resumable(study):
             claims.enter_context(study.claimed())
             stored = settings.values() | crossing.values() | {"repeats": repeats}
-            study.write_record({"search": NAME, "settings": stored, "problems": {}})
+            study.write_record({"search": STUDY, "settings": stored, "problems": {}})
             for batch in every:
                 claims.enter_context(batch.folder.claimed())
             every[0].search.prepare(workers)

@@ -94,6 +94,10 @@ class Trial:
         errors = self.errors(program, ceiling)
         return sum(errors.tolist()) / len(errors)
 
+    def mean_error(self, optimiser: Optimiser, ceiling: float = math.inf) -> float:
+        """The fitness of any optimiser."""
+        return float(self.trainer.by_case(self.run_errors(optimiser, ceiling)).mean())
+
     def run_errors(self, optimiser: Optimiser, ceiling: float = math.inf) -> np.ndarray:
         """The error of every run, by family. Those on target count as 0."""
         trainer = self.trainer

@@ -83,7 +83,22 @@ class CompareOptions(Output, Testing):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Pooling(Seeded):
+class Judging(Seeded):
+    """What to run an existing optimiser on."""
+
+    functions: tuple[str, ...] | None = setting(
+        None, FUNCTIONS, "Functions to use; by default, those of training.", alias="function"
+    )
+    dims: tuple[int, ...] | None = setting(
+        None, DIMENSIONS, "Dimensions to use; by default, those of training.", alias="dim"
+    )
+    problem: tuple[Supplied, ...] | None = again(Subjects, "problem", None)
+    budget: int | None = setting(None, BUDGET, "Budget to use; by default, that of training.")
+    runs: int = setting(100, RUNS, "Instances of each problem that a measurement rests on.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pooling(Judging):
     top: tuple[int, ...] | None = setting(
         None,
         several(whole(1, limits.POOL)),
@@ -97,19 +112,6 @@ class Pooling(Seeded):
     assignment: str = setting(
         "move", ASSIGNMENT, "Draw a program for every move, or deal one to each member."
     )
-    functions: tuple[str, ...] | None = setting(
-        None,
-        FUNCTIONS,
-        "Functions to choose on; by default, those that each program was trained on. From a study, "
-        "take the batch that holds each one's best optimiser.",
-        alias="function",
-    )
-    dims: tuple[int, ...] | None = setting(
-        None, DIMENSIONS, "Dimensions to choose in; by default, those of training.", alias="dim"
-    )
-    problem: tuple[Supplied, ...] | None = again(Subjects, "problem", None)
-    budget: int | None = setting(None, BUDGET, "Budget to choose at; by default, that of training.")
-    runs: int = setting(100, RUNS, "Training instances of each problem that a choice rests on.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,6 +6,7 @@ state       the records of a swarm
 moves       the compiled loop: propose a point, evaluate it, feed the value back
 job         the memory of a swarm and of its runs
 driver      running the loop to the end
+recording   running it a turn or a step at a time
 """
 
 from pushopt.swarm.driver import prepare, run

@@ -1,7 +1,7 @@
 """An optimiser, and the file that holds everything needed to run it."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 from pushopt import limits
 from pushopt.errors import InputError, blame
 from pushopt.files import read_json, write_json
-from pushopt.interpreter import parse
+from pushopt.interpreter import Program, parse
 from pushopt.interpreter.code import Routine
 from pushopt.settings.language import Language
 from pushopt.settings.swarm import Formation
@@ -48,6 +48,17 @@ class Optimiser(Formation):
 
     def save(self, path: str | Path) -> None:
         write_json(Path(path), "optimiser", self._behaviour() | {"provenance": self.provenance})
+
+    def with_program(self, place: int, program: Program) -> "Optimiser":
+        """With another program at one place of the pool."""
+        routines = list(self.routines)
+        routines[place] = routines[place]._replace(program=program)
+        return replace(self, routines=tuple(routines))
+
+    @property
+    def size(self) -> int:
+        """The points of all its programs."""
+        return sum(program.size for program, _ in self.routines)
 
     @property
     def hash(self) -> str:

@@ -25,7 +25,7 @@ def results(name, key=None, **errors):
         "seed": 1,
         "shifted": False,
     }
-    cell |= {"known_minimum": True, "problem_hash": "p"}
+    cell |= {"known_minimum": True, "problem_hash": "p", "problem": "", "source": name, "swarm": 1}
     cell |= {"version": "0", "evaluations": 1000, "checkpoints": [], "convergence": []}
     return tabulate(
         cell | {"function": function, "run": run, "error": float(error)}

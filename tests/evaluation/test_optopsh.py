@@ -22,7 +22,7 @@ PARAMETERS = "optimisation.popsize = 5\noptimisation.problems = 12\nexecution-li
 
 def read(name, text, **reading):
     Path(name).write_bytes(text.encode())
-    [(_, optimiser)] = entrants(name, Reading.of(reading))
+    [(_, optimiser, _)] = entrants(name, Reading.of(reading))
     return optimiser
 
 
@@ -76,7 +76,7 @@ def test_a_broken_file_is_explained(text, message):
     "source", ["f12_1x1000/output1.txt", "f12_1x1000/program", "f1_5x200", "f14_25x40"]
 )
 def test_imported_programs_have_optopshs_errors(source):
-    [(_, optimiser)] = entrants(RUNS / source, Reading())
+    [(_, optimiser, _)] = entrants(RUNS / source, Reading())
     cases = [
         case for case in measurements("behaviour.jsonl") if case["programs"] == texts(optimiser)
     ]

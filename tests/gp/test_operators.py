@@ -110,11 +110,11 @@ def trial():
 
 def test_simplification_strips_what_does_nothing_at_any_number_of_workers():
     bloated = parse(f"(true (exec.noop (boolean.not)) {CLIMBER} false ((boolean.and)))")
-    alone = simplify(bloated, trial(), 300, 20, seed=1)
+    alone = simplify(bloated, trial().fitness, 300, 20, seed=1)
     assert alone.size <= parse(CLIMBER).size
     assert trial().fitness(alone) <= trial().fitness(bloated)
     with Workers(3) as workers:
-        assert simplify(bloated, trial(), 300, 20, 1, workers) == alone
+        assert simplify(bloated, trial().fitness, 300, 20, 1, workers) == alone
 
 
 def test_a_ceiling_cuts_short_only_programs_that_are_above_it():

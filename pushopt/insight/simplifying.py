@@ -1,0 +1,106 @@
+"""The shortest program found that is no worse."""
+
+import math
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from pushopt.evaluation.sources import Source
+from pushopt.files import claimed_output
+from pushopt.gp import simplification
+from pushopt.insight.pruning import prune
+from pushopt.insight.subject import optimiser_of, trainer_for
+from pushopt.interpreter import Program
+from pushopt.runs.progress import Progress
+from pushopt.runs.trial import Trial
+from pushopt.runs.workers import Workers
+from pushopt.seeds import derive
+from pushopt.settings.gp import Variation
+from pushopt.settings.insight import SimplifyOptions
+from pushopt.swarm import Optimiser
+
+ROUNDS = 10  # Each has its own instances, so that luck on one set does not block all later tries.
+JUDGING_FACTOR = 8
+
+
+def simplify(source: Source, /, **settings: Any) -> Optimiser:
+    """The shortest version found of an optimiser that is no worse on fresh instances.
+
+    The keywords are the flags of `pushopt simplify`. The result's provenance has `simplified`: the
+    sizes before, after pruning and at the end, and both errors on instances that chose nothing.
+    """
+    options = SimplifyOptions.of(settings)
+    with (
+        Progress(options.progress) as progress,
+        Workers(options.workers) as workers,
+        ExitStack() as stack,
+    ):
+        original = optimiser_of(source, options)
+        trainer = trainer_for(original, options, workers.count, fallback=None)
+        if options.out:
+            stack.enter_context(claimed_output(options.out, options.overwrite))
+        if not trainer.compiled:
+            workers.use_processes()
+
+        pruned = replace(original, routines=prune(original.routines))
+        versions = [pruned]
+        progress.begin("round", ROUNDS + 1)
+        for number in range(ROUNDS + 1):
+            trial, version = Trial(trainer, options.runs, "simplify", number), versions[-1]
+            for place, routine in enumerate(version.routines):
+                fitness = partial(_fitness, trial, version, place)
+                if number == 0:
+                    program = _swept(routine.program, fitness)
+                else:
+                    seed, tries = (
+                        derive("simplify", options.seed, number, place),
+                        options.tries // ROUNDS,
+                    )
+                    program = simplification.simplify(
+                        routine.program, fitness, tries, Variation.flatten, seed, workers
+                    )
+                version = version.with_program(place, program)
+            versions.append(replace(version, routines=prune(version.routines)))
+            progress.update(number + 1, f"{versions[-1].size} points")
+
+        runs = JUDGING_FACTOR * options.runs
+        errors = workers.map(Trial(trainer, runs, "judge a simplification").mean_error, versions)
+        shortest = min(
+            (each for each, error in zip(versions, errors, strict=True) if error <= errors[0]),
+            key=lambda each: each.size,
+        )
+        report = Trial(trainer, runs, "report a simplification")
+        facts = {
+            "sizes": [original.size, pruned.size, shortest.size],
+            "errors": workers.map(report.mean_error, [original, shortest]),
+            "runs": runs * len(trainer.families),
+            "from": original.hash,
+        }
+        provenance = {
+            key: value for key, value in original.provenance.items() if "error" not in key
+        }
+        result = replace(shortest, provenance=provenance | {"simplified": facts})
+        if options.out:
+            result.save(options.out)
+    return result
+
+
+def _fitness(
+    trial: Trial, pool: Optimiser, place: int, program: Program, ceiling: float = math.inf
+) -> float:
+    return trial.mean_error(pool.with_program(place, program), ceiling)
+
+
+def _swept(program: Program, fitness: simplification.Fitness) -> Program:
+    """Delete or flatten each point in turn, where that leaves the error exactly as it was."""
+    error, before = fitness(program), None
+    while program != before:
+        before = program
+        for point in reversed(before.points):  # From the end, so that the others keep their places.
+            subtree = program.subtree(point)
+            for replacement in ((), subtree[1:-1]) if len(subtree) > 2 else ((),):
+                if fitness(shorter := program.replace(point, replacement), error) == error:
+                    program = shorter
+                    break
+    return program

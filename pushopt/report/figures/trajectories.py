@@ -1,0 +1,149 @@
+"""Optimisers on 2-D functions, still or animated."""
+
+import io
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from pushopt.benchmarks import Instance, Problem
+from pushopt.benchmarks.families import families
+from pushopt.errors import InputError
+from pushopt.evaluation import referee
+from pushopt.evaluation.sources import entrants
+from pushopt.report.figures.style import COLOURS, label, legend, panels
+from pushopt.report.sheets import shown
+from pushopt.seeds import derive
+from pushopt.settings.insight import PlotOptions
+from pushopt.settings.training import check_budget
+from pushopt.swarm import Optimiser
+from pushopt.swarm.recording import Trajectory, record
+
+FUNCTIONS = ("F1", "F9", "F12")
+BUDGET = 300
+RESOLUTION = 140
+FRAMES = 30
+
+TRIED = {"marker": ".", "markersize": 3, "linestyle": "none", "alpha": 0.6}
+IMPROVED = {"linewidth": 1.3, "marker": "o", "markersize": 2.5}
+START = {"marker": "s", "markersize": 6, "markeredgecolor": "white", "linestyle": "none"}
+OPTIMUM = {
+    "marker": "*",
+    "markersize": 14,
+    "color": "#F0E442",
+    "markeredgecolor": "black",
+    "linestyle": "none",
+}
+
+
+def draw(sources: list[Any], options: PlotOptions) -> Figure:
+    """A row for each optimiser and a column for each function."""
+    field, budget = entrants(sources, options), options.budget or BUDGET
+    subjects = families(
+        options.functions or (None if options.problem else FUNCTIONS), [2], options.problem
+    )
+    if options.dims not in (None, (2,)) or any(family.dim != 2 for family in subjects):
+        raise InputError("trajectories are drawn in 2 dimensions only")
+    columns = len(subjects) if len(subjects) > 1 else None
+    figure, axes = panels(len(field) * len(subjects), columns, (2.9, 3.0))
+    largest = 1
+    for column, family in enumerate(subjects):
+        seed = derive("trajectories", options.seed, family.name)
+        problem = family.make(seed, 1)
+        relief = _relief(problem)
+        for row, (name, method, _) in enumerate(field):
+            panel = axes[row * len(subjects) + column]
+            if isinstance(method, Optimiser):
+                check_budget(method.swarm, budget)
+                instance, size = Instance.plain(problem, seed, method.home_box), method.swarm
+                trajectory = record(method, instance, budget)
+            else:
+                instance, size = Instance.plain(problem, seed), 1
+                trajectory = referee.record(method, instance, budget)
+            _draw_panel(panel, problem, relief, instance, trajectory, size)
+            best = shown(float(np.nan_to_num(trajectory.values, nan=np.inf).min()))
+            panel.set_title(f"{label(name)}\n{label(family.name)}, best {best}", fontsize=9)
+            largest = max(largest, size)
+
+    grey = {"color": COLOURS[0] if largest == 1 else "#444444"}
+    keys = {"start": START | grey, "point tried": TRIED | grey, "best so far": IMPROVED | grey}
+    keys |= {"optimum": OPTIMUM} if problem.native else {}
+    keys |= {"a colour for each member": {"linestyle": "none"}} if largest > 1 else {}
+    legend(figure, list(keys), list(keys.values()))
+    return figure
+
+
+def _relief(problem: Problem) -> np.ndarray:
+    """The rank of the value at each point of a grid, so that every shade covers the same area."""
+    lines = np.linspace(*problem.outer_box, RESOLUTION).T
+    values = problem(np.stack(np.meshgrid(*lines), axis=-1).reshape(-1, 2))
+    return np.searchsorted(np.sort(values), values).reshape(RESOLUTION, -1) / len(values)
+
+
+def _draw_panel(
+    panel: Axes,
+    problem: Problem,
+    relief: np.ndarray,
+    instance: Instance,
+    trajectory: Trajectory,
+    size: int,
+) -> None:
+    (left, bottom), (right, top) = problem.outer_box
+    extent = left, right, bottom, top
+    panel.contourf(relief, np.linspace(0, 1, 11), extent=extent, cmap="Greys", vmin=0, vmax=2.2)
+    points, values = trajectory.points * instance.scale + instance.offset, trajectory.values
+    for member in range(size):
+        own, colour = points[member::size], {"color": COLOURS[member % len(COLOURS)]}
+        seen = np.nan_to_num(values[member::size], nan=np.inf)
+        # The best point after each move. A frame of an animation shows the start of each line.
+        records = np.where(seen <= np.minimum.accumulate(seen), np.arange(len(seen)), 0)
+        panel.plot(*own.T, **TRIED, **colour)
+        panel.plot(*own[np.maximum.accumulate(records)].T, **IMPROVED, **colour, zorder=3)
+        panel.plot(*own[:1].T, **START, **colour, zorder=4)
+    if problem.native:
+        panel.plot(*problem.optimum, **OPTIMUM, zorder=5, clip_on=False)
+    panel.set(xlim=extent[:2], ylim=extent[2:], xlabel="x₁", ylabel="x₂", box_aspect=1)
+    for axis in (panel.xaxis, panel.yaxis):
+        axis.set_major_locator(MaxNLocator(4))
+
+
+def animate(figure: Figure) -> bytes:
+    """A figure of trajectories as a GIF, in which the runs unfold."""
+    from PIL import Image
+
+    canvas: Any = FigureCanvasAgg(figure)
+    lines = [(line, np.array(line.get_data())) for panel in figure.axes for line in panel.lines]
+    for line, _ in lines:
+        line.set_animated(True)
+    canvas.draw()
+    background = canvas.copy_from_bbox(figure.bbox)
+    frames: list[Image.Image] = []
+    for frame in range(FRAMES, 0, -1):  # The last frame has every colour, so it gives the palette.
+        canvas.restore_region(background)
+        for line, data in sorted(lines, key=lambda pair: pair[0].get_zorder()):
+            # Most happens early, so the first frames go slowest.
+            count = 1 + int(data.shape[1] * (frame / FRAMES) ** 2)
+            line.set_data(data[:, :count])
+            figure.draw_artist(line)
+        image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+        frames.append(
+            image.quantize(palette=frames[0], dither=Image.Dither.NONE)
+            if frames
+            else image.quantize(128, Image.Quantize.FASTOCTREE)
+        )
+    for line, data in lines:
+        line.set(data=data, animated=False)
+    content, durations = io.BytesIO(), [150] * (FRAMES - 1) + [2000]
+    frames[-1].save(
+        content,
+        "GIF",
+        save_all=True,
+        append_images=frames[-2::-1],
+        duration=durations,
+        loop=0,
+        optimize=False,
+    )
+    return content.getvalue()

@@ -1,0 +1,116 @@
+"""Pieces of an HTML page. Every text is escaped here, so callers pass plain text."""
+
+from base64 import b64encode
+from collections.abc import Iterable
+from hashlib import sha256
+from html import escape
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.colors import Normalize, to_hex
+
+from pushopt.report.figures import picture
+from pushopt.report.figures.diversity import places
+from pushopt.report.sheets import Sheet, shown
+from pushopt.runs.folder import Run
+
+STYLE = """
+body { font: 16px/1.5 system-ui, sans-serif; color: #1a1a1a; max-width: 62rem; margin: 2rem auto;
+  padding: 0 1rem; overflow-wrap: anywhere }
+h2 { margin-top: 2.5rem; border-bottom: 1px solid #ddd }
+pre { background: #f5f5f5; padding: .7rem; white-space: pre-wrap; font-size: .85rem }
+img { max-width: 100% }
+.sheet { overflow-x: auto; margin: 1rem 0; overflow-wrap: normal }
+.sheet p { font-weight: 600; margin: .3rem 0 }
+table { border-collapse: collapse; font-size: .9rem; font-variant-numeric: tabular-nums }
+th, td { padding: .15rem .7rem; border-bottom: 1px solid #e4e4e4; text-align: right }
+.name { text-align: left }
+dl { display: grid; grid-template-columns: max-content 1fr; gap: .1rem 1.5rem }
+dt { color: #555 } dd { margin: 0 }
+.map { display: flex; flex-wrap: wrap; gap: 1rem; align-items: flex-start }
+.map svg { flex: 0 1 30rem } .map pre { flex: 1 1 18rem; margin: 0 }
+.member:hover { stroke: #d55e00; stroke-width: 4px }
+"""
+SCRIPT = """
+for (const member of document.querySelectorAll(".member")) {
+  member.addEventListener("pointerover", () => {
+    document.getElementById("pointed").textContent = member.textContent;
+  });
+}
+"""
+MAP = 1000  # The side of a map, in its own units.
+MAP_FRAME = """<rect width="1000" height="1000" fill="#fafafa" stroke="#999"/>
+<g font-size="34" text-anchor="middle"><text y="1070">0</text><text x="1000" y="1070">1</text>
+<text x="-50" y="1010">0</text><text x="-50" y="12">1</text><text x="500" y="1075">{}</text>
+<text transform="translate(-50 500) rotate(-90)">{}</text></g>"""
+
+
+def page(title: str, parts: Iterable[str]) -> str:
+    """Its policy lets the page load nothing, and run no script but ours."""
+    digest = b64encode(sha256(SCRIPT.encode()).digest()).decode()
+    policy = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; "
+    policy += f"script-src 'sha256-{digest}'"
+    head = (
+        '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        f'<meta http-equiv="Content-Security-Policy" content="{policy}">\n'
+        f"{element('title', title)}\n<style>{STYLE}</style>"
+    )
+    return "\n".join([head, element("h1", title), *parts, f"<script>{SCRIPT}</script>\n</html>\n"])
+
+
+def element(tag: str, text: str) -> str:
+    return f"<{tag}>{escape(text)}</{tag}>"
+
+
+def definitions(pairs: Iterable[tuple[str, str]]) -> str:
+    return (
+        "<dl>"
+        + "".join(element("dt", name) + element("dd", text) for name, text in pairs)
+        + "</dl>"
+    )
+
+
+def table(sheet: Sheet) -> str:
+    lines = []
+    for number, row in enumerate(sheet.texts(escape, "<b>{}</b>")):
+        tag, classes = "td" if number else "th", [' class="name"'] * sheet.labels + [""] * len(row)
+        lines.append(
+            "<tr>"
+            + "".join(
+                f"<{tag}{kind}>{cell}</{tag}>" for kind, cell in zip(classes, row, strict=False)
+            )
+        )
+    return f'<div class="sheet">{element("p", sheet.title)}<table>{"".join(lines)}</table></div>'
+
+
+def image(figure: Any, description: str) -> str:
+    data = b64encode(picture(figure, "png")).decode()
+    return f'<p><img alt="{escape(description)}" src="data:image/png;base64,{data}"></p>'
+
+
+def collection_map(run: Run, axes: list[str]) -> str:
+    """The members on the first two descriptors. Pointing at one shows its program."""
+    rows = run.table("collection").to_pylist()[::-1]  # The best are drawn last, on top.
+    centres, width = places(run, np.array([[row[name] for name in axes[:2]] for row in rows]))
+    qualities = [row["quality"] for row in rows]
+    colours = colormaps["viridis"](Normalize()(qualities))
+    side, grid = width * MAP, run.record["settings"]["container"] == "grid"
+    shapes = []
+    for row, (x, y), colour in zip(rows, centres * MAP, colours, strict=True):
+        genome = row.get("program") or " ".join(map(shown, row["genome"]))
+        numbers = ", ".join(
+            f"{name.replace('_', ' ')} {shown(row[name])}" for name in ("quality", *axes)
+        )
+        corner = f'x="{x - side / 2:.1f}" y="{MAP - y - side / 2:.1f}"'
+        size = f'width="{side:.1f}" height="{side:.1f}" rx="{0 if grid else side:.1f}"'
+        title = element("title", f"{numbers}\n\n{genome}")
+        shapes.append(
+            f'<rect class="member" {corner} {size} fill="{to_hex(colour)}">{title}</rect>'
+        )
+    frame = MAP_FRAME.format(*(escape(name.replace("_", " ")) for name in axes[:2]))
+    low, high = shown(min(qualities)), shown(max(qualities))
+    hint = f"Point at a member. Quality goes from {low} (dark) to {high} (yellow)."
+    svg = f'<svg viewBox="-100 -40 1140 1140">{frame}{"".join(shapes)}</svg>'
+    return f'<div class="map">{svg}<pre id="pointed">{escape(hint)}</pre></div>'

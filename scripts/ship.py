@@ -1,0 +1,12 @@
+"""Put an optimiser into the package: ship.py NAME SOURCE NOTE. `pushopt list` shows the note."""
+
+import sys
+from dataclasses import replace
+
+from pushopt.evaluation.shipped import FOLDER
+from pushopt.insight.subject import optimiser_of
+from pushopt.settings.evaluation import Reading
+
+name, source, note = sys.argv[1:]
+optimiser = optimiser_of(source, Reading())
+replace(optimiser, provenance={"note": note} | optimiser.provenance).save(FOLDER / f"{name}.json")
