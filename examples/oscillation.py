@@ -1,7 +1,6 @@
 """A family of real problems: fitting a damped oscillation to noisy measurements.
 
-    pushopt evolve --problem examples/oscillation.py:fit --budget 500 --runs 20 --out runs/fit
-    pushopt evaluate runs/fit cma-es --problem examples/oscillation.py:fit --budget 500 --runs 100
+`oscillation.toml` has the commands that evolve an optimiser for it.
 
 The model is y = amplitude × exp(−damping × t) × cos(2π × frequency × t + phase) + level. A wrong
 frequency gives a false minimum, so this is hard for local methods.
@@ -31,17 +30,18 @@ def model(parameters, out):
 
 
 @numba.njit
-def unexplained(parameters, data):
-    """The share of the data's variance that the model leaves unexplained."""
+def misfit(parameters, data, noise):
+    """The decades by which the squared residuals exceed the noise. A perfect fit gives about 0."""
     squares = 0.0
     for sample, predicted in enumerate(model(parameters, np.empty(len(data)))):
         squares += (predicted - data[sample]) ** 2
-    return squares / len(data) / data.var()
+    return np.log10(squares / len(data) / noise**2)
 
 
 def fit(seed):
     """The problem of fitting one set of measurements."""
     random = np.random.default_rng(seed)
     truth = random.uniform(*BOUNDS.T)
-    data = model(truth, np.empty(SAMPLES)) + random.normal(0, 0.02 * truth[0], SAMPLES)
-    return pushopt.problem(unexplained, BOUNDS, args=data)
+    noise = 0.02 * truth[0]
+    data = model(truth, np.empty(SAMPLES)) + random.normal(0, noise, SAMPLES)
+    return pushopt.problem(misfit, BOUNDS, args=(data, noise))

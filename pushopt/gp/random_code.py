@@ -11,11 +11,22 @@ from pushopt.interpreter.program import Tokens, instruction_name
 from pushopt.settings.gp import Variation
 from pushopt.settings.language import Language
 
+# A small set of what moves a point or sizes a step. Those named twice are drawn twice as often.
+LEAN = """
+    vector.best vector.best vector.current vector.+ vector.+ vector.- vector.- vector.* vector.scale
+    vector.scale vector.between vector.wrand vector.wrand vector.urand vector.dim+ vector.mag
+    vector.dup vector.swap vector.rot vector.pop vector.yankdup
+    float.+ float.- float.* float./ float.pow float.exp float.ln float.neg float.tan float.rand
+    float.rand float.erc float.dup float.swap float.pop float.fromboolean float.frominteger
+    integer.rand integer.erc integer.pop exec.if exec.iflt
+"""
+
 
 def instruction_set(words: Sequence[str]) -> list[str]:
     """The instructions that a user's names, sets and families stand for."""
     groups = {
         "all": list(INSTRUCTIONS),
+        "lean": LEAN.split(),
         "paper": [name for name, declared in INSTRUCTIONS.items() if declared.paper],
     }
     for name, declared in INSTRUCTIONS.items():

@@ -115,7 +115,7 @@ def _origins(steps: np.ndarray) -> dict[str, float]:
     # opposite way, and those can be counted.
     lean = steps["lean"][np.isin(steps["origin"], told)]
     mostly_best = counts[Origin.OWN_BEST] > counts[Origin.OWN_CURRENT]
-    strayed = np.sum(lean < -0.5) if mostly_best else -np.sum(lean > 1.5)
+    strayed = int(np.sum(lean < -0.5)) if mostly_best else -int(np.sum(lean > 1.5))
     strayed = np.clip(strayed, -counts[Origin.OWN_BEST], counts[Origin.OWN_CURRENT])
     counts[told] += strayed, -strayed
     if counts[told].sum() >= FEW:

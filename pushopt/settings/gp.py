@@ -19,8 +19,8 @@ class Variation(Settings):
     instructions: tuple[str, ...] = setting(
         ("paper",),
         WORDS,
-        "What random code is made of: instructions, paper, all, or registered.T for all of one "
-        "stack's. One that is named twice is drawn twice as often.",
+        "What random code is made of: instructions, the sets paper, lean and all, or "
+        "registered.T for a stack's. One that is named twice is drawn twice as often.",
     )
     max_points: int = setting(100, whole(1, limits.POINTS), "Largest size of a program.")
     random_points: int = setting(50, whole(1, limits.POINTS), "Largest size of random code.")

@@ -1,0 +1,83 @@
+"""pushopt beside OptoPsh: the time for a move on one core, and with --sample a whole run."""
+
+import os
+import subprocess
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import click
+import numpy as np
+from common import PUSHOPT, measure, seconds, show
+
+from pushopt import Optimiser
+from pushopt.runs.trial import Trainer, Trial
+from pushopt.settings.training import Training
+
+FILE = click.Path(exists=True, resolve_path=True, path_type=Path)
+MOVES = 10 * 1000
+
+
+def our_nanoseconds(line, dim):
+    function, swarm, text = line.split(maxsplit=2)
+    trial = Trial(Trainer(Training.of({"function": function, "dim": dim})), 10, "workload")
+    optimiser = Optimiser.from_text(text, swarm=swarm)
+    return seconds(lambda: trial.run_errors(optimiser), 2) / MOVES * 1e9
+
+
+def their_nanoseconds(classes, parameters, workload, dim):
+    harness = Path(__file__).resolve().with_name("Workload.java")
+    with TemporaryDirectory() as folder:
+        subprocess.run(["javac", "-cp", classes, "-d", folder, harness], check=True)
+        words = [
+            "java",
+            "-cp",
+            os.pathsep.join([str(classes), folder]),
+            "Workload",
+            parameters,
+            workload,
+            str(dim),
+        ]
+        lines = subprocess.check_output(words, text=True, cwd=folder).splitlines()
+    return [float(line.split()[1]) / MOVES * 1e9 for line in lines if line.startswith("seconds ")]
+
+
+@click.command()
+@click.argument("classes", type=FILE)
+@click.argument("parameters", type=FILE)
+@click.argument("workload", type=FILE)
+@click.option("--sample", is_flag=True, help="Time OptoPsh's sample run too: a quarter of an hour.")
+def main(classes, parameters, workload, sample):
+    """CLASSES is the folder of OptoPsh's compiled classes, with its supportData, and PARAMETERS is
+    its sample parameter file. A line of WORKLOAD has a function, a swarm size and a program."""
+    lines = workload.read_text().splitlines()
+    functions = np.array([line.split()[0] for line in lines])
+    names, rows = list(dict.fromkeys(functions)), []
+    for dim in (10, 50):
+        theirs = np.array(their_nanoseconds(classes, parameters, workload, dim))
+        ours = np.array([our_nanoseconds(line, dim) for line in lines])
+        for name, times in (("OptoPsh", theirs), ("pushopt", ours)):
+            means = [round(times[functions == function].mean()) for function in names]
+            rows.append(
+                [
+                    f"{dim}-D",
+                    name,
+                    *means,
+                    round(times.mean()),
+                    f"{theirs.sum() / times.sum():.0f}×",
+                ]
+            )
+    show("Nanoseconds for a move", ["", "", *names, "all", "speed"], rows, 2)
+
+    if sample:
+        with TemporaryDirectory() as folder:
+            theirs, _ = measure(["java", "-cp", classes, "PshGP", parameters], cwd=folder)
+            ours, _ = measure([*PUSHOPT, "evolve", "--function", "F12"], cwd=folder)
+        show(
+            "Seconds for the sample run",
+            ["OptoPsh", "pushopt", "ratio"],
+            [[theirs, ours, theirs / ours]],
+            0,
+        )
+
+
+main()

@@ -1,0 +1,46 @@
+import re
+import runpy
+from pathlib import Path
+
+import pytest
+from helpers import ROOT
+
+import pushopt
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name
+)
+def test_python_examples_run(page):
+    exec("\n".join(blocks(page, "python")), {})
+
+
+def test_the_example_files_are_valid():
+    Path("mine.toml").write_text(blocks(ROOT / "docs/evolving.md", "toml")[0])
+    run = pushopt.evolve("mine.toml", generations=1, population=2, final_tries=0)
+    assert run.record["settings"]["selection"] == "lexicase"
+    Path("mine.json").write_text(blocks(ROOT / "docs/files.md", "json")[0])
+    assert pushopt.Optimiser.load("mine.json").size == 5
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(
+        r"\]\(([^)#]+)(?:#([^)]+))?\)", page.read_text(encoding="utf-8")
+    ):
+        path = page.parent / target
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall("^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+
+
+def test_the_reference_pages_are_up_to_date():
+    for name, write in runpy.run_path(str(ROOT / "scripts/reference.py"))["PAGES"].items():
+        assert (ROOT / "docs" / name).read_text(encoding="utf-8") == write()
