@@ -14,7 +14,7 @@ from scipy.stats import spearmanr
 from pushopt import Run
 from pushopt.interpreter import parse
 from pushopt.qd.descriptors import DESCRIPTORS
-from pushopt.qd.programs import Observer
+from pushopt.qd.observer import Observer
 from pushopt.runs.trial import Trainer
 from pushopt.settings.training import Training
 

@@ -12,7 +12,7 @@ from common import show
 
 import pushopt
 from pushopt.interpreter import parse
-from pushopt.qd.programs import Observer
+from pushopt.qd.observer import Observer
 from pushopt.runs.trial import Trainer, Trial
 from pushopt.settings.gp import Evolution
 from pushopt.settings.qd import ProgramIllumination

@@ -22,7 +22,7 @@ _HOMES = {
     "format_explanation": "report.explanation",
     "html_report": "report.page",
     "hybrid": "evaluation.pools",
-    "illuminate": "qd.programs",
+    "illuminate": "qd.launch",
     "minimize": "evaluation.minimising",
     "plot": "report.figures",
     "problem": "benchmarks.custom",

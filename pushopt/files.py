@@ -85,7 +85,7 @@ def check_stamp(found: Any, kind: str) -> None:
         raise InputError(f"not a pushopt {kind} file")
     if found.get("format_version") != FORMAT_VERSION:
         raise InputError(
-            f"its format version is {found.get('format_version')}, but pushopt {__version__} "
+            f"its format version is {found.get('format_version')!r}, but pushopt {__version__} "
             f"reads version {FORMAT_VERSION}; upgrade pushopt"
         )
 
@@ -95,10 +95,10 @@ def write_json(path: Path, kind: str, content: dict[str, Any]) -> None:
         file.write(json.dumps(stamp(kind) | content, indent=2, default=str).encode() + b"\n")
 
 
-def read_json(path: Path, kind: str) -> dict[str, Any]:
+def read_json(path: Path, kind: str, *, keep: str = "") -> dict[str, Any]:
     try:
         content = json.loads(read_text(path))
     except (json.JSONDecodeError, RecursionError) as error:
         raise InputError(f"not valid JSON: {error}") from None
     check_stamp(content, kind)
-    return {key: value for key, value in content.items() if key not in stamp(kind)}
+    return {key: value for key, value in content.items() if key == keep or key not in stamp(kind)}

@@ -5,6 +5,7 @@ landscape   shifted, rotated and blended shapes, as one compiled objective
 problem     an objective with its box
 suite       the 25 functions of CEC 2005
 custom      users' own problems
+loading     running the Python that a user names
 bbob        the 24 BBOB functions
 families    what a setting names, and what makes the problem of each run
 instance    a problem as one optimisation run meets it

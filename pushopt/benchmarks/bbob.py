@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -25,7 +26,8 @@ def check_dimension(dim: int) -> None:
 def make(name: str, dim: int, seed: int, run: int) -> Problem:
     """Run number n of an evaluation meets the suite's instance n."""
     function = optional("ioh", "bbob").get_problem(int(name.removeprefix(PREFIX)), run, dim)
-    return problem(function, function.bounds, minimum=function.optimum.y, name=name)
+    made = problem(function, function.bounds, minimum=function.optimum.y, name=name)
+    return replace(made, optimum=function.optimum.x)
 
 
 def logged(instances: Sequence[Any], folder: Path, algorithm: str) -> Iterator[Any]:

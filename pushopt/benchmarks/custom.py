@@ -12,7 +12,8 @@ from numba.extending import is_jitted
 
 from pushopt import limits
 from pushopt.benchmarks.problem import TARGET, Problem
-from pushopt.errors import InputError, quote
+from pushopt.errors import InputError, blame, quote
+from pushopt.settings.values import real
 
 FIRST_CALLS = 256  # Made at once, before it is known how long they take.
 
@@ -128,7 +129,8 @@ def problem(
     """
     lower, upper = read_bounds(bounds)
     name = name or str(getattr(fun, "__name__", "problem")).strip("<>")
-    bias = 0.0 if minimum is None else float(minimum)
+    with blame("minimum"):
+        bias = 0.0 if minimum is None else real(-1e300, 1e300)(minimum)
     return Problem(
         name=name,
         objective=UserObjective(fun, args, bias, name),

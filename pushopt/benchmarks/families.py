@@ -8,6 +8,7 @@ from typing import Any
 
 from pushopt.benchmarks import bbob
 from pushopt.benchmarks.custom import UserObjective, problem, users_code
+from pushopt.benchmarks.loading import load
 from pushopt.benchmarks.problem import Problem
 from pushopt.benchmarks.suite import cec2005, check_dimension
 from pushopt.errors import InputError, quote
@@ -57,6 +58,8 @@ def families(
     found = [_named(function, dim) for dim in dims for function in functions or ()]
     for each in supplied or ():
         with users_code(f"the problem {each}"):
+            if each.value is None:
+                each.value = load(each.text)
             found += [replace(one, source=each.text) for one in _supplied(each.value, each.name)]
     seen: dict[tuple[str, int], int] = {}
     for index, family in enumerate(found):

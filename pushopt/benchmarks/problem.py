@@ -75,13 +75,15 @@ class Problem:
     bias: float
     bounded: bool = True  # Whether points must stay in the start box.
     target: float = TARGET  # A run stops at this error. It is NaN if the minimum is not known.
-    # Only a benchmark has an optimum, and is met in its own coordinates.
+    native: bool = False  # Whether optimisers meet it in its own coordinates, as CEC 2005 asks.
     optimum: Any = field(default=None, repr=False)
     noise: Any = field(default=None, repr=False)  # The stream that direct calls draw from.
 
-    @property
-    def native(self) -> bool:
-        return self.optimum is not None
+    def check_error(self, error: float) -> None:
+        """A minimum that is stated too high would end runs early, and pass for a perfect result."""
+        if self.target == TARGET and error < -1e-6 * max(1, abs(self.bias)):
+            found = f"{error + self.bias:g}, below its stated minimum of {self.bias:g}"
+            raise InputError(f"the problem {self.name} has a value of {found}")
 
     @property
     def dim(self) -> int:

@@ -119,6 +119,7 @@ def cec2005(number: int | str, dim: int, *, noise: bool = True, seed: int = 1) -
         upper=upper,
         bounded=not definition.outer_box,
         outer_box=(outer_lower, outer_upper),
+        native=True,
         optimum=optimum.copy(),
         bias=float(definition.bias),
         noise=noise_stream(derive("noise", seed, number, dim)),

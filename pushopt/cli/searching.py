@@ -49,6 +49,10 @@ def _describe(run: Any) -> None:
 
     if run.has("ranking"):
         click.echo(terminal(ranking_sheet(run.table("ranking"))))
+        if run.has_optimiser:
+            click.echo(
+                f"The best has a mean error of {run.error:.6g} on instances that chose nothing"
+            )
     else:
         if run.has("summary"):
             click.echo(terminal(summary_sheet(run.table("summary"))))

@@ -1,6 +1,7 @@
 """Commands that test, compare and combine optimisers."""
 
 import json
+from pathlib import Path
 from typing import Any
 
 import click
@@ -38,6 +39,13 @@ def compare(results: tuple[str, ...], **settings: Any) -> None:
     From RESULTS files: mean errors and ranks, order statistics, and significance tests.
     """
     options = CompareOptions.of(settings)
+    inputs = [Path(path).resolve() for path in (*results, options.published) if path]
+    if options.out and (
+        options.out.suffix.lower() == ".parquet" or options.out.resolve() in inputs
+    ):
+        raise click.UsageError(
+            f"{options.out} is no place for tables; try a new .md, .tex or .csv file"
+        )
     comparison = pushopt.compare(results, **options.part(Testing).values())
     style = options.format or STYLES.get(
         options.out.suffix.lower() if options.out else "", "terminal"

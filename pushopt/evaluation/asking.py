@@ -119,6 +119,8 @@ class AskTell:
         return self
 
     def __exit__(self, *exception: object) -> None:
+        if not self.done:
+            self._asker.point, self._session.ending = None, "The search was closed."
         self._session.close()
 
     def _close_if_done(self) -> None:
@@ -137,7 +139,7 @@ class AskTell:
     def ask(self) -> np.ndarray:
         """The next point. Until `tell`, it is the same one."""
         if self._asker.point is None:
-            raise InputError(f"there is no more to ask. {self._session.ending}")
+            raise InputError("the search is over, so there is no more to ask")
         self._asked = True
         return self._asker.point.copy()
 

@@ -1,5 +1,6 @@
 """The programs that a pool may be built from."""
 
+import logging
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -11,17 +12,19 @@ from pushopt.evaluation.sources import Source, read_source
 from pushopt.interpreter import parse
 from pushopt.interpreter.code import Routine
 from pushopt.qd.search import descriptor_columns
-from pushopt.runs.folder import STUDY, Run
+from pushopt.runs.folder import Run
 from pushopt.settings.evaluation import HybridOptions
 from pushopt.swarm import Optimiser
 
 UNLIKE = 0.1  # Members of a collection whose descriptors are this far apart behave differently.
 
+log = logging.getLogger(__name__)
+
 
 class Candidate(NamedTuple):
     name: str
     optimiser: Optimiser  # Of one program.
-    fitness: float | None = None  # If its source ranks it, as OptoPsh's pool files do.
+    standing: float | None = None  # Lower is better, if its source ranks it.
 
     @property
     def routine(self) -> Routine:
@@ -46,16 +49,13 @@ def _candidates(source: Source, options: HybridOptions, *, alone: bool) -> list[
     run = Run(path)
     if not run.started:
         return _members(source, options)
-    if run.record.get("search") == STUDY:
+    if run.is_study or run.repeats:
+        run.check_finished()
+    if run.is_study:
         batches = _batches_of(run, options)
         return [each for batch in batches for each in _candidates(batch, options, alone=False)]
     if run.repeats:
-        runs = run.members()
-        if unfinished := [
-            each for each in runs if not each.started or "finished" not in each.record
-        ]:
-            raise InputError(f"{path} has {len(unfinished)} unfinished runs; resume it first")
-        winners = [each for member in runs for each in _members(member, options)]
+        winners = [each for member in run.members() for each in _members(member, options)]
         return [each._replace(name=f"{path.name}/{each.name}") for each in winners]
     if not alone:
         return _members(run, options)
@@ -126,5 +126,8 @@ def _batches_of(run: Run, options: HybridOptions) -> list[Path]:
         if not own:
             raise InputError(f"{run.path} has no batch for {function}")
         sized = [row for row in own if row["swarm"] == options.swarm]
+        if not sized and not options.functions and options.swarm:
+            raise InputError(f"{run.path} has no batches with a swarm of {options.swarm}")
         batches.append(run.path / (sized or own)[0]["batch"])
+    log.info(f"Pooling from {', '.join(batch.name for batch in batches)}.")
     return batches

@@ -19,7 +19,7 @@ from pushopt.evaluation import referee
 from pushopt.evaluation.results import check_ending, identity, read_results, tabulate, write_results
 from pushopt.evaluation.sources import Entrant, Source, entrants
 from pushopt.files import claimed_output
-from pushopt.runs.processes import Pool, cluster, processes
+from pushopt.runs.processes import Crew, cluster, processes
 from pushopt.runs.progress import Progress
 from pushopt.runs.saving import SaveTimer
 from pushopt.runs.workers import Workers
@@ -89,6 +89,8 @@ def evaluate(sources: Source | Iterable[Source], /, **settings: Any) -> pa.Table
         partial = options.out and options.out.with_name(f"{options.out.name}.partial")
         done = {identity(row): row for row in _salvage(partial) + kept}
 
+        if others := {row["version"] for row in done.values()} - {__version__}:
+            log.warning(f"Keeping runs that were made by pushopt {', '.join(sorted(others))}.")
         missing = deque(task for cell in cells for task in _tasks(cell, done))
         _complete(missing, done, partial, options, workers, progress)
         asked = [identity(row) for cell in cells for row in cell.rows()]
@@ -96,8 +98,8 @@ def evaluate(sources: Source | Iterable[Source], /, **settings: Any) -> pa.Table
         rows = [done[key] | {"optimiser": names[done[key]["hash"]]} for key in asked]
         if options.out and partial:
             wanted = set(asked)
-            others = [row for row in kept if identity(row) not in wanted]
-            write_results(options.out, tabulate(others + rows))
+            unasked = [row for row in kept if identity(row) not in wanted]
+            write_results(options.out, tabulate(unasked + rows))
             partial.unlink(missing_ok=True)
     return tabulate(rows)
 
@@ -111,7 +113,7 @@ def _cells(field: list[Entrant], options: EvaluateOptions, workers: int) -> list
         if isinstance(method, Optimiser):
             with blame(name):
                 check_budget(method.swarm, min(options.budget))
-                check_memory(method.swarm, list({family.dim for family in subjects}), workers)
+                check_memory(method.swarm, (family.dim for family in subjects), workers)
     if options.shifted and (others := [each.name for each in subjects if not each.sample.native]):
         raise InputError(f"only the CEC 2005 functions can be shifted, and {others[0]} is not one")
     runs = tuple(range(1, options.runs + 1))
@@ -139,7 +141,7 @@ def _salvage(partial: Path | None) -> list[Row]:
     """The rows that an interrupted evaluation left."""
     if partial is None or not partial.exists():
         return []
-    return [row for row in read_results(partial).to_pylist() if row["version"] == __version__]
+    return list(read_results(partial).to_pylist())
 
 
 def _tasks(cell: Task, done: dict[Any, Row]) -> Iterator[Task]:
@@ -177,9 +179,9 @@ def _complete(
                 progress.update(
                     count, f"{task.entrant.name} on {task.family.name} in {task.family.dim}-D"
                 )
-    except KeyboardInterrupt:
+    except BaseException as error:
         save()
-        if partial and count:
+        if partial and count and isinstance(error, KeyboardInterrupt):
             log.info(f"{len(done):,} runs are saved in {partial}. The same command continues.")
         raise
 
@@ -188,18 +190,18 @@ def _outcomes(
     tasks: deque[Task], scheduler: str | None, workers: Workers
 ) -> Generator[tuple[Task, list[Row]], None, None]:
     if scheduler:
-        with cluster(scheduler) as pool:
-            yield from pool.stream(perform, tasks)
+        with cluster(scheduler) as crew:
+            yield from crew.stream(perform, tasks)
         return
     compiled = deque(task for task in tasks if task.compiled)
     plain = deque(task for task in tasks if not task.compiled)
     if any(isinstance(task.entrant.method, Optimiser) for task in tasks):
         prepare()
     if compiled:
-        yield from Pool(workers.threads, 2 * workers.count).stream(perform, compiled)
+        yield from Crew(workers.threads, 2 * workers.count).stream(perform, compiled)
     if workers.count > 1 and sum(task.budget * len(task.runs) for task in plain) > WORTH_A_PROCESS:
-        with processes(workers.count) as pool:
-            yield from pool.stream(perform, plain)
+        with processes(workers.count) as crew:
+            yield from crew.stream(perform, plain)
     yield from ((task, perform(task)) for task in plain)
 
 

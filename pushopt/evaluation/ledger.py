@@ -79,7 +79,7 @@ class Ledger:
         self.points: list[np.ndarray] = []
         self.values: list[float] = []
         self.best, self.best_value = 0, math.nan  # NaN ranks worst.
-        self.log = log
+        self.log, self.replays = log, 0
         self.logged = log.begin(identity) if log else None
 
     def replayed(self, point: np.ndarray) -> float | None:
@@ -95,7 +95,12 @@ class Ledger:
                 "this search asks for, so the log was edited, or made by another version"
             )
         self.record(point, entry[1], new=False)
+        self.replays += 1
         return entry[1]
+
+    @property
+    def only_replayed(self) -> bool:
+        return 0 < self.replays == len(self.values)
 
     def record(self, point: np.ndarray, value: float, new: bool = True) -> None:
         if self.log and new:

@@ -103,6 +103,8 @@ def _run_swarm(
     stops: Callable[[], bool] | None,
 ) -> None:
     asker = Asker(session, optimiser)
+    if stops and session.ledger.only_replayed and stops():
+        return
     while (point := asker.point) is not None:
         asker.tell(point, objective(point))
         if stops and stops():
@@ -123,6 +125,8 @@ def _run_baseline(
         point = session.whole(instance.mapped(home))
         if (value := ledger.replayed(point)) is None:
             try:
+                if stops and ledger.only_replayed and stops():
+                    raise Over
                 ledger.record(point, value := objective(point))
                 stopped = stops and stops()
             except Exception as error:  # A library on the way out might catch it, or wrap it.

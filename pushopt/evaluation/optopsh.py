@@ -2,14 +2,17 @@
 
 import logging
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from pushopt import limits
 from pushopt.errors import InputError, blame, quote
+from pushopt.evaluation.tasks import STORED
 from pushopt.interpreter import Program, parse
-from pushopt.settings.gp import Evolution
+from pushopt.settings.language import Language
 from pushopt.settings.optopsh import read_parameters, training_of
+from pushopt.settings.training import Training
 
 PARAMETERS = "_params.pushgp"
 # Inside a swarm member, OptoPsh ran these on another, empty, exec stack.
@@ -67,7 +70,7 @@ def _read_pool(lines: list[tuple[int, str]]) -> Found:
     return Found(programs, fitness)
 
 
-def revive(programs: list[Program], source: object) -> list[Program]:
+def as_optopsh_ran(programs: list[Program], source: object) -> list[Program]:
     """Programs that behave here as these did in OptoPsh."""
     dead = sorted({token for program in programs for token in program.tokens} & DEAD)
     if dead:
@@ -85,8 +88,14 @@ def settings_beside(path: Path) -> dict[str, Any]:
         return {}
     with blame(parameters.name):
         settings = training_of(read_parameters(parameters))
-        settings.pop("reproduction", None)  # However it was evolved, a program can be run.
-        return Evolution.read(settings)
+        # However a program was evolved, it can be run: only these few settings must make sense.
+        needed = Training.read(
+            {name: settings.get(name) for name in ("swarm", *Language().values())}
+        )
+    for name in STORED:
+        with suppress(InputError):
+            needed |= Training.read({name: settings.get(name)})
+    return needed
 
 
 def logs_in(folder: Path) -> list[Path]:

@@ -52,8 +52,17 @@ def hybrid(sources: Source | Iterable[Source], /, **settings: Any) -> list[Optim
         if options.select == "greedy":
             members = builder.greedy(ranked[:GREEDY_CANDIDATES], max(sizes), progress)
         elif len(members := ranked) < max(sizes):
+            if len(sizes) > 1:
+                raise InputError(f"top: there are only {len(members)} distinct programs")
             log.warning(f"There are only {len(members)} distinct programs, so no pool is larger.")
-        pools = [builder.measured(members[:size], ranked[:size]) for size in sizes]
+        if options.assignment == "member" and (swarm := ranked[0].optimiser.swarm) < len(
+            members[: max(sizes)]
+        ):
+            log.warning(
+                f"With one program for each member, a swarm of {swarm} runs only the first {swarm}."
+            )
+        single = builder.best_single(ranked)
+        pools = [builder.measured(members[:size], ranked[:size], single) for size in sizes]
         for path, pool in zip(paths, pools, strict=False):
             pool.save(path)
     return pools
@@ -83,11 +92,11 @@ class Builder:
         for candidate in candidates:
             self.groups.setdefault(task_of(candidate.optimiser, options), []).append(candidate)
         self.tasks = [task for task in self.groups if task]
-        stated = all(candidate.fitness is not None for candidate in candidates)
-        self.by_stated_fitness = stated and not (
+        stated = all(candidate.standing is not None for candidate in candidates)
+        self.by_standing = stated and not (
             options.functions or options.problem or options.dims or options.budget
         )
-        chooses = options.top and min(options.top) < len(candidates) and not self.by_stated_fitness
+        chooses = options.top and min(options.top) < len(candidates) and not self.by_standing
         if None in self.groups and (chooses or options.select == "greedy"):
             name = self.groups[None][0].name
             raise InputError(
@@ -99,7 +108,7 @@ class Builder:
             trainer.home_box = candidates[0].optimiser.home_box
             check_memory(
                 candidates[0].optimiser.swarm,
-                list({family.dim for family in trainer.families}),
+                (family.dim for family in trainer.families),
                 workers.count,
             )
             if not trainer.compiled:
@@ -119,14 +128,23 @@ class Builder:
 
     def ranked(self) -> list[Candidate]:
         """Best first. Errors on different tasks do not compare, so those take turns."""
-        trials = {} if self.by_stated_fitness else self._trials("rank a pool's candidates")
+        trials = {} if self.by_standing else self._trials("rank a pool's candidates")
         orders = []
         for task, group in self.groups.items():
-            scores = [candidate.fitness or 0.0 for candidate in group]
+            scores = [candidate.standing or 0.0 for candidate in group]
             if task in trials:
                 scores = self._scores([[candidate] for candidate in group], [trials[task]])
             orders.append([group[index] for index in np.argsort(scores, kind="stable")])
         return [candidate for turn in zip_longest(*orders) for candidate in turn if candidate]
+
+    def best_single(self, ranked: list[Candidate]) -> Candidate:
+        """The program that does best alone on all the tasks together."""
+        if len(self.tasks) < 2:
+            return ranked[0]
+        trials = list(self._trials("rank a pool's candidates").values())
+        return ranked[
+            int(np.argmin(self._scores([[each] for each in ranked[:GREEDY_CANDIDATES]], trials)))
+        ]
 
     def greedy(self, candidates: list[Candidate], size: int, progress: Progress) -> list[Candidate]:
         """Forward selection with replacement (Caruana et al., 2004), on fresh instances."""
@@ -142,7 +160,9 @@ class Builder:
     def _scores(self, pools: list[list[Candidate]], trials: list[Trial]) -> list[float]:
         return self.workers.map(partial(_score, trials), [self.pool(members) for members in pools])
 
-    def measured(self, members: list[Candidate], top: list[Candidate]) -> Optimiser:
+    def measured(
+        self, members: list[Candidate], top: list[Candidate], single: Candidate
+    ) -> Optimiser:
         """The pool, with its error and its rivals' on instances that no choice rested on."""
         provenance: dict[str, Any] = {
             "search": "hybrid",
@@ -155,7 +175,7 @@ class Builder:
             task = {name: getattr(self.tasks[0], name) for name in (*STORED, "problem")}
             provenance["settings"] = task | {"functions": list(dict.fromkeys(functions)) or None}
             trials = list(self._trials("report a pool").values())
-            errors = self._scores([members, top, top[:1]], trials)
+            errors = self._scores([members, top, [single]], trials)
             provenance |= dict(zip(("error", "top_error", "single_error"), errors, strict=True))
         return replace(self.pool(members), provenance=provenance)
 

@@ -81,6 +81,7 @@ def run(
             objective.blamed() if isinstance(objective, UserObjective) else nullcontext(),
         ):
             play(baseline, referee, arena_of(referee.instance))
+        referee.instance.problem.check_error(referee.best)
         referee.curve += [referee.best] * (len(marks) - len(referee.curve))
     columns = zip(
         *((referee.best, referee.used, referee.curve) for referee in referees), strict=True

@@ -1,5 +1,6 @@
 """Results: a row for each run, as Parquet or CSV."""
 
+import math
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -39,10 +40,18 @@ CSV_COLUMNS = [*SCHEMA.names, "format_version"]
 IDENTITY = ("hash", "function", "problem_hash", "dim", "budget", "shifted", "seed", "run")
 
 COUNT = whole(0, 2**63 - 1)
+
+
+def error_of(text: str) -> float:
+    if math.isnan(error := float(text)):
+        raise ValueError
+    return error
+
+
 _READERS = {
     pa.string(): text_of,
     pa.int64(): COUNT,
-    pa.float64(): float,
+    pa.float64(): error_of,
     pa.bool_(): SWITCH,
     pa.list_(pa.int64()): lambda text: [int(word) for word in text.split()],
     pa.list_(pa.float64()): lambda text: [float(word) for word in text.split()],
@@ -55,6 +64,17 @@ def identity(row: dict[str, Any]) -> tuple[Any, ...]:
 
 def tabulate(rows: Iterable[dict[str, Any]]) -> pa.Table:
     return pa.Table.from_pylist(list(rows), SCHEMA)
+
+
+def checked(results: pa.Table) -> pa.Table:
+    """A table of results, without any columns that have been added to it."""
+    for name in SCHEMA.names:
+        if name not in results.column_names or results[name].null_count:
+            raise InputError(f"the results' column {name} is missing, or has gaps")
+    try:
+        return results.select(SCHEMA.names).cast(SCHEMA)
+    except pa.ArrowException as error:
+        raise InputError(f"the results have a column of the wrong type: {error}") from None
 
 
 def check_ending(path: Path) -> None:
@@ -75,7 +95,9 @@ def read_results(path: str | Path) -> pa.Table:
     """The rows that `evaluate` wrote to a file."""
     path = Path(path)
     if path.suffix.lower() != ".csv":
-        return read_table(path, "results")[0]
+        table = read_table(path, "results")[0]
+        with blame(path):
+            return checked(table)
     rows = []
     with blame(path):
         for line, cells in read_rows(path, CSV_COLUMNS):
@@ -94,4 +116,7 @@ def read_cell(cells: dict[str, str], column: str, read: Any) -> Any:
     try:
         return read(cells[column])
     except ValueError:
-        raise InputError(f"{quote(cells[column])} is not a valid {column}") from None
+        hint = "; a number has a decimal point and no other separator" * any(
+            map(str.isdigit, cells[column])
+        )
+        raise InputError(f"{quote(cells[column])} is not a valid {column}{hint}") from None

@@ -119,6 +119,8 @@ class Session:
             raise InputError("there is no result before the first evaluation")
         success = ledger.best_value == ledger.best_value
         message = self.ending if finished else "The search is under way."
+        if ledger.replays:
+            message += f" The first {ledger.replays:,} values came from the log."
         return OptimizeResult(
             x=ledger.points[ledger.best].copy(),
             fun=ledger.best_value,

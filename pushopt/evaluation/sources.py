@@ -18,7 +18,7 @@ from pushopt.evaluation.shipped import SHIPPED
 from pushopt.files import read_text
 from pushopt.interpreter import parse
 from pushopt.interpreter.code import Routine
-from pushopt.runs.folder import OPTIMISER, STUDY, Run
+from pushopt.runs.folder import OPTIMISER, Run
 from pushopt.settings.evaluation import Reading
 from pushopt.settings.functions import SUITES
 from pushopt.settings.language import Language
@@ -103,6 +103,12 @@ def existing(source: str | os.PathLike[str]) -> Path:
     return path
 
 
+def run_of(source: str | os.PathLike[str]) -> Run:
+    """The run in a folder, or the one that a table belongs to."""
+    path = existing(source)
+    return Run(path if path.is_dir() else path.parent)
+
+
 def _name(path: Path) -> str:
     path = path.resolve()
     return path.parent.name if path.name == OPTIMISER else path.name if path.is_dir() else path.stem
@@ -112,13 +118,14 @@ def _read_folder(path: Path, reading: Reading) -> list[tuple[str, Optimiser]]:
     run = Run(path)
     if not run.started and (logs := optopsh.logs_in(path)):
         return [(f"{_name(path)}/{each.stem}", read_file(each, reading)) for each in logs]
-    if run.started and run.record.get("search") == STUDY:
+    if run.is_study:
+        run.check_finished()
         best = [row for row in run.table("ranking").to_pylist() if row["rank"] == 1]
         return [
             (f"{_name(path)}/{row['function']}", Run(path / row["batch"]).optimiser) for row in best
         ]
     optimiser = run.optimiser
-    if optimiser.provenance.get("finished") is False:
+    if run.started and not run.is_finished:
         log.warning(f"{path} is unfinished; this is its best program so far.")
     return [(_name(path), optimiser)]
 
@@ -133,7 +140,7 @@ def read_file(path: Path, reading: Reading) -> Optimiser:
         found = optopsh.find_programs(text)
         programs = found.programs if found else [parse(text)]
         if found or reading.dialect == "optopsh":
-            programs = optopsh.revive(programs, path)
+            programs = optopsh.as_optopsh_ran(programs, path)
         settings = optopsh.settings_beside(path) if found else {}
         if found and found.step_limit:
             settings["step_limit"] = found.step_limit

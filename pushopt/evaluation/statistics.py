@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from pushopt.benchmarks.problem import TARGET
 from pushopt.errors import InputError, blame
-from pushopt.evaluation.results import COUNT, identity, read_cell, read_results
+from pushopt.evaluation.results import COUNT, checked, error_of, identity, read_cell, read_results
 from pushopt.evaluation.sources import tell_apart
 from pushopt.settings.evaluation import Testing
 from pushopt.settings.functions import function_number
@@ -70,7 +70,7 @@ def merge(results: Results | Iterable[Results]) -> list[Row]:
     """Each run once, with one name for each optimiser and one optimiser for each name."""
     rows: dict[Any, Row] = {}
     for source in [results] if isinstance(results, str | Path | pa.Table) else results:
-        table = source if isinstance(source, pa.Table) else read_results(source)
+        table = checked(source) if isinstance(source, pa.Table) else read_results(source)
         for row in table.to_pylist():
             first = rows.setdefault(identity(row), row)
             if not math.isclose(first["error"], row["error"], rel_tol=1e-4):
@@ -110,7 +110,8 @@ def summarise(samples: Samples) -> list[Row]:
         for function, optimisers in functions.items():
             for optimiser, errors in optimisers.items():
                 with np.errstate(invalid="ignore"):  # An error may be infinite.
-                    order = np.quantile(errors, np.linspace(0, 1, 5)).tolist()
+                    method: Any = "linear" if np.isfinite(errors).all() else "higher"
+                    order = np.quantile(errors, np.linspace(0, 1, 5), method=method).tolist()
                     spread = float(errors.std(ddof=1)) if len(errors) > 1 else None
                 values = zip(STATISTICS, (*order, float(errors.mean()), spread), strict=True)
                 cell = {"optimiser": optimiser, "function": function, "runs": len(errors)}
@@ -130,7 +131,7 @@ def _published(path: Path, samples: Samples) -> list[Row]:
                 function = f"F{function_number(cells['function'])}"
                 values = {name: read_cell(cells, name, _published_error) for name in STATISTICS}
             if function in samples.get(setting, {}):
-                cell = {"optimiser": path.stem, "function": function, "runs": None}
+                cell = {"optimiser": f"{path.stem} (published)", "function": function, "runs": None}
                 rows[setting, function] = setting._asdict() | cell | values
         if not rows:
             raise InputError(
@@ -140,10 +141,7 @@ def _published(path: Path, samples: Samples) -> list[Row]:
 
 
 def _published_error(text: str) -> float:
-    error = float(text)
-    if math.isnan(error):
-        raise ValueError
-    return error if error > TARGET else 0.0
+    return error if (error := error_of(text)) > TARGET else 0.0
 
 
 def mean_ranks(summary: Iterable[Row], statistic: str = "mean") -> list[Row]:

@@ -25,7 +25,7 @@ from pushopt.settings.gp import Evolution, EvolveOptions, StudyOptions
 from pushopt.swarm import Optimiser
 
 
-def evolve(file: str | Path | None = None, /, **settings: Any) -> Run:
+def evolve(file: str | Path | None = None, **settings: Any) -> Run:
     """Evolve an optimiser with PushGP, and return the run.
 
     The keywords are the flags of `pushopt evolve`, and override those of a TOML or OptoPsh `file`:
@@ -35,7 +35,7 @@ def evolve(file: str | Path | None = None, /, **settings: Any) -> Run:
     return launch(PushGP, EvolveOptions.gather(file, settings))
 
 
-def study(file: str | Path | None = None, /, **settings: Any) -> Run:
+def study(file: str | Path | None = None, **settings: Any) -> Run:
     """Evolve a batch for each of `functions` at each of `swarms`, and rank the winners."""
     return launch_study(PushGP, StudyOptions.gather(file, settings))
 

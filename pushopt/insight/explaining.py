@@ -28,7 +28,7 @@ class Explanation:
     """Shares are of all moves. Steps are shares of the box's diagonal."""
 
     problems: list[str]
-    dim: int  # Of the first problem, on which the moves are recorded.
+    dim: int  # The free axes of the first problem, on which the moves are recorded.
     budget: int
     swarm: int
     moves: int
@@ -51,11 +51,7 @@ def explain(source: Source, /, **settings: Any) -> Explanation:
         trainer = trainer_for(optimiser, options, workers.count)
         if not trainer.compiled:
             workers.use_processes()
-        trial, budget, dim = (
-            Trial(trainer, options.runs, "explain"),
-            trainer.settings.budget,
-            trainer.families[0].dim,
-        )
+        trial, budget = Trial(trainer, options.runs, "explain"), trainer.settings.budget
         instances = trial.courses[0].instances[: max(1, RECORDED_MOVES // budget)]
         moves = np.concatenate(
             [classify(record(optimiser, each, budget), each, optimiser.swarm) for each in instances]
@@ -70,7 +66,7 @@ def explain(source: Source, /, **settings: Any) -> Explanation:
     steps = moves[moves["axes"] > 0]
     return Explanation(
         problems=[f"{family.name} in {family.dim}-D" for family in trainer.families],
-        dim=dim,
+        dim=int(np.count_nonzero(instances[0].scale)),
         budget=budget,
         swarm=optimiser.swarm,
         moves=len(moves),

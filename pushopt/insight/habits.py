@@ -43,6 +43,7 @@ def classify(trajectory: Trajectory, instance: Instance, size: int) -> np.ndarra
         (trajectory.points - instance.lower) / (instance.upper - instance.lower),
         trajectory.values,
     )
+    points = points[:, instance.scale != 0]  # On a fixed axis, nothing really moves.
     dim, count = points.shape[1], len(points) - size
     moves = np.zeros(max(count, 0), MOVE)
     if count <= 0:

@@ -55,7 +55,7 @@ def simplify(source: Source, /, **settings: Any) -> Optimiser:
                 else:
                     seed, tries = (
                         derive("simplify", options.seed, number, place),
-                        options.tries // ROUNDS,
+                        len(range(number - 1, options.tries, ROUNDS)),
                     )
                     program = simplification.simplify(
                         routine.program, fitness, tries, Variation.flatten, seed, workers

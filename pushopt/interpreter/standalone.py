@@ -51,6 +51,8 @@ def execute(
     `language` may set `step_limit`, `integer_range`, `integer_resolution` and `float_range`.
     """
     routine = Routine(parse(text) if isinstance(text, str) else text, Language.of(language))
+    if not all(np.ndim(components) == 1 for components in vector):
+        raise InputError("vector: expected a list of vectors, each a list of numbers")
     if dim is None:
         dim = len(vector[0]) if len(vector) else 1
     with blame("dim"):

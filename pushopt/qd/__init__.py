@@ -9,7 +9,7 @@ grid        one solution for each cell
 archive     solutions kept apart by a distance, with exclusive ε-dominance
 pareto      NSGA-II's choice of survivors
 selectors   who the parents are
-lineage     the genomes, behind the ids that containers hold
+store       the genomes, behind the ids that containers hold
 loop        ask and tell
 arm         the paper's test task
 
@@ -17,7 +17,9 @@ And these make it a command:
 
 search        the loop as a run that can be saved and resumed
 descriptors   how an optimiser behaves, as numbers
+observer      measuring those, and its quality
 programs      the search for optimisers
+launch        `illuminate`
 """
 
 from pushopt.qd.archive import Archive

@@ -1,6 +1,7 @@
 """The archive, with exclusive ε-dominance (Cully and Demiris, 2018, section III-A2)."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from pushopt.settings.values import whole
 
 
 class Archive(Container):
-    """Members stay more than `distance` apart, and a child near one may replace it.
+    """A child enters if no member is within `distance`, and otherwise may replace the nearest.
 
     Novelty is the mean distance to the `neighbours` nearest members. `epsilon` is the share of
     novelty or quality that a child may give up for a larger gain in the other. It is rejected if
@@ -53,6 +54,17 @@ class Archive(Container):
         return int(
             _offer(self._tree, self._found, (*self._slots,), self.size, rule, (*children,), entered)
         )
+
+    def take_back(self, solutions: Solutions) -> None:
+        # Members may be as close as the clearance, and that alone must not make them rivals.
+        settings = self.settings
+        self.settings = replace(
+            settings, distance=settings.clearance * settings.distance, clearance=1
+        )
+        try:
+            self.offer(solutions)
+        finally:
+            self.settings = settings
 
     def _score(self, solutions: Solutions, scores: Scores) -> None:
         _score(self._tree, self._found, (*self._slots,), (*solutions,), *scores)

@@ -51,6 +51,10 @@ class Container(ABC):
         self.size = self._offer(children, entered)
         return entered
 
+    def take_back(self, solutions: Solutions) -> None:
+        """Offer solutions that were members until they were evaluated again."""
+        self.offer(solutions)
+
     def scores(self, solutions: Solutions) -> Scores:
         """Novelty and local quality among the members, for members or for outsiders."""
         scores = Scores(np.zeros(len(solutions.ids)), np.zeros(len(solutions.ids), np.int64))

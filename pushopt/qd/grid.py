@@ -1,7 +1,7 @@
 """The grid: one solution for each cell (Cully and Demiris, 2018, section III-A1)."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,8 @@ class Grid(Container):
 
     def __init__(self, bins: Sequence[int], *, window: int = 3) -> None:
         with blame("bins"):
+            if not isinstance(bins, Iterable):
+                raise InputError(f"expected a number for each axis, such as [{bins}, {bins}]")
             counts = [BINS(count) for count in bins]
             if not counts or math.prod(counts) > limits.CELLS:
                 raise InputError(

@@ -8,11 +8,11 @@ from numpy.typing import ArrayLike
 
 from pushopt.errors import InputError, blame
 from pushopt.qd.container import Container, Solutions
-from pushopt.qd.lineage import Lineage, as_batch
-from pushopt.qd.selectors import NSLC, SELECTORS, Selector
+from pushopt.qd.selectors import NSLC, Selector, named_selector
+from pushopt.qd.store import Store
 from pushopt.seeds import derive
 from pushopt.settings.qd import BATCH_SIZE
-from pushopt.settings.values import choice
+from pushopt.settings.training import Seeded
 
 RANDOM_BATCHES = 2
 REWARD, PENALTY = 1.0, -0.5  # To a parent's curiosity, when its child enters and when it does not.
@@ -46,16 +46,14 @@ class QualityDiversity:
         seed: int = 1,
     ) -> None:
         self.container, self.create, self.vary = container, create, vary
-        self.crossover, self.seed = crossover, seed
+        self.crossover, self.seed = crossover, Seeded.of({"seed": seed}).seed
+        if len(container):
+            raise InputError("container: it must be empty, as its ids are another loop's")
         with blame("selector"):
-            if selector == "nslc":
-                selector = NSLC(container.dimensions)
-            self.selector = (
-                selector if callable(selector) else SELECTORS[choice(*SELECTORS)(selector)]
-            )
+            self.selector = selector if callable(selector) else named_selector(selector, container)
         with blame("batch_size"):
             self.batch_size: int = BATCH_SIZE(batch_size)
-        self.lineage, self.batches = Lineage(), 0
+        self.store, self.batches = Store(), 0
         # The ids of the last parents, and of those of their children that did not fail.
         self.parents, self.children = np.zeros(0, np.int64), np.zeros(0, np.int64)
         self._asked: tuple[np.ndarray, np.ndarray | None] | None = None
@@ -79,10 +77,10 @@ class QualityDiversity:
                 genomes = self.create(random, self.batch_size)
             else:
                 couples = (parents, random.permutation(parents)) if self.crossover else (parents,)
-                genomes = self.vary(random, *(self.lineage["genome"][ids] for ids in couples))
+                genomes = self.vary(random, *(self.store["genome"][ids] for ids in couples))
             if len(genomes) != self.batch_size:
                 raise InputError(f"expected {self.batch_size} genomes, but got {len(genomes)}")
-            self._asked = as_batch(genomes), parents
+            self._asked = self.store.batch(genomes), parents
         return self._asked[0].copy()
 
     def tell(self, quality: ArrayLike, descriptors: ArrayLike) -> np.ndarray:
@@ -92,15 +90,15 @@ class QualityDiversity:
         genomes, parents = self._asked
         quality, descriptors, sound = self._checked(len(genomes), quality, descriptors)
         self._asked = None
-        children = self.lineage.add(genomes[sound], quality, descriptors)
+        children = self.store.add(genomes[sound], quality, descriptors)
         entered = np.zeros(len(genomes), bool)
         entered[sound] = self.container.offer(Solutions(children, quality, descriptors))
         if parents is not None:
-            np.add.at(self.lineage["curiosity"], parents, np.where(entered, REWARD, PENALTY))
+            np.add.at(self.store["curiosity"], parents, np.where(entered, REWARD, PENALTY))
         # A random batch has no parents, so the one before stands in for them.
         self.parents, self.children = self.children if parents is None else parents.copy(), children
         self.batches += 1
-        if self.lineage.size > 4 * sum(map(len, self._holders())):
+        if self.store.size > 4 * sum(map(len, self._holders())):
             self.tidy()
         return entered
 
@@ -117,25 +115,25 @@ class QualityDiversity:
         """Evaluate `count` members again, so that on a noisy task the lucky do not stay.
 
         Half are the best, and the rest are the least evaluated. Each leaves, and is offered again
-        with the mean of all its results. Call it between `tell` and `ask`.
+        with the mean of all its results. A failure changes nothing. Call it after `tell`.
         """
-        members, lineage = self.container.members, self.lineage
+        members, store = self.container.members, self.store
         if not (count and len(members.ids)):
             return
         best_first = np.argsort(-members.quality, kind="stable")
         best, rest = best_first[: count // 2], best_first[count // 2 :]
-        doubtful = rest[np.argsort(lineage["evaluations"][members.ids[rest]], kind="stable")]
+        doubtful = rest[np.argsort(store["evaluations"][members.ids[rest]], kind="stable")]
         slots = np.concatenate([best, doubtful])[:count]
         ids = members.ids[slots]
-        quality, descriptors, sound = self._checked(len(ids), *evaluate(lineage["genome"][ids]))
+        quality, descriptors, sound = self._checked(len(ids), *evaluate(store["genome"][ids]))
 
-        ids = ids[sound]
-        lineage["evaluations"][ids] += 1
-        share = 1 / lineage["evaluations"][ids]
-        lineage["quality"][ids] += share * (quality - lineage["quality"][ids])
-        lineage["descriptors"][ids] += share[:, None] * (descriptors - lineage["descriptors"][ids])
+        ids, slots = ids[sound], slots[sound]
+        store["evaluations"][ids] += 1
+        share = 1 / store["evaluations"][ids]
+        store["quality"][ids] += share * (quality - store["quality"][ids])
+        store["descriptors"][ids] += share[:, None] * (descriptors - store["descriptors"][ids])
         self.container.refill(members.pick(np.setdiff1d(best_first, slots)))
-        self.container.offer(lineage.solutions(ids))
+        self.container.take_back(store.solutions(ids))
 
     def _checked(
         self, count: int, quality: Any, descriptors: Any
@@ -167,7 +165,34 @@ class QualityDiversity:
 
     def tidy(self) -> None:
         """Forget the solutions that nothing holds any more. This renumbers the rest."""
-        self.lineage.keep(*self._holders())
+        self.store.keep(*self._holders())
+
+    def state(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+        """All that `restore` needs: the store's columns, and the rest as plain lists."""
+        self.tidy()
+        columns = {name: column[: self.store.size] for name, column in self.store.columns.items()}
+        ids = {
+            "members": self.container.members.ids,
+            "parents": self.parents,
+            "children": self.children,
+        }
+        notes = {name: held.tolist() for name, held in ids.items()} | {"batches": self.batches}
+        if isinstance(self.selector, NSLC):
+            notes |= self.selector.state()
+        return columns, notes
+
+    def restore(self, columns: dict[str, np.ndarray], notes: dict[str, Any]) -> None:
+        self.store.columns, self.store.size, self.batches = (
+            columns,
+            len(columns["genome"]),
+            notes["batches"],
+        )
+        members, self.parents, self.children = (
+            np.array(notes[name], np.int64) for name in ("members", "parents", "children")
+        )
+        self.container.refill(self.store.solutions(members))
+        if isinstance(self.selector, NSLC):
+            self.selector.restore(notes)
 
     def metrics(self, offset: float = 0.0, *, novelty: bool = True) -> Metrics:
         """The paper's four. `offset` is added to each quality in the total, to make it positive."""
@@ -179,7 +204,9 @@ class QualityDiversity:
     def collection(self) -> dict[str, np.ndarray]:
         """The members, best first: genome, quality, descriptors, novelty, local_quality, curiosity
         and evaluations."""
+        if not self.batches:
+            raise InputError("there is no collection before the first batch")
         members = self.container.members
         members = members.pick(np.argsort(-members.quality, kind="stable"))
-        columns = {name: column[members.ids] for name, column in self.lineage.columns.items()}
+        columns = {name: column[members.ids] for name, column in self.store.columns.items()}
         return columns | self.container.scores(members)._asdict()

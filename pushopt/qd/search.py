@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from pushopt.errors import InputError, blame
 from pushopt.qd import arm
 from pushopt.qd.archive import Archive
-from pushopt.qd.container import Solutions
+from pushopt.qd.container import Container, Scores
 from pushopt.qd.grid import Grid
 from pushopt.qd.loop import Metrics, QualityDiversity
-from pushopt.qd.selectors import NSLC
+from pushopt.qd.selectors import named_selector
 from pushopt.runs.folder import Run
 from pushopt.runs.search import Checkpoint, Search
 from pushopt.runs.workers import Workers
@@ -27,12 +28,21 @@ HISTORY = pa.schema(
         "total_novelty": pa.float64(),
     }
 )
+# Of a collection, beside its descriptors.
+OTHER_COLUMNS = {
+    "genome",
+    "program",
+    "quality",
+    "stored_quality",
+    "curiosity",
+    "evaluations",
+    *Scores._fields,
+}
 
 
 def descriptor_columns(columns: Iterable[str]) -> list[str]:
     """The descriptors among the names of a collection's columns."""
-    names = list(columns)
-    return names[names.index("quality") + 1 : names.index("curiosity")]
+    return [name for name in columns if name not in OTHER_COLUMNS]
 
 
 class Illuminator(Search):
@@ -49,12 +59,15 @@ class Illuminator(Search):
         """Make the loop, with a descriptor for each name in `axes`."""
         settings: Illumination = self.settings
         self.axes, dimensions = axes, len(axes)
-        container: Any = Archive(dimensions, **settings.part(Spacing).values())
+        if taken := [name for name in axes if name in OTHER_COLUMNS]:
+            raise InputError(f"descriptors: a collection has another use for the name {taken[0]}")
+        container: Container
         if settings.container == "grid":
             container = Grid([settings.bins] * dimensions, window=settings.window)
-        selector: Any = settings.selector
-        if selector == "nslc":
-            selector = NSLC(dimensions, threshold=settings.distance, neighbours=settings.neighbours)
+        else:
+            container = Archive(dimensions, **settings.part(Spacing).values())
+        with blame("selector"):
+            selector = named_selector(settings.selector, container, settings)
         self.loop = QualityDiversity(
             container, selector, batch_size=settings.batch_size, seed=settings.seed, **operators
         )
@@ -95,26 +108,11 @@ class Illuminator(Search):
         return metrics._asdict() | {"quality_offset": self.quality_offset}
 
     def checkpoint(self) -> Checkpoint:
-        loop = self.loop
-        loop.tidy()
-        columns: dict[str, Any] = {
-            name: column[: loop.lineage.size] for name, column in loop.lineage.columns.items()
+        stored, notes = self.loop.state()
+        columns = stored | {
+            "genome": self.encode(stored["genome"]),
+            "descriptors": stored["descriptors"].tolist(),
         }
-        columns |= {
-            "genome": self.encode(columns["genome"]),
-            "descriptors": columns["descriptors"].tolist(),
-        }
-        notes = {
-            "members": loop.container.members.ids.tolist(),
-            "parents": loop.parents.tolist(),
-            "children": loop.children.tolist(),
-        }
-        if isinstance(loop.selector, NSLC):
-            archived = loop.selector.archive.members
-            notes |= {
-                "novel": [column.tolist() for column in archived],
-                "threshold": loop.selector.threshold,
-            }
         history = pa.table([range(1, self.rounds + 1), *zip(*self.history, strict=True)], HISTORY)
         collection = self.collection()
         views = {
@@ -124,23 +122,12 @@ class Illuminator(Search):
         return Checkpoint(history, pa.table(columns), notes, views)
 
     def restore(self, checkpoint: Checkpoint) -> None:
-        loop, notes, columns = self.loop, checkpoint.notes, checkpoint.state.to_pydict()
-        genomes = self.decode(columns["genome"])
-        loop.lineage.columns = {
-            name: genomes if name == "genome" else np.array(values)
+        columns = checkpoint.state.to_pydict()
+        arrays = {
+            name: (self.decode if name == "genome" else np.array)(values)
             for name, values in columns.items()
         }
-        loop.lineage.size, loop.batches = len(genomes), len(checkpoint.history)
-        members, loop.parents, loop.children = (
-            np.array(notes[name], np.int64) for name in ("members", "parents", "children")
-        )
-        loop.container.refill(loop.lineage.solutions(members))
-        if isinstance(loop.selector, NSLC):
-            ids, quality, descriptors = notes["novel"]
-            loop.selector.archive.refill(
-                Solutions.of(ids, quality, np.reshape(descriptors, (-1, len(self.axes))))
-            )
-            loop.selector.threshold = notes["threshold"]
+        self.loop.restore(arrays, dict(checkpoint.notes))
         self.history = list(
             map(Metrics, *(column.to_pylist() for column in checkpoint.history.columns[1:]))
         )

@@ -6,13 +6,15 @@ random genomes. Add one to SELECTORS, and the command line has it too.
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from pushopt.qd.archive import Archive
-from pushopt.qd.container import Solutions
+from pushopt.qd.container import Container, Solutions
 from pushopt.qd.pareto import survivors
+from pushopt.settings.qd import Spacing
+from pushopt.settings.values import choice
 
 if TYPE_CHECKING:
     from pushopt.qd.loop import QualityDiversity
@@ -44,17 +46,17 @@ def _by_score(
     random: np.random.Generator,
     count: int,
 ) -> np.ndarray:
-    pool = loop.lineage.solutions(loop.population) if from_population else loop.container.members
+    pool = loop.store.solutions(loop.population) if from_population else loop.container.members
     if score == "novelty":
         scores = loop.container.scores(pool).novelty
     else:
-        scores = pool.quality if score == "fitness" else loop.lineage["curiosity"][pool.ids]
+        scores = pool.quality if score == "fitness" else loop.store["curiosity"][pool.ids]
     return pool.ids[roulette(random, scores, count)]
 
 
 def _shuffled_population(loop: "QualityDiversity", random: np.random.Generator) -> Solutions:
     """Each solution once. Ties are common in local quality, and must not favour the old."""
-    return loop.lineage.solutions(random.permutation(np.unique(loop.population)))
+    return loop.store.solutions(random.permutation(np.unique(loop.population)))
 
 
 def _pareto(loop: "QualityDiversity", random: np.random.Generator, count: int) -> np.ndarray:
@@ -101,3 +103,23 @@ class NSLC:
         self.archive.admit(pool.pick(novel[np.argsort(pool.ids[novel])]))
         self.threshold *= THRESHOLD_STEP ** float(np.sign(len(novel) - ADMITTED_SHARE * count))
         return np.resize(pool.ids[survivors(*scores, count)], count)
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "novel": [column.tolist() for column in self.archive.members],
+            "threshold": self.threshold,
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        (ids, quality, descriptors), self.threshold = state["novel"], state["threshold"]
+        descriptors = np.reshape(descriptors, (-1, self.archive.dimensions))
+        self.archive.refill(Solutions.of(ids, quality, descriptors))
+
+
+def named_selector(name: str, container: Container, spacing: Spacing | None = None) -> Selector:
+    """NSLC starts from the distance and neighbours of `spacing`, or else of the container."""
+    name = choice(*SELECTORS, "nslc")(name)
+    if name != "nslc":
+        return SELECTORS[name]
+    spacing = spacing or (container.settings if isinstance(container, Archive) else Spacing())
+    return NSLC(container.dimensions, threshold=spacing.distance, neighbours=spacing.neighbours)

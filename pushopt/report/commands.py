@@ -25,7 +25,7 @@ def search_command(record: Mapping[str, Any]) -> str | None:
     defaults = group().values()
     values = {
         name: value
-        for name, value in group.read(record["settings"]).items()
+        for name, value in sorted(group.read(record["settings"]).items())
         if name == "seed" or value != defaults[name]
     }
     if record.get("repeats"):

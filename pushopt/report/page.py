@@ -6,6 +6,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+
 from pushopt import __version__
 from pushopt.evaluation.results import read_results
 from pushopt.evaluation.sources import Source
@@ -29,14 +31,16 @@ from pushopt.settings.insight import ReportOptions
 def html_report(source: Source, /, **settings: Any) -> str:
     """The page's HTML, which is saved if `out` is given. Takes the flags of `pushopt report`."""
     options = ReportOptions.of(settings)
-    path = Path(source if isinstance(source, str | os.PathLike) else "optimiser")
+    path = Path(source if isinstance(source, str | os.PathLike) else type(source).__name__.lower())
     with Progress(options.progress), ExitStack() as stack:
         if options.out:
             stack.enter_context(claimed_output(options.out, options.overwrite))
         if path.name == "collection.parquet":
             path = path.parent
-        if path.suffix.lower() in (".parquet", ".csv"):
-            parts = _results(path)
+        if isinstance(source, pa.Table):
+            parts = _results(source)
+        elif path.suffix.lower() in (".parquet", ".csv"):
+            parts = _results(read_results(path))
         else:
             parts = _run(Run(path), options) if Run(path).started else _optimiser(source, options)
         html = markup.page(
@@ -57,8 +61,7 @@ def _reproduction(commands: list[str]) -> Iterator[str]:
     yield element("pre", "\n".join(commands))
 
 
-def _results(path: Path) -> Iterator[str]:
-    results = read_results(path)
+def _results(results: pa.Table) -> Iterator[str]:
     comparison = compare(results)
     yield from _reproduction(
         evaluation_commands(results.drop_columns(["checkpoints", "convergence"]).to_pylist())

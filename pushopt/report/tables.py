@@ -9,12 +9,12 @@ import pyarrow as pa
 from pushopt.errors import InputError
 from pushopt.evaluation.statistics import STATISTICS, Comparison, Setting, group, merge, summarise
 from pushopt.report.sheets import Best, Sheet, render
+from pushopt.settings.evaluation import STYLE, TABLES
 from pushopt.spreadsheets import csv_text
 from pushopt.swarm import Optimiser
 
 Row = dict[str, Any]
 
-TABLES = ("means", "order", "tests")
 ORDER_HEADINGS = ("best", "1st quartile", "median", "3rd quartile", "worst", "mean", "std")
 
 
@@ -22,10 +22,11 @@ def format_comparison(
     comparison: Comparison, style: str = "terminal", tables: Sequence[str] | None = None
 ) -> str:
     """The tables "means", "order" and "tests" as "terminal", "markdown", "latex" or "csv" text."""
+    style, tables = STYLE(style), tables and TABLES(tables)
     if style == "csv":
         return _csv(comparison, tables or ("means",))
     makers = {"means": mean_sheets, "order": order_sheets, "tests": test_sheets}
-    return render((sheet for name in tables or TABLES for sheet in makers[name](comparison)), style)
+    return render((sheet for name in tables or makers for sheet in makers[name](comparison)), style)
 
 
 def _csv(comparison: Comparison, tables: Sequence[str]) -> str:
@@ -111,6 +112,8 @@ def results_sheet(results: pa.Table) -> Sheet:
     columns = ["function", "optimiser", "dim", "budget", "runs", "mean", "median", "min", "max"]
     rows = summarise(group(merge(results)))
     title = "Errors, with the optimum shifted" if rows[0]["shifted"] else "Errors"
+    if not all(results["known_minimum"].to_pylist()):
+        title = "Best values, less the minimum where that is known"
     return Sheet(title, columns, [[row[name] for name in columns] for row in rows], 2)
 
 
@@ -119,7 +122,12 @@ def ranking_sheet(ranking: pa.Table, most: int = 10) -> Sheet:
     columns = [name for name in ranking.column_names if name not in ("program", "seed", "batch")]
     most = 1 if "function" in columns else most
     rows = [[row[name] for name in columns] for row in ranking.to_pylist() if row["rank"] <= most]
-    return Sheet(f"The best of {len(ranking):,} runs", columns, rows)
+    return Sheet(
+        f"The best of {len(ranking):,} runs"
+        + ", on the instances that ranked them" * ("error" in columns),
+        columns,
+        rows,
+    )
 
 
 def summary_sheet(summary: pa.Table) -> Sheet:
@@ -135,4 +143,5 @@ def pools_sheet(pools: Sequence[Optimiser]) -> Sheet:
     if pools[0].provenance["select"] == "top":
         del names["top_error"]
     rows = [[len(pool.routines), *(pool.provenance.get(key) for key in names)] for pool in pools]
-    return Sheet("Mean error on fresh training instances", ["programs", *names.values()], rows)
+    title = "Mean error on fresh training instances (over several problems, the geometric mean)"
+    return Sheet(title, ["programs", *names.values()], rows)

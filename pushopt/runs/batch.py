@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from pushopt.errors import InputError
 from pushopt.runs.folder import Run
-from pushopt.runs.processes import Pool, cluster, processes
+from pushopt.runs.processes import Crew, cluster, processes
 from pushopt.runs.progress import Progress
 from pushopt.runs.search import Checkpoint, Search
 from pushopt.runs.workers import Workers
@@ -58,22 +58,22 @@ def carry_out(
 
     if unfinished:
         batches[0].search.forecast(len(unfinished), workers.count)
-        with _pool(where, min(workers.count, len(unfinished))) as pool:
+        with _crew(where, min(workers.count, len(unfinished))) as crew:
             for batch in batches:
                 batch.folder.begin(batch.search, repeats=batch.repeats)
             threads = 1 if where.scheduler else max(1, workers.count // len(unfinished))
             total = sum(batch.repeats for batch in batches)
-            _run_legs([Leg(*run, None, threads) for run in unfinished], total, pool, progress)
+            _run_legs([Leg(*run, None, threads) for run in unfinished], total, crew, progress)
     for batch in batches:
         ranking, best = batch.search.rank([run for run, _ in batch.members()], workers)
         batch.folder.save_ranking(ranking, best)
 
 
-def _pool(where: Cluster, count: int) -> AbstractContextManager[Pool]:
+def _crew(where: Cluster, count: int) -> AbstractContextManager[Crew]:
     return cluster(where.scheduler) if where.scheduler else processes(count)
 
 
-def _run_legs(waiting: list[Leg], total: int, pool: Pool, progress: Progress) -> None:
+def _run_legs(waiting: list[Leg], total: int, crew: Crew, progress: Progress) -> None:
     length = waiting[0].kind(waiting[0].settings).length
     finished = total - len(waiting)
     rounds = {leg.run: leg.run.saved_rounds(leg.kind) for leg in waiting}
@@ -88,7 +88,7 @@ def _run_legs(waiting: list[Leg], total: int, pool: Pool, progress: Progress) ->
             return leg._replace(checkpoint=leg.run.load(leg.kind))
 
     queue = deque(waiting)
-    for leg, (checkpoint, optimiser, over) in pool.stream(_go, queue, ready):
+    for leg, (checkpoint, optimiser, over) in crew.stream(_go, queue, ready):
         with leg.run.claimed():
             leg.run.save(leg.kind, checkpoint, optimiser, over=over)
         if not over:  # Runs under way come first, so that few are ever half done.

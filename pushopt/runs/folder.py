@@ -7,6 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from pushopt import __version__
 from pushopt.errors import InputError, blame
 from pushopt.files import locked, read_json, write_json
 from pushopt.parquet import read_table, write_table
@@ -24,6 +25,9 @@ class Run:
 
     path: Path
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "path", Path(self.path))
+
     def __fspath__(self) -> str:
         return str(self.path)
 
@@ -35,7 +39,7 @@ class Run:
     def record(self) -> dict[str, Any]:
         """The kind of search, its settings, and a fingerprint of its problems."""
         with blame(self.path / SETTINGS):
-            record = read_json(self.path / SETTINGS, "run")
+            record = read_json(self.path / SETTINGS, "run", keep="version")
             if not all(isinstance(record.get(key), dict) for key in ("settings", "problems")):
                 raise InputError("'settings' or 'problems' is missing")
         return record
@@ -45,13 +49,40 @@ class Run:
         """The winner, the best of a batch, or the best so far of a run that was stopped."""
         if not self.has_optimiser:
             why = "holds no optimiser" if self.started else "is not a pushopt run"
+            if self.started and not self.is_finished:
+                why = "is unfinished; continue it with --resume"
             raise InputError(f"the folder {self.path} {why}")
         return Optimiser.load(self.path / OPTIMISER)
 
     @property
     def error(self) -> float:
         """The winner's mean error on instances that played no part in choosing it."""
-        return float(self.optimiser.provenance["error"])
+        if (error := self.optimiser.provenance.get("error")) is None:
+            raise InputError(f"{self.path} is unfinished, so its error has not been measured")
+        return float(error)
+
+    @property
+    def is_study(self) -> bool:
+        return self.started and self.record.get("search") == STUDY
+
+    @property
+    def is_finished(self) -> bool:
+        """Whether every run in it has come to the end that was last asked of it."""
+        for batch in self.batches():
+            if not batch.started or (batch.repeats and not batch.has("ranking")):
+                return False
+            wanted = batch.record["settings"]
+            for run in batch.members():
+                record = run.record if run.started else {}
+                if "finished" not in record or record["settings"] | {"seed": 0} != wanted | {
+                    "seed": 0
+                }:
+                    return False
+        return self.has("ranking") or not self.is_study
+
+    def check_finished(self) -> None:
+        if not self.is_finished:
+            raise InputError(f"{self.path} is unfinished; continue it with --resume")
 
     @property
     def has_optimiser(self) -> bool:
@@ -81,7 +112,7 @@ class Run:
         """The batches of a study, or this folder alone."""
         if not self.started:
             raise InputError(f"{self.path} is not the folder of a pushopt run")
-        if self.record.get("search") != STUDY:
+        if not self.is_study:
             return [self]
         settings = self.record["settings"]
         swarms = settings["swarms"] or [settings["swarm"]]
@@ -124,10 +155,16 @@ class Run:
         if self.has_optimiser and (earlier := self.record.get("finished")):
             self.optimiser.save(self.path / f"optimiser-{earlier}.json")
         record = {"settings": search.settings.values(), "problems": search.fingerprint()}
+        if self.started:
+            before = self.record
+            if versions := sorted(
+                {*before.get("earlier_versions", ()), str(before.get("version"))} - {__version__}
+            ):
+                notes["earlier_versions"] = versions
         self.write_record({"search": search.name, **notes, **record})
 
     def write_record(self, record: dict[str, Any]) -> None:
-        write_json(self.path / SETTINGS, "run", record)
+        write_json(self.path / SETTINGS, "run", record | {"version": __version__})
 
     def save(
         self, kind: type[Search], checkpoint: Checkpoint, best: Optimiser | None, *, over: bool

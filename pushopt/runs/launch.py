@@ -7,6 +7,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from pushopt import __version__
 from pushopt.errors import InputError, blame
 from pushopt.runs.batch import Batch, carry_out
 from pushopt.runs.folder import SETTINGS, Run
@@ -93,6 +94,10 @@ def open_search(kind: type[Search], given: dict[str, Any], run: Run, resume: boo
         return kind(kind.settings_group.of(given))
     with blame(run.path / SETTINGS):
         stored = kind.settings_group.of(record["settings"]).values()
+    if (version := record.get("version")) != __version__:
+        log.warning(
+            f"{run.path} was made by pushopt {version}, so it may end unlike an unbroken run."
+        )
     check_unchanged(run, stored, given, kind.length_setting, "problem")
     search = kind(kind.settings_group.of(stored | given))
     before, now = record["problems"], search.fingerprint()

@@ -23,7 +23,7 @@ CLUSTER_SLOTS = 1024  # Tasks handed to a scheduler at once. Its workers may com
 log = logging.getLogger(__name__)
 
 
-class Pool(NamedTuple):
+class Crew(NamedTuple):
     executor: Executor
     slots: int  # How many tasks keep it busy.
 
@@ -48,11 +48,11 @@ class Pool(NamedTuple):
 
 
 @contextmanager
-def processes(count: int) -> Iterator[Pool]:
+def processes(count: int) -> Iterator[Crew]:
     """Processes on this machine. Unlike `multiprocessing`, loky never reruns a script."""
     executor = ProcessPoolExecutor(count, initializer=_follow_parent, initargs=(os.getpid(),))
     try:
-        yield Pool(executor, 2 * count)
+        yield Crew(executor, 2 * count)
     finally:
         executor.shutdown(kill_workers=True)
 
@@ -70,7 +70,7 @@ def _follow_parent(pid: int) -> None:
 
 
 @contextmanager
-def cluster(address: str) -> Iterator[Pool]:
+def cluster(address: str) -> Iterator[Crew]:
     """The workers of a Dask scheduler. Tasks and results travel in messages, not by disk."""
     distributed = optional("distributed", "cluster")
     try:
@@ -86,4 +86,4 @@ def cluster(address: str) -> Iterator[Pool]:
                 )
         if not versions:
             log.info(f"Waiting for workers to join {address}.")
-        yield Pool(client.get_executor(pure=False), CLUSTER_SLOTS)
+        yield Crew(client.get_executor(pure=False), CLUSTER_SLOTS)

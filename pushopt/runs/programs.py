@@ -37,9 +37,7 @@ class ProgramSearch(Search):
         return self.settings.seed, *self.trainer.cases, self.settings.swarm
 
     def check_machine(self, workers: int) -> None:
-        check_memory(
-            self.settings.swarm, list({family.dim for family in self.trainer.families}), workers
-        )
+        check_memory(self.settings.swarm, (family.dim for family in self.trainer.families), workers)
 
     def prepare(self, workers: Workers) -> None:
         prepare()

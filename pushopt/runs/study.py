@@ -13,6 +13,7 @@ from pushopt.runs.progress import Progress
 from pushopt.runs.search import Search
 from pushopt.runs.workers import Workers
 from pushopt.settings.placement import Crossing, RunPlacement
+from pushopt.settings.swarm import Membership
 
 
 def launch_study(kind: type[Search], values: dict[str, Any]) -> Run:
@@ -28,6 +29,8 @@ def launch_study(kind: type[Search], values: dict[str, Any]) -> Run:
         repeats = shared.pop("repeats", 1)
         settings: Any = kind.settings_group.of(shared)
 
+        if crossing.swarms and settings.swarm != Membership.swarm:
+            raise InputError("give a study swarms or swarm, not both")
         if settings.problem:
             raise InputError(
                 "a study takes named functions; give your own problem to evolve --repeats"

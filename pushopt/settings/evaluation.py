@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pushopt import limits
+from pushopt.errors import InputError
 from pushopt.settings.declaration import Settings, again, setting
 from pushopt.settings.functions import FUNCTIONS
 from pushopt.settings.placement import Cluster, Placement
@@ -11,6 +12,9 @@ from pushopt.settings.problems import Supplied
 from pushopt.settings.swarm import ASSIGNMENT, SWARM
 from pushopt.settings.training import BUDGET, DIMENSIONS, RUNS, Seeded, Subjects
 from pushopt.settings.values import PATH, SWITCH, choice, real, several, whole
+
+TABLES = several(choice("means", "order", "tests"))
+STYLE = choice("terminal", "markdown", "latex", "csv")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +60,11 @@ class EvaluateOptions(Cluster, Output, Reading, Grid):
     )
     resume: bool = setting(False, SWITCH, "Keep the rows in that file, and add only what it lacks.")
 
+    def check(self) -> None:
+        super().check()
+        if self.resume and (self.overwrite or not self.out):
+            raise InputError("resume keeps the rows of a file, so it needs out, and no overwrite")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Testing(Settings):
@@ -71,12 +80,12 @@ class CompareOptions(Output, Testing):
 
     table: tuple[str, ...] | None = setting(
         None,
-        several(choice("means", "order", "tests")),
+        TABLES,
         "Which tables to give; by default, all. A CSV file holds means and order, or tests.",
     )
     format: str | None = setting(
         None,
-        choice("terminal", "markdown", "latex", "csv"),
+        STYLE,
         "By default, what the output's ending says (.md, .tex or .csv), or else terminal.",
     )
     out: Path | None = setting(None, PATH, "A file for the tables, in place of standard output.")

@@ -15,9 +15,9 @@ SUITES = {
 
 def function_number(name: Any) -> int:
     """12 for `F12`, `f12` or `12`."""
-    match = re.fullmatch(r"f?0?([0-9]{1,2})", str(name).strip().lower())
+    match = re.fullmatch(r"f?0?([0-9]{1,2})(?:\.0)?", str(name).strip().lower())
     if not match or f"F{match[1]}" not in SUITES["cec2005"]:
-        raise InputError(f"unknown function {quote(name)}; the functions are F1 to F25")
+        raise InputError(f"unknown function {quote(name)}; there are F1 to F25 and BBOB1 to BBOB24")
     return int(match[1])
 
 

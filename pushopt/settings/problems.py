@@ -1,13 +1,7 @@
 """How users name their own problems: `file.py:name`, `module:name`, or the object itself."""
 
-import importlib
-import runpy
-import sys
-from functools import cached_property
-from pathlib import Path
 from typing import Any
 
-from pushopt.errors import InputError, quote, suggest
 from pushopt.settings.values import Reader
 
 OBJECT = "(given in Python)"
@@ -18,8 +12,7 @@ class Supplied:
 
     def __init__(self, given: Any) -> None:
         self.text = given if isinstance(given, str) else OBJECT
-        if not isinstance(given, str):
-            self.value = given
+        self.value = None if isinstance(given, str) else given
 
     def __str__(self) -> str:
         return self.text
@@ -33,25 +26,6 @@ class Supplied:
     @property
     def name(self) -> str | None:
         return None if self.text == OBJECT else self.text.rpartition(":")[2]
-
-    @cached_property
-    def value(self) -> Any:
-        if self.text == OBJECT:
-            raise InputError("it is not stored, so it must be given again")
-        home, _, name = self.text.rpartition(":")
-        if not home or not name.isidentifier():
-            raise InputError("expected file.py:name or module:name")
-        path = Path(home).expanduser()
-        is_file = path.suffix.lower() == ".py"
-        if is_file and not path.is_file():
-            raise InputError(f"there is no file {home}")
-        # As for a script, what lies beside it can be imported.
-        if (folder := str(path.resolve().parent if is_file else Path.cwd())) not in sys.path:
-            sys.path.append(folder)
-        names = runpy.run_path(str(path)) if is_file else vars(importlib.import_module(home))
-        if name not in names:
-            raise InputError(f"{home} has no name {quote(name)}; {suggest(name, names)}")
-        return names[name]
 
 
 def is_pair(value: Any) -> bool:

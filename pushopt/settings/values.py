@@ -39,7 +39,8 @@ def whole(low: int, high: int) -> Reader:
     """A whole number, which may be written as 1e4."""
 
     def read(value: Any) -> int | None:
-        if not _number(value).is_integer():
+        # In much of the world, 1.000 is a thousand.
+        if not _number(value).is_integer() or re.fullmatch(r"[0-9]+\.000", str(value)):
             return None
         # Not by way of a float where that can be helped, as it would round a long seed.
         number = int(value if str(value).isdigit() else float(value))

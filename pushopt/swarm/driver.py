@@ -48,7 +48,12 @@ def run(optimiser: Optimiser, course: Course, budget: int, **options: Any) -> Ou
     shelf[key] = job.swarm
     if len(shelf) > SWARMS_KEPT:
         del shelf[next(iter(shelf))]
-    return job.outcome()
+    outcome = job.outcome()
+    for instance, error in (
+        zip(course.instances, outcome.errors, strict=True) if course.asks else ()
+    ):
+        instance.problem.check_error(error)
+    return outcome
 
 
 def serve(swarm: Swarm, objective: UserObjective) -> int:

@@ -1,7 +1,7 @@
 """The memory of a swarm, and of the runs that it is ordered to make."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ from pushopt.interpreter.code import Code
 from pushopt.interpreter.machine import Machines
 from pushopt.interpreter.steps import NO_END
 from pushopt.swarm.optimiser import Optimiser
-from pushopt.swarm.state import BETWEEN_TURNS, INSTANCE, OUTCOME, SWARM
+from pushopt.swarm.state import INSTANCE, ORDERS, OUTCOME, SWARM
 from pushopt.swarm.watching import BEHAVIOUR
 
 QUOTA = 5_000_000  # At worst, about a tenth of a second.
@@ -98,11 +98,22 @@ class Job:
         self.outcomes["error"] = math.inf
         self.marks, self.curves = np.array([[*marks, math.inf]]), np.zeros((count, len(marks)))
         self.behaviour = np.zeros((count * watch, BEHAVIOUR.itemsize // 8))
-        arrays = self.outcomes, self.code.routines, self.marks, self.curves, self.behaviour
-        draws = optimiser.assignment == "move" and len(optimiser.routines) > 1
-        rules = budget, draws, optimiser.feedback == "rank", allowance, QUOTA, NO_END, 0, False
         swarm.code_field[:] = self.code.tables
-        swarm.record["orders"] = course.table, *map(table, arrays), *rules, 0, 0, BETWEEN_TURNS
+        orders = {
+            "instances": course.table,
+            "outcomes": table(self.outcomes),
+            "routines": table(self.code.routines),
+            "marks": table(self.marks),
+            "curves": table(self.curves),
+            "behaviour": table(self.behaviour),
+            "budget": budget,
+            "draws": optimiser.assignment == "move" and len(optimiser.routines) > 1,
+            "ranks": optimiser.feedback == "rank",
+            "allowance": allowance,
+            "quota": QUOTA,
+            "fuel": NO_END,
+        }
+        swarm.record["orders"] = tuple(orders.get(name, 0) for name in ORDERS.names or ())
 
     def outcome(self) -> Outcome:
         errors, used, curves = self.outcomes["error"], self.outcomes["used"], self.curves
@@ -111,12 +122,13 @@ class Job:
         return Outcome(errors, used, curves, self.behaviour)
 
 
-def check_memory(size: int, dims: Sequence[int], workers: int) -> None:
+def check_memory(size: int, dims: Iterable[int], workers: int) -> None:
     """Refuse a swarm whose stacks could outgrow the machine."""
-    needed = workers * sum(Machines.bytes_needed(size, dim) for dim in sorted(dims)[-SWARMS_KEPT:])
+    largest = sorted(set(dims))[-SWARMS_KEPT:]
+    needed = workers * sum(Machines.bytes_needed(size, dim) for dim in largest)
     installed = psutil.virtual_memory().total
     if needed > installed:
         raise InputError(
-            f"a swarm of {size:,} in {max(dims)}-D may need {needed / 1e9:,.1f} GB on {workers} "
+            f"a swarm of {size:,} in {largest[-1]}-D may need {needed / 1e9:,.1f} GB on {workers} "
             f"worker(s), but this machine has {installed / 1e9:,.1f} GB of memory"
         )

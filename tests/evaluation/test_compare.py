@@ -93,8 +93,8 @@ def test_repeated_rows_count_once_and_namesakes_stay_apart():
 def test_a_published_table_is_ranked_beside_the_results(text):
     Path("paper.csv").write_bytes(text.encode())
     comparison = pushopt.compare(results("a", F1=[4, 5]), published="paper.csv")
-    assert column(comparison.summary, "median") == {"a": 4.5, "paper": 3}
-    assert column(comparison.ranks, "mean_rank") == {"a": 2, "paper": 1}
+    assert column(comparison.summary, "median") == {"a": 4.5, "paper (published)": 3}
+    assert column(comparison.ranks, "mean_rank") == {"a": 2, "paper (published)": 1}
 
 
 def test_names_stay_text_in_every_format():
@@ -118,3 +118,19 @@ def test_a_truncated_results_file_is_named(name, kept):
     Path(name).write_bytes(content[: int(kept * len(content))])
     with pytest.raises(InputError, match=name):
         pushopt.compare(name)
+
+
+def test_results_without_a_column_are_refused():
+    with pytest.raises(InputError, match="column hash is missing"):
+        pushopt.compare(results("a", F1=[1]).drop_columns("hash"))
+
+
+def test_an_infinite_error_has_order_statistics():
+    [row] = pushopt.compare(results("a", F1=[1, 2, np.inf])).summary.to_pylist()
+    assert (row["min"], row["median"], row["max"]) == (1, 2, np.inf)
+
+
+def test_tables_never_take_the_place_of_results(command):
+    write_results(Path("results.csv"), results("a", F1=[1]))
+    assert command("compare", "results.csv", out="results.csv", overwrite=True).status == 2
+    assert len(pushopt.read_results("results.csv")) == 1

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -53,3 +54,13 @@ def test_what_cannot_be_pooled_is_refused(other, settings, message):
     with pytest.raises(InputError, match=message):
         pushopt.hybrid([IDLE, other], **settings, out="pool.json")
     assert not list(Path().iterdir())
+
+
+def test_the_best_single_is_the_best_on_all_the_tasks_in_any_order():
+    def trained(text, function):
+        settings = {"functions": [function], "dims": [2], "budget": 100}
+        return replace(Optimiser.from_text(text), provenance={"settings": settings})
+
+    sources = [trained("()", "F1"), trained(CLIMBER, "F9")]
+    [one], [other] = (pushopt.hybrid(order, runs=10) for order in (sources, sources[::-1]))
+    assert one.provenance["single_error"] == pytest.approx(other.provenance["single_error"])

@@ -224,3 +224,15 @@ def test_the_coco_example():
     counts = [int(line.split()[1]) for line in output.splitlines() if line.startswith("bbob_")]
     assert counts == [200] * 72 + [500] * 72
     assert len(list(Path("exdata/pushopt").glob("*.info"))) == 24
+
+
+@pytest.mark.parametrize("optimiser", [None, "cma-es"])
+def test_a_search_that_a_callback_stopped_stays_stopped(optimiser):
+    settings = {
+        "optimiser": optimiser,
+        "seed": 1,
+        "log": "log.jsonl",
+        "callback": lambda x: bowl(x) < 0.5,
+    }
+    first, again = minimize(bowl, BOX, **settings), minimize(pytest.fail, BOX, **settings)
+    assert first.nfev == again.nfev < 1000 and "from the log" in again.message

@@ -133,7 +133,7 @@ def test_novelty_is_worked_out_only_when_something_reads_it(monkeypatch):
 def test_memory_does_not_grow_with_the_number_of_batches():
     loop = arm_loop("grid", "pop-curiosity", batch_size=50)
     loop.run(arm.evaluate, 400)
-    assert loop.lineage.size < 2000
+    assert loop.store.size < 2000
 
 
 def test_reassessment_turns_out_the_lucky():
@@ -196,3 +196,25 @@ def test_selection_beats_sampling_on_a_stand_in_for_the_gait_task(container):
 def test_the_loop_loads_nothing_of_push():
     script = "import sys, pushopt.qd; print('pushopt.interpreter' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
+
+
+@pytest.mark.parametrize(
+    "result", [arm.evaluate, lambda x: (np.full(len(x), np.nan), x[:, :2])], ids=["same", "failed"]
+)
+def test_reassessment_without_news_loses_no_member(result):
+    archive = Archive(2, distance=0.06, clearance=0.5)
+    loop = QualityDiversity(archive, create=arm.create, vary=arm.vary)
+    loop.run(arm.evaluate, 30)
+    before = sorted(archive.members.quality)
+    loop.reassess(len(archive), result)
+    assert sorted(archive.members.quality) == before
+
+
+def test_a_batch_may_be_a_list_of_rows_or_an_array():
+    loop = QualityDiversity(
+        Grid([9, 9]), "NSLC", create=arm.create, vary=lambda *given: list(arm.vary(*given))
+    )
+    loop.run(arm.evaluate, 4)
+    assert loop.collection()["genome"].shape == (len(loop.container), 8)
+    with pytest.raises(InputError, match="must be empty"):
+        QualityDiversity(loop.container, create=arm.create, vary=arm.vary)

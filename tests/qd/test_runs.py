@@ -9,7 +9,7 @@ import pushopt
 from pushopt import InputError
 from pushopt.interpreter import parse
 from pushopt.qd.descriptors import DESCRIPTORS
-from pushopt.qd.programs import Observer
+from pushopt.qd.observer import Observer
 from pushopt.runs.trial import Trainer
 from pushopt.settings.training import Training
 

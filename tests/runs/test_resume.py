@@ -101,3 +101,10 @@ def test_two_processes_cannot_share_a_folder(command):
     with run.claimed():
         process = start("evolve", out="run", resume=True)
         assert "another process" in process.communicate()[1]
+
+
+def test_a_run_of_another_version_resumes_and_says_so(caplog):
+    path = pushopt.evolve(**TINY, out="run").path / "settings.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"version": "0.0.1"}))
+    run = pushopt.evolve(out="run", resume=True, generations=5)
+    assert "made by pushopt 0.0.1" in caplog.text and run.record["earlier_versions"] == ["0.0.1"]

@@ -9,7 +9,7 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
 from pushopt.errors import InputError
-from pushopt.evaluation.sources import existing
+from pushopt.evaluation.sources import run_of
 from pushopt.qd.search import descriptor_columns
 from pushopt.report.figures import style
 from pushopt.report.figures.searches import histories
@@ -31,7 +31,7 @@ def places(run: Run, points: np.ndarray) -> tuple[np.ndarray, float]:
 def collection(sources: list[Any], options: PlotOptions) -> Figure:
     """A panel for each pair of descriptors of each run. Of overlapping members, the top shows."""
     views, column = [], options.colour.replace("-", "_")
-    for run in (Run(existing(source)) for source in sources):
+    for run in map(run_of, sources):
         run = run.member(1) if run.repeats else run
         if not run.has("collection"):
             raise InputError(f"{run.path} has no collection.parquet to draw")
@@ -95,7 +95,8 @@ def metrics(sources: list[Any], options: PlotOptions) -> Figure:
                 style.look(index),
                 len(found),
             )
-        style.log_scale(panel, "x")
+        if panel.dataLim.xmax >= 100:
+            style.log_scale(panel, "x")
         panel.set(xlabel="batch", ylabel=column.replace("_", " "))
     style.legend(figure, list(found))
     return figure

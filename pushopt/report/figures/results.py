@@ -16,6 +16,7 @@ from pushopt.settings.insight import PlotOptions
 def _chosen(sources: list[Any], options: PlotOptions) -> list[dict[str, Any]]:
     wanted = {
         "function": options.functions,
+        "problem": options.problem and [each.text for each in options.problem],
         "dim": options.dims,
         "budget": options.budget and [options.budget],
     }
@@ -25,7 +26,9 @@ def _chosen(sources: list[Any], options: PlotOptions) -> list[dict[str, Any]]:
         if all(not values or row[name] in values for name, values in wanted.items())
     ]
     if not rows:
-        raise InputError("the results have nothing for those functions, dimensions and budget")
+        raise InputError(
+            "the results have nothing for those functions or problems, dimensions and budget"
+        )
     return rows
 
 

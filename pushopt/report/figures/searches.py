@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 from pushopt.benchmarks.problem import TARGET
 from pushopt.errors import InputError
 from pushopt.evaluation.experiment import evaluate
-from pushopt.evaluation.sources import existing
+from pushopt.evaluation.sources import run_of
 from pushopt.evaluation.tasks import task_of
 from pushopt.insight.subject import FALLBACK, optimiser_of
 from pushopt.report.figures import style
@@ -27,7 +27,7 @@ from pushopt.swarm import Optimiser
 def histories(sources: list[Any], table: str) -> dict[str, dict[str, np.ndarray]]:
     """For each run or batch, each column of a history, with a row for each of its runs."""
     found = {}
-    for folder in (batch for source in sources for batch in Run(existing(source)).batches()):
+    for folder in (batch for source in sources for batch in run_of(source).batches()):
         tables = [run.table(table) for run in folder.members() if run.has(table)]
         if not tables:
             raise InputError(f"{folder.path} has no {table}.parquet to draw")
@@ -72,7 +72,7 @@ def progress(sources: list[Any], options: PlotOptions) -> Figure:
 
 
 def _batches(sources: list[Any]) -> list[Run]:
-    batches = [batch for source in sources for batch in Run(existing(source)).batches()]
+    batches = [batch for source in sources for batch in run_of(source).batches()]
     for batch in batches:
         if not (batch.has("ranking") and batch.has_optimiser):
             raise InputError(f"{batch.path} is not a finished batch of optimisers")

@@ -70,7 +70,9 @@ def draw(sources: list[Any], options: PlotOptions) -> Figure:
 
     grey = {"color": COLOURS[0] if largest == 1 else "#444444"}
     keys = {"start": START | grey, "point tried": TRIED | grey, "best so far": IMPROVED | grey}
-    keys |= {"optimum": OPTIMUM} if problem.native else {}
+    keys |= (
+        {"optimum": OPTIMUM} if any(each.sample.optimum is not None for each in subjects) else {}
+    )
     keys |= {"a colour for each member": {"linestyle": "none"}} if largest > 1 else {}
     legend(figure, list(keys), list(keys.values()))
     return figure
@@ -103,7 +105,7 @@ def _draw_panel(
         panel.plot(*own.T, **TRIED, **colour)
         panel.plot(*own[np.maximum.accumulate(records)].T, **IMPROVED, **colour, zorder=3)
         panel.plot(*own[:1].T, **START, **colour, zorder=4)
-    if problem.native:
+    if problem.optimum is not None:
         panel.plot(*problem.optimum, **OPTIMUM, zorder=5, clip_on=False)
     panel.set(xlim=extent[:2], ylim=extent[2:], xlabel="x₁", ylabel="x₂", box_aspect=1)
     for axis in (panel.xaxis, panel.yaxis):

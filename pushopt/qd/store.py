@@ -12,7 +12,7 @@ def as_batch(genomes: Any) -> np.ndarray:
     return genomes if isinstance(genomes, np.ndarray) else np.fromiter(genomes, object)
 
 
-class Lineage:
+class Store:
     """An id is a row of each column. Rows are only added, until `keep` renumbers them."""
 
     def __init__(self) -> None:
@@ -21,6 +21,14 @@ class Lineage:
 
     def __getitem__(self, name: str) -> np.ndarray:
         return self.columns[name]
+
+    def batch(self, genomes: Any) -> np.ndarray:
+        """New genomes, in the form of the earlier ones."""
+        if "genome" in self.columns and self["genome"].dtype != object:
+            return np.asarray(genomes)
+        return as_batch(
+            list(genomes) if "genome" in self.columns and self["genome"].ndim == 1 else genomes
+        )
 
     def solutions(self, ids: np.ndarray) -> Solutions:
         return Solutions(ids, self["quality"][ids], self["descriptors"][ids])
