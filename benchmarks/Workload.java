@@ -29,7 +29,7 @@ public class Workload extends PopulationOptimisation {
         SetParams(parameters);
         InitFromParameters();
         PopulationOptimiser optimiser = new PopulationOptimiser();
-        optimiser.SetProgram(new Program(_interpreter, line[2]));
+        optimiser._program = new Program(_interpreter, line[2]);
         long start = System.nanoTime();
         EvaluateIndividual(optimiser, true);
         return (System.nanoTime() - start) / 1e9;

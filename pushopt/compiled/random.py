@@ -81,11 +81,11 @@ def normal_block(stream: Record) -> Lanes:
 
 @inline
 def _box_muller(u: Lanes, v: Lanes) -> Lanes:
-    return square_root(-2.0 * _logarithm(1.0 - u)) * (1.0 - 2.0 * sine_squared(v))
+    return square_root(-2.0 * logarithm(1.0 - u)) * (1.0 - 2.0 * sine_squared(v))
 
 
 @inline
-def _logarithm(x: Lanes) -> Lanes:
+def logarithm(x: Lanes) -> Lanes:
     """ln x, to 1e-10. With x = 2ᵉ m and m near 1, ln m = 2 artanh((m − 1) / (m + 1))."""
     bits = bits_of(x) + (ONE - ROOT_HALF)
     exponent = to_float(bits >> np.uint64(52)) - 1023.0

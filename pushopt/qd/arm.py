@@ -8,12 +8,15 @@ import math
 
 import numpy as np
 
-from pushopt.compiled.jit import entry
-from pushopt.compiled.trigonometry import cosine, sine
+from pushopt.compiled.jit import entry, inline
+from pushopt.compiled.lanes import Lanes, axes, fused, load, spread, store, total, where
+from pushopt.compiled.memory import row_at
+from pushopt.compiled.random import logarithm
+from pushopt.compiled.trigonometry import cosine_block
 
-LINKS = (0.0875, 0.078, 0.072, 0.072, 0.071, 0.068, 0.068, 0.065)
-GENES = len(LINKS)
-REACH = 1.1 * sum(LINKS)
+LINKS = np.array([0.0875, 0.078, 0.072, 0.072, 0.071, 0.068, 0.068, 0.065])
+GENES = len(LINKS)  # A genome is exactly one block.
+REACH = 1.1 * float(LINKS.sum())
 MUTATION_RATE = 0.125
 QUALITY_OFFSET = math.pi / 2  # No spread of angles within ±π/2 is larger.
 
@@ -24,42 +27,58 @@ def create(random: np.random.Generator, count: int) -> np.ndarray:
 
 def vary(random: np.random.Generator, parents: np.ndarray) -> np.ndarray:
     """Polynomial mutation with an index of 10."""
-    children = random.random(parents.shape)
-    _mutate(parents, children)
+    children = random.random((len(parents), GENES))
+    _mutate(_rows(parents), children)
     return children
 
 
 def evaluate(genomes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     quality, descriptors = np.empty(len(genomes)), np.empty((len(genomes), 2))
-    _evaluate(
-        np.ascontiguousarray(genomes, np.float64).reshape(len(genomes), GENES), quality, descriptors
-    )
+    _evaluate(_rows(genomes), quality, descriptors)
     return quality, descriptors
+
+
+def _rows(genomes: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(genomes, np.float64).reshape(len(genomes), GENES)
 
 
 @entry
 def _mutate(parents: np.ndarray, draws: np.ndarray) -> None:
     """Replace each draw by a gene. One below the rate is uniform there, so it serves twice."""
-    for row in range(len(parents)):
-        for gene in range(parents.shape[1]):
-            u, step = draws[row, gene] / MUTATION_RATE, 0.0
-            if u < 1:
-                step = (2 * u) ** (1 / 11) - 1 if u < 0.5 else 1 - (2 - 2 * u) ** (1 / 11)
-            draws[row, gene] = min(1.0, max(0.0, parents[row, gene] + step))
+    for index in range(len(parents)):
+        genes, child = row_at(parents[index].ctypes.data), row_at(draws[index].ctypes.data)
+        u = load(child, 0) * (1 / MUTATION_RATE)
+        base = where(u < 0.5, 2.0 * u, where(u < 1.0, 2.0 - 2.0 * u, 1.0))
+        reach = 1.0 - _eleventh_root(base)
+        gene = load(genes, 0) + where(u < 0.5, 0.0 - reach, reach)
+        store(
+            child,
+            0,
+            where(u < 1.0, where(gene < 0.0, 0.0, where(gene > 1.0, 1.0, gene)), load(genes, 0)),
+        )
+
+
+@inline
+def _eleventh_root(x: Lanes) -> Lanes:
+    """exp(ln x / 11), for x up to 1, as a series for a sixteenth of that exponent."""
+    y = logarithm(x + 1e-16) * (1 / (11 * 16))
+    root = fused(fused(fused(fused(fused(y, 1 / 120, 1 / 24), y, 1 / 6), y, 0.5), y, 1.0), y, 1.0)
+    for _ in range(4):
+        root = root * root
+    return root
 
 
 @entry
 def _evaluate(genomes: np.ndarray, quality: np.ndarray, descriptors: np.ndarray) -> None:
-    for row in range(len(genomes)):
-        turned = x = y = squares = 0.0
+    links = load(row_at(LINKS.ctypes.data), 0)
+    for index in range(len(genomes)):
+        angles = (load(row_at(genomes[index].ctypes.data), 0) - 0.5) * math.pi
+        turned = spread(0.0)
         for gene in range(GENES):
-            turned += (genomes[row, gene] - 0.5) * math.pi
-            x += LINKS[gene] * cosine(turned)
-            y -= LINKS[gene] * sine(turned)
-        for gene in range(GENES):
-            squares += ((genomes[row, gene] - 0.5) * math.pi - turned / GENES) ** 2
-        quality[row] = -math.sqrt(squares / GENES)
-        descriptors[row, 0], descriptors[row, 1] = (
-            (x + REACH) / (2 * REACH),
-            (y + REACH) / (2 * REACH),
+            turned += where(axes(0) < gene, 0.0, (genomes[index, gene] - 0.5) * math.pi)
+        deviations = angles - total(angles) / GENES
+        quality[index] = -math.sqrt(total(deviations * deviations) / GENES)
+        descriptors[index, 0] = 0.5 + total(links * cosine_block(turned)) / (2 * REACH)
+        descriptors[index, 1] = 0.5 + total(links * cosine_block(turned + math.pi / 2)) / (
+            2 * REACH
         )

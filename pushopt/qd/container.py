@@ -41,6 +41,10 @@ class Container(ABC):
         return self.size
 
     @property
+    def ids(self) -> np.ndarray:
+        return self._slots.ids[: self.size]
+
+    @property
     def members(self) -> Solutions:
         return self._slots.pick(slice(self.size))
 

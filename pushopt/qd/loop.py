@@ -1,11 +1,13 @@
 """The quality-diversity loop (Cully and Demiris, 2018, algorithm 2)."""
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pushopt.compiled.jit import entry
 from pushopt.errors import InputError, blame
 from pushopt.qd.container import Container, Solutions
 from pushopt.qd.selectors import NSLC, Selector, named_selector
@@ -46,14 +48,15 @@ class QualityDiversity:
         seed: int = 1,
     ) -> None:
         self.container, self.create, self.vary = container, create, vary
-        self.crossover, self.seed = crossover, Seeded.of({"seed": seed}).seed
+        self.crossover = crossover
+        self.random = np.random.default_rng(derive("batches", Seeded.of({"seed": seed}).seed))
         if len(container):
             raise InputError("container: it must be empty, as its ids are another loop's")
         with blame("selector"):
             self.selector = selector if callable(selector) else named_selector(selector, container)
         with blame("batch_size"):
             self.batch_size: int = BATCH_SIZE(batch_size)
-        self.store, self.batches = Store(), 0
+        self.store, self.batches, self._tidy_at = Store(), 0, 0
         # The ids of the last parents, and of those of their children that did not fail.
         self.parents, self.children = np.zeros(0, np.int64), np.zeros(0, np.int64)
         self._asked: tuple[np.ndarray, np.ndarray | None] | None = None
@@ -65,19 +68,18 @@ class QualityDiversity:
     def ask(self) -> np.ndarray:
         """The next batch of genomes. Until `tell`, it is the same batch."""
         if self._asked is None:
-            random = np.random.default_rng(derive("batch", self.seed, self.batches))
-            parents = None
+            random, parents = self.random, None
             if (
                 self.batches >= RANDOM_BATCHES
                 and len(self.container)
                 and len(self.parents) + len(self.children)
             ):
-                parents = self.selector(self, random, self.batch_size)
+                parents = self._checked_parents(self.selector(self, random, self.batch_size))
             if parents is None:
                 genomes = self.create(random, self.batch_size)
             else:
                 couples = (parents, random.permutation(parents)) if self.crossover else (parents,)
-                genomes = self.vary(random, *(self.store["genome"][ids] for ids in couples))
+                genomes = self.vary(random, *(self.store["genome"].take(ids, 0) for ids in couples))
             if len(genomes) != self.batch_size:
                 raise InputError(f"expected {self.batch_size} genomes, but got {len(genomes)}")
             self._asked = self.store.batch(genomes), parents
@@ -94,11 +96,11 @@ class QualityDiversity:
         entered = np.zeros(len(genomes), bool)
         entered[sound] = self.container.offer(Solutions(children, quality, descriptors))
         if parents is not None:
-            np.add.at(self.store["curiosity"], parents, np.where(entered, REWARD, PENALTY))
+            _credit(self.store["curiosity"], parents, entered)
         # A random batch has no parents, so the one before stands in for them.
-        self.parents, self.children = self.children if parents is None else parents.copy(), children
+        self.parents, self.children = self.children if parents is None else parents, children
         self.batches += 1
-        if self.store.size > 4 * sum(map(len, self._holders())):
+        if self.store.size > self._tidy_at:
             self.tidy()
         return entered
 
@@ -139,44 +141,55 @@ class QualityDiversity:
         self, count: int, quality: Any, descriptors: Any
     ) -> tuple[np.ndarray, np.ndarray, Any]:
         """The results that are not failures, and an index of them."""
-        _, quality, descriptors = Solutions.of((), quality, descriptors)
+        quality = np.ascontiguousarray(quality, np.float64)
+        descriptors = np.ascontiguousarray(descriptors, np.float64)
         shapes = (count,), (count, self.container.dimensions)
         if (quality.shape, descriptors.shape) != shapes:
             raise InputError(
                 f"expected quality and descriptors of the shapes {shapes[0]} and {shapes[1]}, "
                 f"but got {quality.shape} and {descriptors.shape}"
             )
-        sound: Any = slice(None)
-        if not (np.isfinite(quality).all() and np.isfinite(descriptors).all()):
-            sound = np.isfinite(quality) & np.isfinite(descriptors).all(axis=1)
-        quality, descriptors = quality[sound], descriptors[sound]
-        if len(quality) and not -ROUNDING <= descriptors.min() <= descriptors.max() <= 1 + ROUNDING:
-            found = f"{descriptors.min():g} to {descriptors.max():g}"
-            raise InputError(f"descriptors must lie in [0, 1], but these go from {found}")
-        return quality, descriptors, sound
+        sound = np.empty(count, bool)
+        failures, low, high = _inspect(quality, descriptors, sound)
+        if low < -ROUNDING or high > 1 + ROUNDING:
+            raise InputError(
+                f"descriptors must lie in [0, 1], but one is {high if high > 1 else low:g}"
+            )
+        if failures:
+            return quality[sound], descriptors[sound], sound
+        return quality, descriptors, slice(None)
+
+    def _checked_parents(self, parents: Any) -> np.ndarray | None:
+        """A copy, as it will be renumbered. Compiled code uses these without looking."""
+        if parents is None:
+            return None
+        parents = np.array(parents, np.int64)
+        if parents.shape != (self.batch_size,) or parents.view(np.uint64).max() >= self.store.size:
+            raise InputError(
+                f"a selector must return {self.batch_size} ids of the loop's solutions"
+            )
+        return parents
 
     def _holders(self) -> list[np.ndarray]:
-        holders = [self.container.members.ids, self.parents, self.children]
-        return (
-            [*holders, self.selector.archive.members.ids]
-            if isinstance(self.selector, NSLC)
-            else holders
-        )
+        holders = [self.container.ids, self.parents, self.children]
+        return [*holders, self.selector.archive.ids] if isinstance(self.selector, NSLC) else holders
 
     def tidy(self) -> None:
         """Forget the solutions that nothing holds any more. This renumbers the rest."""
         self.store.keep(*self._holders())
+        self._tidy_at = 4 * (self.store.size + 2 * self.batch_size)
 
     def state(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
         """All that `restore` needs: the store's columns, and the rest as plain lists."""
         self.tidy()
         columns = {name: column[: self.store.size] for name, column in self.store.columns.items()}
         ids = {
-            "members": self.container.members.ids,
+            "members": self.container.ids,
             "parents": self.parents,
             "children": self.children,
         }
-        notes = {name: held.tolist() for name, held in ids.items()} | {"batches": self.batches}
+        notes = {name: held.tolist() for name, held in ids.items()}
+        notes |= {"batches": self.batches, "random": self.random.bit_generator.state}
         if isinstance(self.selector, NSLC):
             notes |= self.selector.state()
         return columns, notes
@@ -191,6 +204,7 @@ class QualityDiversity:
             np.array(notes[name], np.int64) for name in ("members", "parents", "children")
         )
         self.container.refill(self.store.solutions(members))
+        self.random.bit_generator.state = notes["random"]
         if isinstance(self.selector, NSLC):
             self.selector.restore(notes)
 
@@ -210,3 +224,31 @@ class QualityDiversity:
         members = members.pick(np.argsort(-members.quality, kind="stable"))
         columns = {name: column[members.ids] for name, column in self.store.columns.items()}
         return columns | self.container.scores(members)._asdict()
+
+
+@entry
+def _inspect(
+    quality: np.ndarray, descriptors: np.ndarray, sound: np.ndarray
+) -> tuple[int, float, float]:
+    """Mark the results that are finite. Returns how many are not, and the range of the others."""
+    failures, low, high = 0, 0.0, 1.0
+    for row in range(len(quality)):
+        finite, own_low, own_high = math.isfinite(quality[row]), low, high
+        for axis in range(descriptors.shape[1]):
+            finite &= math.isfinite(descriptors[row, axis])
+            own_low, own_high = (
+                min(own_low, descriptors[row, axis]),
+                max(own_high, descriptors[row, axis]),
+            )
+        sound[row] = finite
+        if finite:
+            low, high = own_low, own_high
+        else:
+            failures += 1
+    return failures, low, high
+
+
+@entry
+def _credit(curiosity: np.ndarray, parents: np.ndarray, entered: np.ndarray) -> None:
+    for child in range(len(parents)):
+        curiosity[parents[child]] += REWARD if entered[child] else PENALTY

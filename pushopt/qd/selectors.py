@@ -36,7 +36,8 @@ def roulette(random: np.random.Generator, scores: np.ndarray, count: int) -> np.
 
 
 def _uniform(loop: "QualityDiversity", random: np.random.Generator, count: int) -> np.ndarray:
-    return loop.container.members.ids[random.integers(len(loop.container), size=count)]
+    places = (random.random(count) * len(loop.container)).astype(np.int64)  # `integers` is slower.
+    return loop.container.ids.take(places)
 
 
 def _by_score(
@@ -91,7 +92,7 @@ class NSLC:
     def __call__(
         self, loop: "QualityDiversity", random: np.random.Generator, count: int
     ) -> np.ndarray:
-        pool, archived = _shuffled_population(loop, random), self.archive.members.ids
+        pool, archived = _shuffled_population(loop, random), self.archive.ids
         # The archive's ids rise, as children are admitted in the order of their birth.
         places = np.searchsorted(archived, pool.ids), np.searchsorted(archived, pool.ids, "right")
         guests = places[0] == places[1]

@@ -35,17 +35,29 @@ class Store:
 
     def add(self, genomes: np.ndarray, quality: np.ndarray, descriptors: np.ndarray) -> np.ndarray:
         """Record new solutions, and return their ids."""
-        start, end = self.size, self.size + len(genomes)
-        values = {"genome": genomes, "quality": quality, "descriptors": descriptors}
-        values |= {"curiosity": np.zeros(len(genomes)), "evaluations": np.ones(len(genomes), int)}
-        for name, new in values.items():
-            column = self.columns.get(name, new[:0])
+        start, end, columns = self.size, self.size + len(genomes), self.columns
+        if not columns:
+            empty = {"curiosity": np.zeros(0), "evaluations": np.zeros(0, int)}
+            columns |= {
+                "genome": genomes[:0],
+                "quality": quality[:0],
+                "descriptors": descriptors[:0],
+                **empty,
+            }
+        if genomes.dtype != columns["genome"].dtype:
             # Floats after integers, or longer texts after short ones, must not be cut to fit.
-            kind = column.dtype if column.dtype == new.dtype else np.result_type(column, new)
-            if end > len(column) or kind != column.dtype or name not in self.columns:
-                self.columns[name] = np.zeros((2 * end, *new.shape[1:]), kind)
-                self.columns[name][:start] = column[:start]
-            self.columns[name][start:end] = new
+            columns["genome"] = columns["genome"].astype(np.result_type(columns["genome"], genomes))
+        if end > len(columns["genome"]):
+            columns |= {
+                name: np.resize(old, (2 * end, *old.shape[1:])) for name, old in columns.items()
+            }
+        new = slice(start, end)
+        columns["genome"][new], columns["quality"][new], columns["descriptors"][new] = (
+            genomes,
+            quality,
+            descriptors,
+        )
+        columns["curiosity"][new], columns["evaluations"][new] = 0, 1
         self.size = end
         return np.arange(start, end)
 
@@ -58,5 +70,5 @@ class Store:
         for ids in holders:
             ids[:] = numbers[ids]
         for column in self.columns.values():
-            column[: len(rows)] = column[rows]
+            column[: len(rows)] = column.take(rows, 0)
         self.size = len(rows)

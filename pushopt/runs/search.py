@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class Checkpoint(NamedTuple):
-    """All that a search needs to carry on. Random streams derive from the round's number."""
+    """All that a search needs to carry on."""
 
     history: pa.Table  # A row for each round.
     state: pa.Table
