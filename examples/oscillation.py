@@ -19,10 +19,8 @@ SAMPLES, INTERVAL = 40, 0.15
 def model(parameters, out):
     amplitude, damping, frequency, phase, level = parameters
     # Sampled at even times, the oscillation is a geometric series of complex numbers.
-    term, ratio = (
-        amplitude * np.exp(1j * phase),
-        np.exp((-damping + 2j * np.pi * frequency) * INTERVAL),
-    )
+    term = amplitude * np.exp(1j * phase)
+    ratio = np.exp((-damping + 2j * np.pi * frequency) * INTERVAL)
     for sample in range(len(out)):
         out[sample] = term.real + level
         term *= ratio

@@ -33,11 +33,9 @@ class Instance:
         ones = np.ones(problem.dim)
         if problem.native:
             return cls(problem, seed, problem.lower, problem.upper, ones, 0 * ones)
-        (low, high), lower, upper = (
-            home_box,
-            problem.lower / 2,
-            problem.upper / 2,
-        )  # No sum overflows.
+        (low, high) = home_box
+        lower = problem.lower / 2
+        upper = problem.upper / 2
         scale = (upper - lower) / ((high - low) / 2)
         return cls(
             problem,
@@ -52,12 +50,10 @@ class Instance:
         """With each axis scaled, moved and perhaps flipped, if the settings say so."""
         if not settings.transform:
             return self
-        random, lower, upper, dim = (
-            np.random.default_rng(self.seed),
-            self.lower,
-            self.upper,
-            self.problem.dim,
-        )
+        random = np.random.default_rng(self.seed)
+        lower = self.lower
+        upper = self.upper
+        dim = self.problem.dim
         stretch = random.uniform(*settings.scale_range, dim)
         shift = random.uniform(*settings.offset_range, dim) * (upper - lower)
         flipped = random.random(dim) < 0.5

@@ -6,12 +6,14 @@ shipped      the optimisers that come with the package
 optopsh      the programs in OptoPsh's logs, pools and program files
 sources      whatever a user names as an optimiser
 results      a row for each run, as Parquet or CSV
+cells        the runs of one optimiser on one function
 experiment   `evaluate`
 statistics   `compare`
+tasks        what an existing optimiser is judged on
 candidates   the programs that a pool may be built from
 pools        `hybrid`
 ledger       the evaluations of one minimisation, and their log
-session      its box and its budget
+campaign     its box and its budget
 asking       ask and tell
 minimising   `minimize`
 """

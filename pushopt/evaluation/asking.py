@@ -9,7 +9,7 @@ import numpy as np
 
 from pushopt.benchmarks.custom import UserObjective, as_number
 from pushopt.errors import InputError
-from pushopt.evaluation.session import PATIENCE, Session
+from pushopt.evaluation.campaign import PATIENCE, Campaign
 from pushopt.evaluation.sources import Source
 from pushopt.swarm import Course, Optimiser
 from pushopt.swarm.driver import serve
@@ -19,14 +19,14 @@ from pushopt.swarm.state import ASKING, OVER, PAUSED
 
 
 class Asker:
-    """Drives the swarm of a session. `point` is the one outstanding, or None at the end."""
+    """Drives the swarm of a campaign. `point` is the one outstanding, or None at the end."""
 
-    def __init__(self, session: Session, optimiser: Optimiser) -> None:
-        self.session, self.ledger = session, session.ledger
-        self.swarm = Swarm(optimiser.swarm, len(session.free))
-        self.job = Job(self.swarm, optimiser, Course([session.instance]), session.budget)
+    def __init__(self, campaign: Campaign, optimiser: Optimiser) -> None:
+        self.campaign, self.ledger = campaign, campaign.ledger
+        self.swarm = Swarm(optimiser.swarm, len(campaign.free))
+        self.job = Job(self.swarm, optimiser, Course([campaign.instance]), campaign.budget)
         self.swarm.orders["patience"] = PATIENCE
-        if (start := session.home_start) is not None:
+        if (start := campaign.home_start) is not None:
             self.swarm.orders["keeps_start"] = True
             self.swarm.machines.current_points[0, : len(start)] = start
         self.point: np.ndarray | None = None
@@ -41,24 +41,22 @@ class Asker:
         while status != OVER:
             value = None
             if status == ASKING:
-                self.point = self.session.whole(self.swarm.point)
+                self.point = self.campaign.whole(self.swarm.point)
                 if not self.ledger.logged or (value := self.ledger.replayed(self.point)) is None:
                     return
             status = advance(self.swarm.address, value is not None, value or 0.0)
         self.point = None
-        self.session.note_stall()
+        self.campaign.note_stall()
 
     def finish_compiled(self, objective: UserObjective) -> None:
         """Do the rest of the run with a compiled function, without coming back for each value."""
-        session, status = self.session, ASKING
+        campaign, status = self.campaign, ASKING
         while status != OVER:
-            room = min(session.budget - len(self.ledger.values), objective.calls_at_once)
-            points, values, count = (
-                np.tile(session.lower, (room, 1)),
-                np.empty(room),
-                np.zeros(1, int),
-            )
-            args = points, values, count, session.free, objective.args
+            room = min(campaign.budget - len(self.ledger.values), objective.calls_at_once)
+            points = np.tile(campaign.lower, (room, 1))
+            values = np.empty(room)
+            count = np.zeros(1, int)
+            args = points, values, count, campaign.free, objective.args
             recording = UserObjective(_recording(objective.function), args, 0.0, None)
             recording.calls_at_once = room
             status = serve(self.swarm, recording)
@@ -102,16 +100,16 @@ class AskTell:
         log: str | Path | None = None,
         swarm: int | None = None,
     ) -> None:
-        self._session = session = Session(bounds, optimiser, budget, seed, x0, log, swarm)
+        self._campaign = campaign = Campaign(bounds, optimiser, budget, seed, x0, log, swarm)
         self._asked = False
         try:
-            if not isinstance(session.method, Optimiser):
+            if not isinstance(campaign.method, Optimiser):
                 raise InputError(
-                    f"{session.method.name} is a baseline, and those have no ask and tell"
+                    f"{campaign.method.name} is a baseline, and those have no ask and tell"
                 )
-            self._asker = Asker(session, session.method)
+            self._asker = Asker(campaign, campaign.method)
         except BaseException:
-            session.close()
+            campaign.close()
             raise
         self._close_if_done()
 
@@ -120,12 +118,12 @@ class AskTell:
 
     def __exit__(self, *exception: object) -> None:
         if not self.done:
-            self._asker.point, self._session.ending = None, "The search was closed."
-        self._session.close()
+            self._asker.point, self._campaign.ending = None, "The search was closed."
+        self._campaign.close()
 
     def _close_if_done(self) -> None:
         if self.done:
-            self._session.close()
+            self._campaign.close()
 
     @property
     def done(self) -> bool:
@@ -134,7 +132,7 @@ class AskTell:
     @property
     def result(self) -> Any:
         """SciPy's OptimizeResult, for the evaluations so far."""
-        return self._session.result(finished=self.done)
+        return self._campaign.result(finished=self.done)
 
     def ask(self) -> np.ndarray:
         """The next point. Until `tell`, it is the same one."""

@@ -1,21 +1,19 @@
 """Running optimisers and baselines over a grid of functions, dimensions and budgets."""
 
 import logging
-import math
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
 from itertools import product
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import pyarrow as pa
 
-from pushopt import __version__, limits, swarm
-from pushopt.benchmarks import Instance, bbob
-from pushopt.benchmarks.families import Family, families
+from pushopt import __version__, limits
+from pushopt.benchmarks.families import families
 from pushopt.errors import InputError, blame
-from pushopt.evaluation import referee
+from pushopt.evaluation.cells import Row, Task, perform
 from pushopt.evaluation.results import check_ending, identity, read_results, tabulate, write_results
 from pushopt.evaluation.sources import Entrant, Source, entrants
 from pushopt.files import claimed_output
@@ -23,47 +21,18 @@ from pushopt.runs.processes import Crew, cluster, processes
 from pushopt.runs.progress import Progress
 from pushopt.runs.saving import SaveTimer
 from pushopt.runs.workers import Workers
-from pushopt.seeds import derive
 from pushopt.settings.evaluation import EvaluateOptions
 from pushopt.settings.functions import SUITES
 from pushopt.settings.training import check_budget
-from pushopt.swarm import Course, Optimiser, check_memory, prepare
+from pushopt.swarm import Optimiser, check_memory, prepare
 
-CHECKPOINTS_PER_DECADE = 10
 # Units of budget in one task: enough to dwarf its overhead, and few enough to share out evenly.
 COMPILED_TASK = 100_000
 BASELINE_TASK = 2_000
 WORTH_A_PROCESS = 30_000  # Starting one takes about as long as this many units of a baseline.
 
-Row = dict[str, Any]
 
 log = logging.getLogger(__name__)
-
-
-class Task(NamedTuple):
-    """Some runs of one cell. It holds all that a worker on another machine needs."""
-
-    entrant: Entrant
-    family: Family
-    budget: int
-    shifted: bool
-    seed: int
-    runs: tuple[int, ...]
-    log_folder: Path | None = None
-
-    @property
-    def compiled(self) -> bool:
-        return isinstance(self.entrant.method, Optimiser) and self.family.compiled
-
-    def rows(self) -> list[Row]:
-        """What each run's row says before its outcome is known."""
-        (name, method, source), family = self.entrant, self.family
-        cell = {key: getattr(self, key) for key in ("budget", "shifted", "seed")}
-        cell |= {"function": family.name, "dim": family.dim, "problem_hash": family.fingerprint}
-        cell |= {"known_minimum": family.known_minimum, "problem": family.source, "source": source}
-        cell |= {"swarm": method.swarm if isinstance(method, Optimiser) else 0}
-        cell |= {"optimiser": name, "hash": method.hash, "version": __version__}
-        return [cell | {"run": run} for run in self.runs]
 
 
 def evaluate(sources: Source | Iterable[Source], /, **settings: Any) -> pa.Table:
@@ -203,38 +172,3 @@ def _outcomes(
         with processes(workers.count) as crew:
             yield from crew.stream(perform, plain)
     yield from ((task, perform(task)) for task in plain)
-
-
-def checkpoints(budget: int) -> list[int]:
-    """The units of budget after which convergence is noted."""
-    steps = range(math.ceil(CHECKPOINTS_PER_DECADE * math.log10(budget)))
-    return sorted({budget, *(round(10 ** (step / CHECKPOINTS_PER_DECADE)) for step in steps)})
-
-
-def perform(task: Task) -> list[Row]:
-    family, method, marks = task.family, task.entrant.method, checkpoints(task.budget)
-    home_box = method.home_box if isinstance(method, Optimiser) else Optimiser.home_box
-    instances = []
-    for run in task.runs:
-        seed = derive("evaluate", task.seed, family.name, family.dim, run)
-        instance = Instance.plain(family.make(seed, run), seed, home_box)
-        instances.append(instance.shifted() if task.shifted else instance)
-
-    def outcomes(some: list[Instance]) -> Iterator[tuple[Any, ...]]:
-        if isinstance(method, Optimiser):
-            outcome = swarm.run(method, Course(some), task.budget, marks=marks)
-        else:
-            outcome = referee.run(method, some, task.budget, marks)
-        return zip(*(column.tolist() for column in outcome[:3]), strict=True)
-
-    if task.log_folder:
-        found = [
-            next(outcomes([each]))
-            for each in bbob.logged(instances, task.log_folder, task.entrant.name)
-        ]
-    else:
-        found = list(outcomes(instances))
-    return [
-        row | {"error": error, "evaluations": used, "checkpoints": marks, "convergence": curve}
-        for row, (error, used, curve) in zip(task.rows(), found, strict=True)
-    ]

@@ -15,8 +15,8 @@ from pushopt.benchmarks.custom import UserObjective
 from pushopt.errors import InputError, quote
 from pushopt.evaluation.asking import Asker
 from pushopt.evaluation.baselines import Baseline
+from pushopt.evaluation.campaign import PATIENCE, Campaign
 from pushopt.evaluation.referee import Over, arena_of, is_inside, play
-from pushopt.evaluation.session import PATIENCE, Session
 from pushopt.evaluation.sources import Source
 from pushopt.swarm import Optimiser
 
@@ -60,24 +60,24 @@ def minimize(
         raise InputError("minimize needs the bounds, once: minimize(fun, bounds)")
     objective = UserObjective(fun, args, 0.0, None)
     with closing(
-        Session(box[0] if box else bounds, optimiser, budget, seed, x0, log, swarm)
-    ) as session:
-        stops = _stopper(callback, session) if callback else None
-        if isinstance(session.method, Optimiser):
-            _run_swarm(session, session.method, objective, stops)
+        Campaign(box[0] if box else bounds, optimiser, budget, seed, x0, log, swarm)
+    ) as campaign:
+        stops = _stopper(callback, campaign) if callback else None
+        if isinstance(campaign.method, Optimiser):
+            _run_swarm(campaign, campaign.method, objective, stops)
         else:
-            _run_baseline(session, session.method, objective, stops)
-        return session.result(finished=True)
+            _run_baseline(campaign, campaign.method, objective, stops)
+        return campaign.result(finished=True)
 
 
-def _stopper(callback: Callable[..., Any], session: Session) -> Callable[[], bool]:
+def _stopper(callback: Callable[..., Any], campaign: Campaign) -> Callable[[], bool]:
     """A function that gives the callback the best so far, and says whether it asked to stop."""
     from scipy.optimize import OptimizeResult
 
     parameters: set[str] = set()
     with suppress(ValueError):  # Some built-in functions have no signature.
         parameters = set(inspect.signature(callback).parameters)
-    ledger = session.ledger
+    ledger = campaign.ledger
 
     def stops() -> bool:
         x = ledger.points[ledger.best].copy()
@@ -90,39 +90,42 @@ def _stopper(callback: Callable[..., Any], session: Session) -> Callable[[], boo
         except StopIteration:
             answer = True
         if stopped := answer is True or answer is np.True_:
-            session.ending = "The callback asked to stop."
+            campaign.ending = "The callback asked to stop."
         return stopped
 
     return stops
 
 
 def _run_swarm(
-    session: Session,
+    campaign: Campaign,
     optimiser: Optimiser,
     objective: UserObjective,
     stops: Callable[[], bool] | None,
 ) -> None:
-    asker = Asker(session, optimiser)
-    if stops and session.ledger.only_replayed and stops():
+    asker = Asker(campaign, optimiser)
+    if stops and campaign.ledger.only_replayed and stops():
         return
     while (point := asker.point) is not None:
         asker.tell(point, objective(point))
         if stops and stops():
             return
         # The first call was Python's, which has the words for a function that does not fit.
-        if objective.compiled and not (stops or session.log) and asker.point is not None:
+        if objective.compiled and not (stops or campaign.log) and asker.point is not None:
             asker.finish_compiled(objective)
 
 
 def _run_baseline(
-    session: Session, baseline: Baseline, objective: UserObjective, stops: Callable[[], bool] | None
+    campaign: Campaign,
+    baseline: Baseline,
+    objective: UserObjective,
+    stops: Callable[[], bool] | None,
 ) -> None:
-    ledger, instance, start = session.ledger, session.instance, session.home_start
+    ledger, instance, start = campaign.ledger, campaign.instance, campaign.home_start
     strays, unit, worst = 0, 0.0, limits.FLOAT
     failure: list[BaseException] = []
 
     def evaluate(home: np.ndarray) -> float:
-        point = session.whole(instance.mapped(home))
+        point = campaign.whole(instance.mapped(home))
         if (value := ledger.replayed(point)) is None:
             try:
                 if stops and ledger.only_replayed and stops():
@@ -134,7 +137,7 @@ def _run_baseline(
                 raise Over from None
             if stopped:
                 raise Over
-        if len(ledger.values) == session.budget:
+        if len(ledger.values) == campaign.budget:
             raise Over
         return value
 
@@ -142,7 +145,7 @@ def _run_baseline(
         nonlocal strays, unit, worst
         if not is_inside(instance, home):
             if (strays := strays + 1) == PATIENCE:
-                session.note_stall()
+                campaign.note_stall()
                 raise Over
             return worst
         strays = 0
@@ -159,6 +162,6 @@ def _run_baseline(
         if start is not None:
             evaluate(start)
         if play(baseline, answer, arena_of(instance, start)):
-            session.ending = f"{baseline.name} has nothing more to try."
+            campaign.ending = f"{baseline.name} has nothing more to try."
     if failure:
         raise failure[0]

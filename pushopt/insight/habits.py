@@ -39,60 +39,30 @@ MOVE = np.dtype(
 
 def classify(trajectory: Trajectory, instance: Instance, size: int) -> np.ndarray:
     """A MOVE record for each move."""
-    points, values = (
-        (trajectory.points - instance.lower) / (instance.upper - instance.lower),
-        trajectory.values,
-    )
+    points = (trajectory.points - instance.lower) / (instance.upper - instance.lower)
     points = points[:, instance.scale != 0]  # On a fixed axis, nothing really moves.
     dim, count = points.shape[1], len(points) - size
     moves = np.zeros(max(count, 0), MOVE)
     if count <= 0:
         return moves
+
     known = np.concatenate([points[:size], points[:size]])  # Best points, then current ones.
-    best_values = np.nan_to_num(values[:size], nan=math.inf)
-    strangers = np.random.default_rng(instance.seed).random((count, dim))
-    stranger_steps: list[float] = []
-    rows = []
-    for turn in range(size, len(points)):
-        member, point, value = turn % size, points[turn], values[turn]
-        gaps = known - point
-        axes, squares = np.count_nonzero(gaps, axis=1), np.einsum("ij,ij->i", gaps, gaps)
-        nearest = np.lexsort((squares, axes))[0]
-        best, current, lean = member, size + member, math.nan
-        origin = Origin.OTHERS_BEST if nearest < size else Origin.OTHERS_CURRENT
-        # A point that another member shares with this one counts as its own.
-        if any(np.array_equal(known[nearest], known[own]) for own in (best, current)):
-            apart = known[current] - known[best]
-            origin = (
-                Origin.OWN_BEST
-                if (axes[best], squares[best]) < (axes[current], squares[current])
-                else Origin.OWN_CURRENT
-            )
-            if axes[best] == axes[current]:
-                if axes[best] < dim or not apart @ apart:
-                    origin = Origin.OWN
-                else:
-                    lean = -(gaps[best] @ apart) / (apart @ apart)
-        if turn % 10 == 0 or not stranger_steps:
-            stranger_steps.append(np.square(known - strangers[turn - size]).sum(axis=1).min())
-        rows.append(
-            (
-                lean,
-                origin,
-                axes[nearest],
-                math.sqrt(squares[nearest] / dim),
-                value < best_values[member],
-            )
-        )
+    best_values = np.nan_to_num(trajectory.values[:size], nan=math.inf)
+    random, random_steps = np.random.default_rng(instance.seed), []
+    origins = moves[["origin", "lean", "axes", "step"]]
+    for move, (point, value) in enumerate(
+        zip(points[size:], trajectory.values[size:], strict=True)
+    ):
+        member = move % size
+        origins[move] = _origin(known, member, point)
+        if move % 10 == 0:
+            random_steps.append(_origin(known, member, random.random(dim))[-1])
+        moves["improved"][move] = value < best_values[member]
         known[size + member] = point
         if value <= best_values[member]:
             known[member], best_values[member] = point, value
 
-    for name, column in zip(
-        ("lean", "origin", "axes", "step", "improved"), zip(*rows, strict=True), strict=True
-    ):
-        moves[name] = column
-    far = moves["step"] > 0.5 * math.sqrt(np.median(stranger_steps) / dim)
+    far = moves["step"] > 0.5 * np.median(random_steps)
     moves["origin"][far & (moves["axes"] == dim)] = Origin.NONE
     moves["time"] = np.arange(count) / count
     moves["outside"] = ((points[size:] < 0) | (points[size:] > 1)).any(axis=1)
@@ -101,6 +71,28 @@ def classify(trajectory: Trajectory, instance: Instance, size: int) -> np.ndarra
     for member in range(size):
         _note_surprise(moves[member::size])
     return moves
+
+
+def _origin(known: np.ndarray, member: int, point: np.ndarray) -> tuple[Origin, float, int, float]:
+    """The origin, lean, axes and step of a member's move to a point."""
+    gaps, size = known - point, len(known) // 2
+    axes, squares = (gaps != 0).sum(axis=1), (gaps * gaps).mean(axis=1)
+    nearest, best, current = np.lexsort((squares, axes))[0], member, size + member
+    reach = axes[nearest], math.sqrt(squares[nearest])
+    # A point that another member shares with this one counts as its own.
+    if not (known[nearest] == known[[best, current]]).all(axis=1).any():
+        return Origin.OTHERS_BEST if nearest < size else Origin.OTHERS_CURRENT, math.nan, *reach
+    if axes[best] != axes[current]:
+        return (
+            Origin.OWN_BEST if axes[best] < axes[current] else Origin.OWN_CURRENT,
+            math.nan,
+            *reach,
+        )
+    apart = known[current] - known[best]
+    if axes[best] < len(point) or not apart @ apart:
+        return Origin.OWN, math.nan, *reach
+    lean = -(gaps[best] @ apart) / (apart @ apart)
+    return Origin.OWN_BEST if lean < 0.5 else Origin.OWN_CURRENT, lean, *reach
 
 
 def _note_surprise(moves: np.ndarray) -> None:

@@ -13,7 +13,7 @@ from pushopt.insight.pruning import prune
 from pushopt.insight.subject import optimiser_of, trainer_for
 from pushopt.interpreter import Program
 from pushopt.runs.progress import Progress
-from pushopt.runs.trial import Trial
+from pushopt.runs.trial import Trainer, Trial
 from pushopt.runs.workers import Workers
 from pushopt.seeds import derive
 from pushopt.settings.gp import Variation
@@ -47,21 +47,7 @@ def simplify(source: Source, /, **settings: Any) -> Optimiser:
         versions = [pruned]
         progress.begin("round", ROUNDS + 1)
         for number in range(ROUNDS + 1):
-            trial, version = Trial(trainer, options.runs, "simplify", number), versions[-1]
-            for place, routine in enumerate(version.routines):
-                fitness = partial(_fitness, trial, version, place)
-                if number == 0:
-                    program = _swept(routine.program, fitness)
-                else:
-                    seed, tries = (
-                        derive("simplify", options.seed, number, place),
-                        len(range(number - 1, options.tries, ROUNDS)),
-                    )
-                    program = simplification.simplify(
-                        routine.program, fitness, tries, Variation.flatten, seed, workers
-                    )
-                version = version.with_program(place, program)
-            versions.append(replace(version, routines=prune(version.routines)))
+            versions.append(_round(versions[-1], number, trainer, options, workers))
             progress.update(number + 1, f"{versions[-1].size} points")
 
         runs = JUDGING_FACTOR * options.runs
@@ -84,6 +70,25 @@ def simplify(source: Source, /, **settings: Any) -> Optimiser:
         if options.out:
             result.save(options.out)
     return result
+
+
+def _round(
+    version: Optimiser, number: int, trainer: Trainer, options: SimplifyOptions, workers: Workers
+) -> Optimiser:
+    """Round 0 sweeps each program of the pool, and the others share out the random tries."""
+    trial = Trial(trainer, options.runs, "simplify", number)
+    for place, (program, _) in enumerate(version.routines):
+        fitness = partial(_fitness, trial, version, place)
+        if number == 0:
+            shorter = _swept(program, fitness)
+        else:
+            seed = derive("simplify", options.seed, number, place)
+            tries = len(range(number - 1, options.tries, ROUNDS))
+            shorter = simplification.simplify(
+                program, fitness, tries, Variation.flatten, seed, workers
+            )
+        version = version.with_program(place, shorter)
+    return replace(version, routines=prune(version.routines))
 
 
 def _fitness(

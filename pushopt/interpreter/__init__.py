@@ -9,6 +9,7 @@ bodies         the frames of `vector.apply` and `vector.zip`
 code           programs as tables
 dispatch       from declarations to one compiled switch
 steps          the step loop
+standalone     `execute`
 """
 
 from pushopt.interpreter.program import Program, parse

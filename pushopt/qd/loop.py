@@ -195,11 +195,9 @@ class QualityDiversity:
         return columns, notes
 
     def restore(self, columns: dict[str, np.ndarray], notes: dict[str, Any]) -> None:
-        self.store.columns, self.store.size, self.batches = (
-            columns,
-            len(columns["genome"]),
-            notes["batches"],
-        )
+        self.store.columns = columns
+        self.store.size = len(columns["genome"])
+        self.batches = notes["batches"]
         members, self.parents, self.children = (
             np.array(notes[name], np.int64) for name in ("members", "parents", "children")
         )
@@ -236,10 +234,8 @@ def _inspect(
         finite, own_low, own_high = math.isfinite(quality[row]), low, high
         for axis in range(descriptors.shape[1]):
             finite &= math.isfinite(descriptors[row, axis])
-            own_low, own_high = (
-                min(own_low, descriptors[row, axis]),
-                max(own_high, descriptors[row, axis]),
-            )
+            own_low = min(own_low, descriptors[row, axis])
+            own_high = max(own_high, descriptors[row, axis])
         sound[row] = finite
         if finite:
             low, high = own_low, own_high

@@ -52,11 +52,9 @@ class Store:
                 name: np.resize(old, (2 * end, *old.shape[1:])) for name, old in columns.items()
             }
         new = slice(start, end)
-        columns["genome"][new], columns["quality"][new], columns["descriptors"][new] = (
-            genomes,
-            quality,
-            descriptors,
-        )
+        columns["genome"][new] = genomes
+        columns["quality"][new] = quality
+        columns["descriptors"][new] = descriptors
         columns["curiosity"][new], columns["evaluations"][new] = 0, 1
         self.size = end
         return np.arange(start, end)

@@ -64,11 +64,9 @@ def insert(tree: Tree, slot: int) -> None:
     for axis in range(points.shape[1]):
         low, high, other = math.inf, -math.inf, leaf.head
         while other != NONE:
-            low, high, other = (
-                min(low, points[other, axis]),
-                max(high, points[other, axis]),
-                links[other],
-            )
+            low = min(low, points[other, axis])
+            high = max(high, points[other, axis])
+            other = links[other]
         if high - low > widest:
             widest, leaf.axis, leaf.split = high - low, axis, (low + high) / 2
     if widest > 1e-12:
@@ -114,10 +112,8 @@ def nearest(
             continue
         while node.low_child:
             gap = point[node.axis] - node.split
-            nodes[depth].pending, nodes[depth].bound = (
-                node.low_child + (gap <= 0),
-                max(bound, gap * gap),
-            )
+            nodes[depth].pending = node.low_child + (gap <= 0)
+            nodes[depth].bound = max(bound, gap * gap)
             depth += 1
             node = nodes[node.low_child + (gap > 0)]
         slot = node.head

@@ -6,5 +6,6 @@ commands      the command that makes something again
 programs      `show`, and a trace, as text
 explanation   an explanation, in words
 figures       `plot`
+markup        pieces of an HTML page
 page          `report`
 """

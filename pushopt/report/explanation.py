@@ -8,7 +8,7 @@ from pushopt.report.sheets import Sheet, render, shown
 ORIGINS = {
     "own_best": "its own best point",
     "own_current": "its current point",
-    "own": "its own point, which is both its best and its current one",
+    "own": "its own point, though the runs cannot tell whether the best or the current",
     "others_best": "another member's best point",
     "others_current": "another member's current point",
     "none": "no point that it knows",
@@ -54,11 +54,9 @@ def _step_sentences(found: Explanation) -> Iterator[str]:
     if 1 / NOTABLE < found.response < NOTABLE:
         yield "The step is much the same after a success as after a failure."
     else:
-        times, way = (
-            max(found.response, 1 / found.response),
-            "longer" if found.response > 1 else "shorter",
-        )
-        yield f"The step is {times:,.1f} times {way} after a success than after a failure."
+        times = max(found.response, 1 / found.response)
+        way = "longer" if found.response > 1 else "shorter"
+        yield f"The step is {shown(round(times, 1))} times {way} after a success than after a failure."
 
 
 def explanation_sheets(found: Explanation) -> Iterator[Sheet]:

@@ -4,6 +4,7 @@ trial       the instances that programs are compared on
 workers     threads, for compiled work
 processes   other processes, here or on a cluster
 progress    what is shown meanwhile
+saving      how often work in progress is saved
 search      what a search must offer to be run, stopped and resumed
 folder      a run on disk
 programs    what every search for optimisers does in the same way

@@ -146,11 +146,9 @@ def _map(swarm: Record, instance: Record, machine: Record, point: Row) -> tuple[
 @inline
 def _clip(swarm: Record, instance: Record, width: int) -> None:
     """Rounding must never take a user's function outside its bounds."""
-    mapped, floor, ceiling = (
-        row(swarm.mapped, 0),
-        row(instance.rows, state.FLOOR),
-        row(instance.rows, state.CEILING),
-    )
+    mapped = row(swarm.mapped, 0)
+    floor = row(instance.rows, state.FLOOR)
+    ceiling = row(instance.rows, state.CEILING)
     for start in blocks(width):
         x, low, high = load(mapped, start), load(floor, start), load(ceiling, start)
         store(mapped, start, where(x < low, low, where(x > high, high, x)))

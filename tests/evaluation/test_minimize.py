@@ -104,11 +104,9 @@ def test_the_log_of_another_search_is_refused_and_kept():
 
 @pytest.mark.parametrize("optimiser", [None, SWARM], ids=["default", "swarm"])
 def test_every_interface_gives_the_same_points(optimiser):
-    settings, bounds, x0 = (
-        {"optimiser": optimiser, "budget": 700, "seed": 3},
-        [(2, 2), *BOX],
-        [2, 0, 1, -1],
-    )
+    settings = {"optimiser": optimiser, "budget": 700, "seed": 3}
+    bounds = [(2, 2), *BOX]
+    x0 = [2, 0, 1, -1]
     compiled = numba.njit(lambda x, centre: (x[1] - centre) ** 2 + abs(x[2]) + x[3] * x[0])
     plain = minimize(compiled.py_func, bounds, x0=x0, args=(0.5,), **settings)
     search = AskTell(bounds, x0=x0, **settings)

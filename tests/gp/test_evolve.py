@@ -43,10 +43,8 @@ def test_evolution_beats_random_search():
 
 def test_the_folder_describes_the_run():
     run = pushopt.evolve(**TINY)
-    generations, population = (
-        run.table("generations").to_pydict(),
-        run.table("population").to_pydict(),
-    )
+    generations = run.table("generations").to_pydict()
+    population = run.table("population").to_pydict()
     assert run.path == Path("runs/f9")
     assert generations["generation"] == [1, 2, 3, 4] and len(population["program"]) == 16
     assert generations["best_error"][-1] == min(population["error"])

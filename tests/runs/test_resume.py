@@ -27,11 +27,9 @@ def test_extending_gives_the_unbroken_run_and_keeps_the_earlier_winner():
 def test_a_full_disk_at_any_write_loses_nothing(monkeypatch, repeats):
     monkeypatch.setattr(saving, "LEAST_SECONDS", 0)
     monkeypatch.setattr(saving, "MOST_SHARE", 1e9)
-    settings, writes, sync = (
-        TINY | {"generations": 3, "repeats": repeats, "workers": 2},
-        [],
-        os.fsync,
-    )
+    settings = TINY | {"generations": 3, "repeats": repeats, "workers": 2}
+    writes = []
+    sync = os.fsync
     monkeypatch.setattr(os, "fsync", writes.append)
     pushopt.evolve(**settings, out="whole")
     for failing in range(0, len(writes), 4 if repeats else 1):

@@ -73,10 +73,8 @@ def same_code(machine: Record) -> bool:
                 return False
             continue
         for offset in range(a.last - a.first):
-            x, y = (
-                control.point(machine, a.first + offset),
-                control.point(machine, b.first + offset),
-            )
+            x = control.point(machine, a.first + offset)
+            y = control.point(machine, b.first + offset)
             if x.opcode != y.opcode or x.size != y.size or x.literal != y.literal:
                 return False
     return True

@@ -41,12 +41,10 @@ def swap(stack: Record) -> None:
 @instruction("T.rot", needs="T T T", each=DATA)
 def rotate(stack: Record) -> None:
     """Moves the third item to the top."""
-    items, a, b, c = (
-        stack.items,
-        stacks.slot(stack, 2),
-        stacks.slot(stack, 1),
-        stacks.slot(stack, 0),
-    )
+    items = stack.items
+    a = stacks.slot(stack, 2)
+    b = stacks.slot(stack, 1)
+    c = stacks.slot(stack, 0)
     items[a], items[b], items[c] = items[b], items[c], items[a]
 
 

@@ -17,7 +17,6 @@ from pushopt.report.sheets import shown
 # Okabe and Ito's palette, which colour-blind readers can tell apart, without its faint yellow.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 DASHES = ("solid", "dashed", "dotted", "dashdot")
-MARKERS = "os^Dv<>PX"
 MOST_PANELS = 100
 LONGEST_NAME = 30
 LETTER = 0.085  # Inches, at the size of a label.

@@ -131,11 +131,8 @@ def animate(figure: Figure) -> bytes:
             line.set_data(data[:, :count])
             figure.draw_artist(line)
         image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
-        frames.append(
-            image.quantize(palette=frames[0], dither=Image.Dither.NONE)
-            if frames
-            else image.quantize(128, Image.Quantize.FASTOCTREE)
-        )
+        palette = frames[0] if frames else image.quantize(255, Image.Quantize.MAXCOVERAGE)
+        frames.append(image.quantize(palette=palette, dither=Image.Dither.NONE))
     for line, data in lines:
         line.set(data=data, animated=False)
     content, durations = io.BytesIO(), [150] * (FRAMES - 1) + [2000]

@@ -20,7 +20,7 @@ from pushopt.swarm import Optimiser, check_memory
 PATIENCE = 100_000  # Moves out of the box in a row, after which a search is given up.
 
 
-class Session:
+class Campaign:
     """The optimiser works in its home box, on the axes that are not fixed."""
 
     def __init__(
@@ -71,7 +71,7 @@ class Session:
         home_box = (
             self.method.home_box if isinstance(self.method, Optimiser) else Optimiser.home_box
         )
-        # The session supplies the values, so the problem's own function is never called.
+        # The campaign supplies the values, so the problem's own function is never called.
         self.instance = Instance.plain(problem(float, box), derive("minimize", self.seed), home_box)
         self.ending = "The budget is used."
 
