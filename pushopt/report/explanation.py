@@ -56,7 +56,8 @@ def _step_sentences(found: Explanation) -> Iterator[str]:
     else:
         times = max(found.response, 1 / found.response)
         way = "longer" if found.response > 1 else "shorter"
-        yield f"The step is {shown(round(times, 1))} times {way} after a success than after a failure."
+        factor = shown(round(times, 1))
+        yield f"The step is {factor} times {way} after a success than after a failure."
 
 
 def explanation_sheets(found: Explanation) -> Iterator[Sheet]:
