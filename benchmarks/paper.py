@@ -13,7 +13,7 @@ from scipy.stats import rankdata, wilcoxon
 
 import pushopt
 from pushopt.evaluation.statistics import Setting, group, merge, verdicts
-from pushopt.report.sheets import Sheet, markdown
+from pushopt.report.sheets import Sheet, markdown, shown
 from pushopt.report.tables import lowest_marked
 from pushopt.settings.functions import SUITES
 
@@ -108,7 +108,13 @@ def training_sheet():
             for swarm in SWARMS
         ]
         rows.append(
-            [name, *(f"{min(each):.3g} / {np.median(each):.3g} ({len(each)})" for each in batches)]
+            [
+                name,
+                *(
+                    f"{shown(min(each))} / {shown(float(np.median(each)))} ({len(each)})"
+                    for each in batches
+                ),
+            ]
         )
     return sheet(
         "Best / median winner on fresh training instances (runs)",
@@ -321,7 +327,7 @@ def published_sheet():
             ours = float(np.median(errors[Setting(False, dim, budget)][function][RIVAL]))
             theirs = published[dim, budget, function]["median"]
             far = max(ours, theirs, 1e-8) > 5 * max(min(ours, theirs), 1e-8)
-            cells.append(f"{ours:.3g} / {theirs:.3g}" + " (!)" * far)
+            cells.append(f"{shown(ours)} / {shown(theirs)}" + " (!)" * far)
         rows.append([function, *cells])
     columns = ["function", *(f"{dim}-D, {budget:,}" for budget in BUDGETS for dim in DIMS)]
     return sheet("Median error: g-cma-es / published", columns, rows)

@@ -71,13 +71,12 @@ class Run:
         for batch in self.batches():
             if not batch.started or (batch.repeats and not batch.has("ranking")):
                 return False
-            wanted = batch.record["settings"]
-            for run in batch.members():
-                record = run.record if run.started else {}
-                if "finished" not in record or record["settings"] | {"seed": 0} != wanted | {
-                    "seed": 0
-                }:
-                    return False
+            settings = batch.record["settings"]
+            length = settings.get("generations", settings.get("batches"))
+            if not all(
+                run.started and run.record.get("finished") == length for run in batch.members()
+            ):
+                return False
         return self.has("ranking") or not self.is_study
 
     def check_finished(self) -> None:
