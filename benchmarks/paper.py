@@ -9,13 +9,15 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from scipy.stats import rankdata, wilcoxon
+from scipy.stats import gmean, rankdata, wilcoxon
 
 import pushopt
 from pushopt.evaluation.statistics import Setting, group, merge, verdicts
 from pushopt.report.sheets import Sheet, markdown, shown
 from pushopt.report.tables import lowest_marked
+from pushopt.runs.trial import Trainer, Trial
 from pushopt.settings.functions import SUITES
+from pushopt.settings.training import Training
 
 DOCS = Path(__file__).parents[1] / "docs"
 FUNCTIONS, DIMS, BUDGETS, SIZES = SUITES["paper"], (10, 30, 50), (1000, 10_000), (1, 5, 10, 20)
@@ -43,7 +45,7 @@ def run(name, sources, shifted, **grid):
 
 
 singles = [
-    saved(f"best-{name}", pushopt.Run(study.path / row["batch"]).optimiser)
+    saved(f"paper-{name.lower()}", pushopt.Run(study.path / row["batch"]).optimiser)
     for name, row in winners.items()
 ]
 BEST = [path.stem for path in singles]
@@ -53,6 +55,15 @@ for name in TRAINED:
         pools[f"{name}-{size}"] = pool
 for swarm in SWARMS:
     pools[f"all-swarm{swarm}-20"] = pushopt.hybrid(study, swarm=swarm, top=20)[0]
+# The best hybrid is chosen on fresh instances of the five training functions together.
+trial = Trial(Trainer(Training.of({"functions": TRAINED})), 100, "choose a hybrid")
+scores = {
+    name: float(gmean(trial.run_errors(pool).mean(axis=1)))
+    for name, pool in pools.items()
+    if len(pool.routines) > 1
+}
+best_hybrid = min(scores, key=scores.get)
+saved("paper-hybrid", pools[best_hybrid])
 for name, pool in list(pools.items()):
     # Dealing needs a member for each program, so a smaller swarm is enlarged for both rivals.
     if name.endswith("-20"):
@@ -146,7 +157,7 @@ def claim_1():
         plain, moved = (
             words(
                 [
-                    (errors[each][name][f"best-{name}"], errors[each][name][RIVAL])
+                    (errors[each][name][f"paper-{name.lower()}"], errors[each][name][RIVAL])
                     for name in TRAINED
                 ]
             )
@@ -154,7 +165,7 @@ def claim_1():
         )
         for name, first, second in zip(TRAINED, plain, moved, strict=True):
             ours, theirs, paper = (
-                mean(settings[0], name, who) for who in (f"best-{name}", RIVAL, PUBLISHED)
+                mean(settings[0], name, who) for who in (f"paper-{name.lower()}", RIVAL, PUBLISHED)
             )
             rows.append(
                 [
@@ -339,6 +350,7 @@ def picture(name, kind, sources, **settings):
 
 
 parts = {
+    "best_hybrid": best_hybrid,
     "training": training_sheet() + "\n" + picture("winners", "winners", study),
     "profiles": picture(
         "profiles", "profiles", [study.path / winners[name]["batch"] for name in ("F9", "F12")]
@@ -361,12 +373,7 @@ parts = {
     "claim_5": claim_5(),
     "published": published_sheet(),
 }
-picture(
-    "trajectories",
-    "trajectories",
-    [folder / "optimisers" / f"best-{name}.json" for name in ("F12", "F14")],
-    functions="F9,F12,F14,F15",
-)
+picture("trajectories", "trajectories", [singles[1], "everyday"], functions="F1,F9,F12,F13")
 (DOCS / "paper.md").write_text(
     Path(__file__).with_suffix(".md").read_text(encoding="utf-8").format(**parts), encoding="utf-8"
 )

@@ -80,10 +80,14 @@ def number(value: float, position: int | None = None) -> str:
     )
 
 
-def log_scale(panel: Axes, axis: str) -> None:
+def log_scale(panel: Axes, axis: str, *, narrow: bool = False) -> None:
+    """A `narrow` range would have too few ticks at the powers of ten alone."""
     panel.set(**{f"{axis}scale": "log"})
     ticks = getattr(panel, f"{axis}axis")
-    ticks.set(major_locator=LogLocator(numticks=6), minor_locator=NullLocator())
+    ticks.set(
+        major_locator=LogLocator(subs=(1, 3) if narrow else (1,), numticks=6),
+        minor_locator=NullLocator(),
+    )
     ticks.set_major_formatter(FuncFormatter(number))
 
 
@@ -96,7 +100,7 @@ def error_scale(panel: Axes, axis: str, values: Any, name: str = "error") -> flo
     finite, floor = finite[np.isfinite(finite)], -math.inf
     ticks = getattr(panel, f"{axis}axis")
     if len(finite) and finite.min() >= 0 and finite.max() > 30 * max(finite.min(), TARGET):
-        log_scale(panel, axis)
+        log_scale(panel, axis, narrow=finite.max() < 200 * max(finite.min(), TARGET))
         floor = TARGET
         name += " (0 at 1e-8)" * bool(finite.min() <= TARGET)
     else:
