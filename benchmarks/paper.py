@@ -280,7 +280,7 @@ def claim_4():
     ]
     columns = ["batch", *(f"top {size}{note}" for note in ("", ", shifted") for size in SIZES[1:])]
     against_best = sheet(
-        "Wins/ties/losses of a pool against its best member, in 50-D", columns, rows
+        "Wins/ties/losses of a pool against its best member in training, in 50-D", columns, rows
     )
 
     specific = [f"{name}-20" for name in TRAINED]
@@ -310,6 +310,44 @@ def claim_4():
         + "\n"
         + sheet("Mean rank of the pools of 20, in 50-D", ["pool", "plain", "shifted"], rows)
     )
+
+
+def best_member_in_50_dimensions(name, shifted):
+    """The errors of the pool's member with the best mean rank there, chosen with hindsight."""
+    pool = pools[f"{name}-20"]
+    files = [
+        saved(f"{name}-member{place}", replace(pool, routines=(routine,)))
+        for place, routine in enumerate(pool.routines)
+    ]
+    found = run(f"members-{name}-", files, shifted, dims=50)[0][Setting(shifted, 50, 1000)]
+    members = list(found["F1"])
+    ranks = rankdata(
+        [[found[function][member].mean() for member in members] for function in FUNCTIONS], axis=1
+    )
+    return [found[function][members[ranks.mean(axis=0).argmin()]] for function in FUNCTIONS]
+
+
+def claim_4_strictly():
+    rows = []
+    for name in TRAINED:
+        pool, cells = f"{name}-20", []
+        for shifted in (False, True):
+            own = [hybrid_errors[shifted][function][pool] for function in FUNCTIONS]
+            cells.append(
+                tally(list(zip(own, best_member_in_50_dimensions(name, shifted), strict=True)))
+            )
+        agnostic = f"all-swarm{pools[pool].swarm}-20"
+        rows.append(
+            [name, *cells, *(hybrid_tally(shifted, pool, agnostic) for shifted in (False, True))]
+        )
+    columns = [
+        "batch",
+        "its best member in 50-D",
+        "shifted",
+        "the agnostic pool of its swarm size",
+        "shifted",
+    ]
+    return sheet("Wins/ties/losses of each function-specific pool of 20 against", columns, rows)
 
 
 def claim_5():
@@ -370,6 +408,7 @@ parts = {
         dims=50,
         runs=25,
     ),
+    "claim_4_strictly": claim_4_strictly(),
     "claim_5": claim_5(),
     "published": published_sheet(),
 }

@@ -75,9 +75,11 @@ def facts(optimiser: Optimiser) -> Iterator[tuple[str, str]]:
         "members": "members",
         "error": "error on fresh instances",
     }
-    for key, label in (labels | {"note": "note"}).items():
+    for key, label in ({"note": "note"} | labels).items():
         if value := provenance.get(key):
             yield label, ", ".join(map(shown, value)) if isinstance(value, list) else shown(value)
+    if runs := provenance.get("error_runs"):
+        yield "runs behind that error", shown(runs)
     if isinstance(simplified := provenance.get("simplified"), dict):
         yield "simplified from", shown(simplified.get("from"))
 
