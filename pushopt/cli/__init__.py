@@ -3,8 +3,10 @@
 Commands import the library only when they run, so that `--help` is quick.
 """
 
+import _thread
 import gc
 import sys
+import threading
 
 import click
 
@@ -24,6 +26,7 @@ def pushopt() -> None:
 
 def main() -> None:
     """Run a command. Whatever goes wrong that is not a bug gets one line."""
+    sys.unraisablehook = _repeat_lost_interrupt
     try:
         sys.exit(pushopt(standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:
@@ -40,6 +43,15 @@ def main() -> None:
         _fail("out of memory; try a smaller swarm or fewer workers", 1)
     finally:
         gc.freeze()  # Collecting numba's many objects would only delay the exit.
+
+
+def _repeat_lost_interrupt(unraisable: "sys.UnraisableHookArgs") -> None:
+    """Python drops a Ctrl-C that lands in a finaliser or a callback, and compiling has many."""
+    if unraisable.exc_type is KeyboardInterrupt:
+        # A moment later, since it would be dropped again if it were raised in this hook.
+        threading.Timer(0.02, _thread.interrupt_main).start()
+    else:
+        sys.__unraisablehook__(unraisable)
 
 
 def _fail(message: str, status: int) -> None:
