@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from pushopt.cli import pushopt
-from pushopt.gp.random_code import LEAN
+from pushopt.gp.random_code import SETS
 from pushopt.interpreter.instructions import INSTRUCTIONS
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -37,7 +37,7 @@ line and the exit status 2; Ctrl-C gives 130.
 def instructions():
     lines = []
     for name, declared in sorted(INSTRUCTIONS.items(), key=lambda pair: (pair[1].family, pair[0])):
-        sets = ["paper"] * declared.paper + ["lean"] * (name in LEAN.split())
+        sets = [label for label, names in SETS.items() if name in names]
         cells = f"`{name}`", *map(" ".join, (declared.takes, declared.needs)), declared.gives
         lines.append(f"| {' | '.join(cells)} | {declared.description} | {', '.join(sets)} |\n")
     return INSTRUCTIONS_HEAD + "".join(lines)

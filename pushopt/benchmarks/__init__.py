@@ -4,6 +4,7 @@ shapes      the basic functions, compiled
 landscape   shifted, rotated and blended shapes, as one compiled objective
 problem     an objective with its box
 suite       the 25 functions of CEC 2005
+generated   families drawn at random, to train on
 custom      users' own problems
 loading     running the Python that a user names
 bbob        the 24 BBOB functions

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
-from pushopt.benchmarks import bbob
+from pushopt.benchmarks import bbob, generated
 from pushopt.benchmarks.custom import UserObjective, problem, users_code
 from pushopt.benchmarks.loading import load
 from pushopt.benchmarks.problem import Problem
@@ -73,6 +73,9 @@ def _named(function: str, dim: int) -> Family:
     if function.startswith(bbob.PREFIX):
         bbob.check_dimension(dim)
         return Family(function, dim, partial(bbob.make, function, dim))
+    if function in generated.RECIPES:
+        generated.check_dimension(function, dim)
+        return Family(function, dim, partial(generated.make, function, dim))
     check_dimension(function, dim)
     return Family(function, dim, partial(_make_cec2005, function, dim))
 

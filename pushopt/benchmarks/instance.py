@@ -1,12 +1,16 @@
 """A problem as one optimisation run meets it."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from pushopt.benchmarks.problem import Problem
+from pushopt.benchmarks.problem import Problem, noise_stream
+from pushopt.seeds import derive
 from pushopt.settings.swarm import Formation
 from pushopt.settings.training import Transformation
+
+TYPICAL_POINTS = 31
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +28,7 @@ class Instance:
     offset: np.ndarray
     gain: float = 1.0
     bias: float = 0.0
+    allotment: float = 1.0  # Its budget, as a multiple of the one that is ordered.
 
     @classmethod
     def plain(
@@ -66,6 +71,21 @@ class Instance:
             scale=scale * self.scale,
             offset=offset * self.scale + self.offset,
         )
+
+    def allotted(self, spread: float) -> "Instance":
+        """With a budget within a factor of `spread` of the one ordered, and most often near it."""
+        if spread == 1:
+            return self
+        random = np.random.default_rng(derive("allotment", self.seed))
+        return replace(self, allotment=spread ** random.triangular(-1, 0, 1))
+
+    @cached_property
+    def typical_error(self) -> float:
+        """The median error of some random points of the start box, where it has a value."""
+        problem, random = self.problem, np.random.default_rng(derive("typical", self.seed))
+        points = random.uniform(problem.lower, problem.upper, (TYPICAL_POINTS, problem.dim))
+        errors = problem.objective.over(points, noise_stream(self.seed))
+        return float(np.median(errors[np.isfinite(errors)])) if np.isfinite(errors).any() else 1.0
 
     def shifted(self) -> "Instance":
         """A plain benchmark with its optimum moved within the box, and its values disguised."""

@@ -17,15 +17,14 @@ from pushopt.benchmarks.shapes import Shape, height, round_to_halves
 from pushopt.compiled.jit import c_address, entry, inline, outline
 from pushopt.compiled.lanes import (
     LANES,
-    Lanes,
     blocks,
     copy,
-    fused,
     load,
     padded,
     padded_width,
     spread,
     store,
+    times,
     total,
 )
 from pushopt.compiled.memory import (
@@ -52,7 +51,7 @@ PART_STEP = 100.0  # Each blended part's optimum lies this much above the one be
 
 @dataclass(frozen=True)
 class Part:
-    """shape(z), where z = scale × (x − centre) + offset, or (x − centre) @ matrix."""
+    """shape(z), where z = scale × (x − centre) + offset, or with a matrix in place of scale."""
 
     shape: Shape
     centre: np.ndarray
@@ -176,14 +175,12 @@ def _part_height(part: Record, x: Row, dim: int) -> float:
             shifted = cosine_block(angles - math.pi / 2)
             store(sines, start, shifted - load(row(part.rows, SINES), start))
         for start in blocks(dim):
-            store(
-                z, start, _times(gaps, part.matrix, start) + _times(sines, part.sine_matrix, start)
-            )
+            store(z, start, times(gaps, part.matrix, start) + times(sines, part.sine_matrix, start))
     elif part.matrix.length:
         for start in blocks(dim):
             store(gaps, start, load(x, start) - load(centre, start))
         for start in blocks(dim):
-            store(z, start, _times(gaps, part.matrix, start))
+            store(z, start, times(gaps, part.matrix, start) + part.offset)
     else:
         for start in blocks(dim):
             store(z, start, (load(x, start) - load(centre, start)) * part.scale + part.offset)
@@ -191,15 +188,3 @@ def _part_height(part: Record, x: Row, dim: int) -> float:
     if part.rounded:
         round_to_halves(z, row(part.rows, ORIGIN), dim)
     return height(part.shape, z, dim)
-
-
-@inline
-def _times(vector: Row, matrix: Record, start: int) -> Lanes:
-    """One block of vector @ matrix, as four sums that need not wait for one another."""
-    a = b = c = d = spread(0.0)
-    for index in range(0, matrix.length, 4):
-        a = fused(vector[index], load(row(matrix, index), start), a)
-        b = fused(vector[index + 1], load(row(matrix, index + 1), start), b)
-        c = fused(vector[index + 2], load(row(matrix, index + 2), start), c)
-        d = fused(vector[index + 3], load(row(matrix, index + 3), start), d)
-    return (a + b) + (c + d)

@@ -21,7 +21,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from pushopt.compiled.jit import inline
-from pushopt.compiled.memory import Row, allocate
+from pushopt.compiled.memory import Record, Row, allocate, row
 
 LANES = 8
 Lanes = Any  # A block, or a plain number, as mypy sees it.
@@ -286,3 +286,18 @@ def trimmed(block: Lanes, start: int, dim: int) -> Lanes:
 def copy(source: Row, target: Row, width: int) -> None:
     for start in blocks(width):
         store(target, start, load(source, start))
+
+
+@inline
+def times(vector: Row, matrix: Record, start: int) -> Lanes:
+    """One block of vector @ matrix, as four sums that need not wait for one another.
+
+    So the matrix is padded with zeros to a multiple of four rows.
+    """
+    a = b = c = d = spread(0.0)
+    for index in range(0, matrix.length, 4):
+        a = fused(vector[index], load(row(matrix, index), start), a)
+        b = fused(vector[index + 1], load(row(matrix, index + 1), start), b)
+        c = fused(vector[index + 2], load(row(matrix, index + 2), start), c)
+        d = fused(vector[index + 3], load(row(matrix, index + 3), start), d)
+    return (a + b) + (c + d)

@@ -42,8 +42,10 @@ class Asker:
             value = None
             if status == ASKING:
                 self.point = self.campaign.whole(self.swarm.point)
-                if not self.ledger.logged or (value := self.ledger.replayed(self.point)) is None:
+                if not self.ledger.logged:
                     return
+                value = self.ledger.replayed(self.point)
+                self.swarm.machines.history["budget"] = self.ledger.next_budget
             status = advance(self.swarm.address, value is not None, value or 0.0)
         self.point = None
         self.campaign.note_stall()

@@ -12,6 +12,8 @@ from typing import Any
 
 import numpy as np
 
+from pushopt.strategies import cma_strategy
+
 Objective = Callable[[np.ndarray], float]
 
 
@@ -64,21 +66,11 @@ def baseline(search: Callable[[Objective, Arena], None]) -> Callable[[Objective,
 
 def _strategies(arena: Arena, share: float) -> Iterator[Any]:
     """CMA-ES, restarted with twice the population each time. σ₀ is `share` of the box's width."""
-    import cma
-
     population = 4 + int(3 * math.log(len(arena.lower)))
     width = arena.upper[0] - arena.lower[0]  # The box is a cube.
-    options: dict[str, Any] = {
-        "bounds": [arena.lower.tolist(), arena.upper.tolist()] if arena.bounded else [None, None],
-        "randn": lambda *shape: arena.random.standard_normal(shape),
-        "AdaptSigma": cma.sigma_adaptation.CMAAdaptSigmaCSA,  # From 300-D, its default is unseeded.
-        "seed": math.nan,  # Any number would reseed NumPy's global generator.
-        "verbose": -10,  # Nothing less stops it from reading and writing files.
-    }
-    if len(arena.lower) == 1:
-        options["maxstd_boundrange"] = math.inf  # Its cap on σ fails in one dimension.
+    bounds = [arena.lower.tolist(), arena.upper.tolist()] if arena.bounded else [None, None]
     for start in arena.starts():
-        yield cma.CMAEvolutionStrategy(start, share * width, options | {"popsize": population})
+        yield cma_strategy(start, share * width, arena.random, bounds=bounds, popsize=population)
         population *= 2
 
 

@@ -62,7 +62,7 @@ class Campaign:
                 "box": np.column_stack([self.lower, self.upper]).tolist(),
                 "x0": None if self.x0 is None else self.x0.tolist(),
             }
-            self.ledger = Ledger(self.log, identity | given)
+            self.ledger = Ledger(self.log, identity | given, self.budget)
         except BaseException:
             self.close()
             raise

@@ -6,7 +6,16 @@ from pushopt.settings.evaluation import Judging
 from pushopt.settings.training import Training
 from pushopt.swarm import Optimiser
 
-STORED = ("functions", "dims", "budget", "transform", "scale_range", "offset_range")
+STORED = (
+    "functions",
+    "dims",
+    "budget",
+    "budget_spread",
+    "fitness",
+    "transform",
+    "scale_range",
+    "offset_range",
+)
 
 
 def task_of(optimiser: Optimiser, options: Judging, fallback: str | None = None) -> Training | None:

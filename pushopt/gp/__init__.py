@@ -2,8 +2,11 @@
 
 random_code      the instruction set, and random programs
 variation        crossover and mutation
+linear           the same for flat programs
+racing           scoring only the promising programs in full
 selection        tournaments and lexicase
 simplification   making a program shorter and no worse
+tuning           improving its constants
 winner           choosing, simplifying and measuring the result of a search
 loop             the generations
 """

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from pushopt.gp.linear import GENOMES
+from pushopt.gp.racing import Race
 from pushopt.gp.selection import Selector
 from pushopt.gp.simplification import simplify
-from pushopt.gp.variation import Variator
 from pushopt.gp.winner import crown
 from pushopt.interpreter import Program, parse
 from pushopt.runs.folder import Run
@@ -23,6 +24,8 @@ from pushopt.runs.workers import Workers
 from pushopt.seeds import derive
 from pushopt.settings.gp import Evolution, EvolveOptions, StudyOptions
 from pushopt.swarm import Optimiser
+
+SHORTLIST = 4
 
 
 def evolve(file: str | Path | None = None, **settings: Any) -> Run:
@@ -66,7 +69,7 @@ class PushGP(ProgramSearch):
 
     def __init__(self, settings: Evolution) -> None:
         super().__init__(settings)
-        self.variator = Variator(settings, self.trainer.language)
+        self.variator = GENOMES[settings.genome](settings, self.trainer.language)
         self._latest: Generation | None = None
 
     @property
@@ -86,7 +89,7 @@ class PushGP(ProgramSearch):
 
     def advance(self, workers: Workers) -> str:
         settings, number = self.settings, self.rounds
-        trial = self._trial(number)
+        trial, racing = self._trial(number), settings.heats > 1
         selector = Selector(settings, self.latest.errors) if number else None
         random = Random(derive("breed", settings.seed, number))
         plans = [
@@ -94,17 +97,19 @@ class PushGP(ProgramSearch):
             for index in range(settings.population)
         ]
 
-        def develop(plan: Plan) -> tuple[int, Program, np.ndarray]:
+        def develop(plan: Plan) -> tuple[int, Program, np.ndarray | None]:
             program = (
                 self._child(plan, selector)
                 if selector
                 else self.variator.program(Random(plan.seed))
             )
-            return plan.place, program, trial.errors(program)
+            return plan.place, program, None if racing else trial.errors(program)
 
         # The lowest draws are simplified, which takes longest.
         done = workers.map(develop, sorted(plans, key=lambda plan: plan.draw))
         _, programs, errors = zip(*sorted(done), strict=True)
+        if racing:
+            errors = tuple(Race(trial, settings.heats).errors(programs, workers))
         row = _statistics(number + 1, list(programs), np.mean(errors, axis=1))
         history = [*self.latest.history, row] if number else [row]
         self._latest = Generation(list(programs), np.array(errors), trial, history)
@@ -130,7 +135,7 @@ class PushGP(ProgramSearch):
         if plan.draw < settings.simplification:
             # On its parents' instances, so that it meets its own unrehearsed.
             tries, seed = settings.simplification_tries, random.getrandbits(63)
-            child = simplify(child, self.latest.trial.fitness, tries, settings.flatten, seed)
+            child = simplify(child, self.latest.trial.fitness, tries, self.variator.shorten, seed)
         return child
 
     def checkpoint(self) -> Checkpoint:
@@ -157,7 +162,12 @@ class PushGP(ProgramSearch):
         tenth = np.argsort(errors.mean(axis=1), kind="stable")[: math.ceil(len(programs) / 10)]
         candidates = [programs[index] for index in tenth]
         candidates += [parse(row["best_program"]) for row in reversed(history)]
-        return crown(candidates, self.trainer, self.settings, workers, self.provenance())
+        if self.settings.heats > 1:  # Only the last few need all the final runs.
+            trial = Trial(self.trainer, self.settings.final_runs, "shortlist")
+            race = Race(trial, len(candidates).bit_length())
+            order = np.argsort(race.errors(candidates, workers).mean(axis=1), kind="stable")
+            candidates = [*dict.fromkeys(candidates[index] for index in order)][:SHORTLIST]
+        return crown(candidates, self.trainer, self.variator, workers, self.provenance())
 
 
 def _statistics(generation: int, programs: list[Program], fitness: np.ndarray) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from random import Random
 from pushopt.errors import InputError, blame
 from pushopt.interpreter import Program
 from pushopt.interpreter.instructions import INSTRUCTIONS
-from pushopt.interpreter.program import Tokens, instruction_name
+from pushopt.interpreter.program import Tokens, float_token, instruction_name
 from pushopt.settings.gp import Variation
 from pushopt.settings.language import Language
 
@@ -20,15 +20,26 @@ LEAN = """
     float.rand float.erc float.dup float.swap float.pop float.fromboolean float.frominteger
     integer.rand integer.erc integer.pop exec.if exec.iflt
 """
+# No length or position here is in the units of x, and no value is in those of f.
+EXTENDED = """
+    vector.leader vector.elite vector.mean vector.centre vector.centre vector.clip vector.clip
+    vector.step vector.step vector.jitter vector.nudge vector.scatter
+    vector.between vector.between vector.cross vector.either
+    step.fade step.success step.progress step.pace step.length step.axes step.stretch step.trend
+    step.mirror step.coast step.restart
+    float.taper float.taper float.bytime float.bytime float.bybudget float.bybudget float.bydim
+    float.bydim float.stride float.erc
+"""
+SETS = {
+    "paper": [name for name, declared in INSTRUCTIONS.items() if declared.paper],
+    "lean": LEAN.split(),
+    "extended": EXTENDED.split(),
+}
 
 
 def instruction_set(words: Sequence[str]) -> list[str]:
     """The instructions that a user's names, sets and families stand for."""
-    groups = {
-        "all": list(INSTRUCTIONS),
-        "lean": LEAN.split(),
-        "paper": [name for name, declared in INSTRUCTIONS.items() if declared.paper],
-    }
+    groups = SETS | {"all": list(INSTRUCTIONS)}
     for name, declared in INSTRUCTIONS.items():
         groups.setdefault(f"registered.{declared.family}", []).append(name)
     with blame("instructions"):
@@ -50,10 +61,12 @@ class RandomCode:
         name = random.choice(self.names)
         if name == "integer.erc":
             return str(random.choice(self.integers))
-        if name == "float.erc":
-            value = random.randrange(self.low, self.high) * self.settings.float_resolution
-            return repr(float(f"{value:.15g}"))
-        return name
+        return self.float_literal(random) if name == "float.erc" else name
+
+    def float_literal(self, random: Random) -> str:
+        return float_token(
+            random.randrange(self.low, self.high) * self.settings.float_resolution, 15
+        )
 
     def code(self, random: Random, points: int) -> Tokens:
         """An atom if `points` is 1, or else a list with that many points, counting itself."""

@@ -13,11 +13,15 @@ class Selector:
     def __init__(self, settings: Breeding, errors: np.ndarray) -> None:
         self.settings, self.errors = settings, errors
         self.fitness: list[float] = errors.mean(axis=1).tolist()
-        self._elites = [np.flatnonzero(column == column.min()) for column in errors.T]
+        self._margins = np.zeros(errors.shape[1])
+        if settings.selection == "epsilon-lexicase":  # La Cava et al., 2016.
+            finite = np.nan_to_num(errors)
+            self._margins = np.median(abs(finite - np.median(finite, axis=0)), axis=0)
+        self._elites = list(map(np.flatnonzero, (errors <= errors.min(axis=0) + self._margins).T))
 
     def pick(self, random: Random, child: int) -> int:
         """The index of a parent for child number `child`."""
-        if self.settings.selection == "lexicase":
+        if self.settings.selection != "tournament":
             return self._lexicase(random)
         size, radius = len(self.fitness), self.settings.geography_radius
         places = range(child - radius, child + radius) if radius else range(size)
@@ -29,5 +33,5 @@ class Selector:
         survivors = self._elites[first]
         for case in others:
             errors = self.errors[survivors, case]
-            survivors = survivors[errors == errors.min()]
+            survivors = survivors[errors <= errors.min() + self._margins[case]]
         return int(survivors[random.randrange(len(survivors))])

@@ -1,5 +1,6 @@
 """Making a program shorter and no worse."""
 
+from collections.abc import Callable
 from random import Random
 from typing import Protocol
 
@@ -30,7 +31,7 @@ def simplify(
     program: Program,
     fitness: Fitness,
     tries: int,
-    flatten: float,
+    shorten: Callable[[Random, Program], Program],
     seed: int,
     workers: Workers | None = None,
 ) -> Program:
@@ -42,7 +43,7 @@ def simplify(
     error, done, ahead = fitness(program), 0, 1
 
     def attempt(number: int) -> tuple[Program, float]:
-        shorter = shorten(Random(seed + number), program, flatten)
+        shorter = shorten(Random(seed + number), program)
         return shorter, fitness(shorter, error)
 
     while done < tries and program.size:

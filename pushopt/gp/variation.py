@@ -4,6 +4,7 @@ from collections.abc import Callable
 from random import Random
 
 from pushopt.gp.random_code import RandomCode
+from pushopt.gp.simplification import shorten
 from pushopt.interpreter import Program
 from pushopt.interpreter.program import Tokens, count_points
 
@@ -34,6 +35,10 @@ class Variator(RandomCode):
             points = random.randrange(self.settings.random_points)
         return self._replaced(parent, point, self.code(random, points))
 
+    def shorten(self, random: Random, program: Program) -> Program:
+        """One try at simplification."""
+        return shorten(random, program, self.settings.flatten)
+
     def _point(self, random: Random, program: Program) -> int:
         if not program.size:
             return 0
@@ -45,4 +50,7 @@ class Variator(RandomCode):
     def _replaced(self, parent: Program, point: int, code: Tokens) -> Program:
         """An empty parent has no point to replace, so the code becomes its only item."""
         child = parent.replace(point, code) if parent.size else Program(("(", *code, ")"))
+        return self._fitting(child, parent)
+
+    def _fitting(self, child: Program, parent: Program) -> Program:
         return child if child.size <= self.settings.max_points else parent

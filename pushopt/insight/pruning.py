@@ -46,7 +46,7 @@ def _straight_line(routine: Routine) -> list[str] | None:
 def _touches(token: str) -> set[str]:
     """The stacks that an atom reads or changes. One that draws a random number touches them all."""
     declared = INSTRUCTIONS.get(token)
-    if declared is None or "machine" in declared.asks_for:
+    if declared is None or {"machine", "history"} & {*declared.asks_for}:
         return {"any"}
     return {declared.family, *declared.needs, *declared.takes, declared.gives} - {""}
 

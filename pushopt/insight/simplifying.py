@@ -77,6 +77,7 @@ def _round(
 ) -> Optimiser:
     """Round 0 sweeps each program of the pool, and the others share out the random tries."""
     trial = Trial(trainer, options.runs, "simplify", number)
+    shorten = partial(simplification.shorten, flatten=Variation.flatten)
     for place, (program, _) in enumerate(version.routines):
         fitness = partial(_fitness, trial, version, place)
         if number == 0:
@@ -84,9 +85,7 @@ def _round(
         else:
             seed = derive("simplify", options.seed, number, place)
             tries = len(range(number - 1, options.tries, ROUNDS))
-            shorter = simplification.simplify(
-                program, fitness, tries, Variation.flatten, seed, workers
-            )
+            shorter = simplification.simplify(program, fitness, tries, shorten, seed, workers)
         version = version.with_program(place, shorter)
     return replace(version, routines=prune(version.routines))
 

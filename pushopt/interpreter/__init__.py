@@ -4,6 +4,7 @@ program        text, and the edits that a search makes to it
 instructions   one declaration for each instruction
 machine        the stacks' layout in memory
 stacks         the data stacks
+history        what a swarm remembers of its run
 control        the exec stack
 bodies         the frames of `vector.apply` and `vector.zip`
 code           programs as tables

@@ -19,6 +19,9 @@ CLOSE = -1
 NOOP = INSTRUCTIONS["exec.noop"].opcode
 INERT = frozenset(("(", ")", "exec.noop"))
 CONTROLS = frozenset(name for name, declared in INSTRUCTIONS.items() if declared.controls)
+RECALLS = frozenset(
+    name for name, declared in INSTRUCTIONS.items() if "history" in declared.asks_for
+)
 
 
 class Routine(NamedTuple):
@@ -39,6 +42,7 @@ class Code:
             draws = integers.start, integers.step, len(integers), low, high - low
             records.append((first, last, language.step_limit, *draws))
             first = last
+        self.recalls = any(not RECALLS.isdisjoint(program.tokens) for program, _ in routines)
         self.routines = np.array(records, ROUTINE)
         # One more point than the code has, to hold the rank at its end.
         self.points = np.zeros(first + 1, POINT)

@@ -17,6 +17,7 @@ from pushopt.compiled.lanes import LANES, Lanes, load, store, trimmed
 from pushopt.compiled.memory import Record, Row
 from pushopt.interpreter import stacks
 from pushopt.interpreter.control import separate
+from pushopt.interpreter.history import history_of
 from pushopt.interpreter.instructions import INSTRUCTIONS, Instruction
 
 
@@ -116,6 +117,8 @@ class Generator:
         values: dict[str, Any] = {"machine": self.machine, "literal": self.literal, "start": start}
         if "stack" in declared.asks_for:
             values["stack"] = self.stack(declared.family)
+        if "history" in declared.asks_for:
+            values["history"] = self.call(history_of, self.machine)
         return [values[name] for name in declared.asks_for]
 
     def each_block(self, declared: Instruction, arguments: list[Value]) -> None:

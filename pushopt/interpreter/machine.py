@@ -45,6 +45,33 @@ ROUTINE = layout(
 
 CODE = layout(points=TABLE, actions=TABLE)
 
+RECENT = 16  # How many values a new one is ranked among.
+ELITES = 16
+MOST_SHAPED = 128  # In more dimensions, a step's shape would be too slow to use and to learn.
+# See `history.py` and `instructions/adaptation.py`.
+HISTORY = layout(
+    used=np.int64,
+    budget=np.int64,
+    told=np.int64,  # How many values `recent` has been given.
+    recent=TABLE,
+    merit=np.float64,  # Of the latest point.
+    record=np.bool_,  # Whether it is the best of the elite.
+    elites=np.int64,
+    elite_values=(np.float64, ELITES),  # Best first.
+    elite_rows=(np.int64, ELITES),  # Where in `elite_points` each one is.
+    elite_points=TABLE,
+    size=np.float64,
+    stride=np.float64,
+    drawn=np.bool_,  # Whether this move has drawn a step.
+    tried=np.bool_,  # Whether the move to the latest point did.
+    mirrors=np.bool_,  # Whether the next draw is to be the opposite of the latest.
+    mirrored=np.bool_,  # Whether the latest was.
+    shaped=np.bool_,  # If not, `shape` stands for the identity, whatever it holds.
+    shape=TABLE,
+    rows=TABLE,
+)
+LATEST, CENTRE, SCALES, PATH, DRAW, SHAPED_DRAW, TRIED_DRAW, TRIED_SHAPED_DRAW, SCRATCH = range(9)
+
 # What the members of a swarm share.
 WORLD = layout(
     dim=np.int64,
@@ -53,6 +80,8 @@ WORLD = layout(
     code=CODE,
     inputs=TABLE,
     box=TABLE,  # The start box: rows LOWER and UPPER.
+    bounded=np.bool_,  # Whether points must stay in it.
+    history=np.int64,  # Its address.
     current_points=TABLE,
     best_points=TABLE,
     held=TABLE,  # Two rows for each frame.
@@ -100,6 +129,17 @@ class Machines:
         self.world["dim"], self.world["width"], self.world["members"] = dim, width, count
         for name in ("box", "current_points", "best_points", "held"):
             self.world[name] = table(getattr(self, name))
+
+        self.history = allocate((1,), HISTORY)
+        self.world["history"] = self.history.ctypes.data
+        self._remembered = {
+            "recent": allocate((1, RECENT)),
+            "elite_points": allocate((ELITES, width)),
+            "shape": allocate((dim + -dim % 4 if dim <= MOST_SHAPED else 0, width)),
+            "rows": allocate((SCRATCH + 1, width)),
+        }
+        for name, rows in self._remembered.items():
+            self.history[name] = table(rows)
 
     @staticmethod
     def bytes_needed(count: int, dim: int) -> int:

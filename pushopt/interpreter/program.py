@@ -63,6 +63,15 @@ def count_points(code: Tokens) -> int:
     return len(code) - code.count(")")
 
 
+def is_float(token: str) -> bool:
+    return bool(_FLOAT.fullmatch(token)) and not _INTEGER.fullmatch(token)
+
+
+def float_token(value: float, digits: int = 17) -> str:
+    """A float literal in its standard spelling, rounded to some significant digits."""
+    return repr(max(-limits.FLOAT, min(float(f"{value:.{digits}g}"), limits.FLOAT)))
+
+
 def parse(text: str) -> Program:
     """Read a program such as `(0.5 vector.wrand (vector.best vector.+))`."""
     tokens: list[str] = []
@@ -106,7 +115,7 @@ def _read_atom(word: str) -> str:
     if _INTEGER.fullmatch(name):
         return str(int(max(-limits.INTEGER - 1, min(float(name), limits.INTEGER))))
     if _FLOAT.fullmatch(name):
-        return repr(max(-limits.FLOAT, min(float(name), limits.FLOAT)))
+        return float_token(float(name))
     return instruction_name(word)
 
 

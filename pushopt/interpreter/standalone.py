@@ -8,15 +8,17 @@ import numpy as np
 
 from pushopt import limits
 from pushopt.compiled.jit import entry
-from pushopt.compiled.memory import record_at, table
+from pushopt.compiled.memory import record_at, row, table
 from pushopt.compiled.random import start_stream
 from pushopt.errors import InputError, blame
 from pushopt.interpreter.code import Code, Routine
+from pushopt.interpreter.history import forget
 from pushopt.interpreter.machine import CAPACITY, MACHINE, Machines
 from pushopt.interpreter.program import Program, parse
 from pushopt.interpreter.steps import NO_END, begin_routine, run_steps
 from pushopt.seeds import derive
 from pushopt.settings.language import Language
+from pushopt.settings.training import Task
 from pushopt.settings.values import whole
 
 Floats = Sequence[float]
@@ -47,7 +49,8 @@ def execute(
     """Run a program once on the given stacks, each bottom first, and return the stacks after it.
 
     `dim` defaults to the length of the vectors given, or to 1. The first two inputs, if there are
-    two, are the ends of the start box on every axis. The current and best points are the origin.
+    two, are the ends of the start box on every axis. The current and best points are the origin,
+    and the history is that of a run that has yet to begin.
     `language` may set `step_limit`, `integer_range`, `integer_resolution` and `float_range`.
     """
     routine = Routine(parse(text) if isinstance(text, str) else text, Language.of(language))
@@ -66,6 +69,7 @@ def execute(
     machines.world["code"], machines.world["inputs"] = code.tables, table(given)
     if len(given) >= 2:
         machines.box[:, :dim] = given[:2, None]
+    machines.world["bounded"], machines.history["budget"] = len(given) >= 2, Task.budget
     _fill(machine["integers"], np.clip(_saturated(integer), -limits.INTEGER - 1, limits.INTEGER))
     _fill(machine["floats"], _saturated(float))
     _fill(machine["booleans"], np.array(boolean, bool))
@@ -109,5 +113,6 @@ def _fill(stack: np.void, values: np.ndarray) -> None:
 def _run(address: int, seed: int) -> None:
     machine = record_at(address, MACHINE)
     start_stream(machine.random, seed, 0)
+    forget(machine, row(machine.world.current_points, 0))
     begin_routine(machine)
     run_steps(machine, NO_END)

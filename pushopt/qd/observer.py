@@ -34,10 +34,9 @@ class Observer:
         # A function that is only a descriptor is run too.
         others = [name for name in axes if name not in DESCRIPTORS and name not in trainer.cases]
         self.trainer = trainer
-        if others:
-            self.trainer = Trainer(
-                replace(settings, functions=(*(settings.functions or ()), *others))
-            )
+        if others or settings.budget_spread > 1:  # Curves compare only at one budget.
+            functions = *(settings.functions or ()), *others
+            self.trainer = Trainer(replace(settings, functions=functions, budget_spread=1))
             self.trainer.home_box = trainer.home_box
         self.trial = Trial(self.trainer, runs, *identity)
         self.trained = np.concatenate([self.trainer.cases[name] for name in trainer.cases])

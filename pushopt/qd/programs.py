@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from pushopt.benchmarks.suite import check_dimension
-from pushopt.gp.variation import Variator
+from pushopt.gp.linear import GENOMES
 from pushopt.gp.winner import crown
 from pushopt.interpreter import Program, parse
 from pushopt.qd.descriptors import (
@@ -36,7 +36,7 @@ class ProgramIlluminator(Illuminator, ProgramSearch):
 
     def __init__(self, settings: ProgramIllumination) -> None:
         ProgramSearch.__init__(self, settings)
-        self.variator = Variator(settings, self.trainer.language)
+        self.variator = GENOMES[settings.genome](settings, self.trainer.language)
         self.names = descriptor_names(settings.descriptors, settings.swarm, self.trainer.cases)
         for function, dim in product(
             set(self.names) - DESCRIPTORS.keys() - self.trainer.cases.keys(), settings.dims
@@ -107,6 +107,6 @@ class ProgramIlluminator(Illuminator, ProgramSearch):
             programs, workers
         )
         finalists = programs[np.argsort(-quality, kind="stable")[:FINALISTS]].tolist()
-        winner = crown(finalists, self.trainer, self.settings, workers, self.provenance())
+        winner = crown(finalists, self.trainer, self.variator, workers, self.provenance())
         self._fresh_quality = quality
         return winner

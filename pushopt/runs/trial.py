@@ -9,6 +9,7 @@ from pushopt import swarm
 from pushopt.benchmarks import Instance
 from pushopt.benchmarks.families import families
 from pushopt.benchmarks.problem import TARGET
+from pushopt.errors import InputError
 from pushopt.interpreter import Program
 from pushopt.interpreter.code import Routine, essence
 from pushopt.interpreter.program import Tokens
@@ -18,6 +19,7 @@ from pushopt.settings.training import Training
 from pushopt.swarm import Course, Optimiser
 
 LOWEST = -1e300  # In place of minus infinity, which would make a mean NaN beside a failed run.
+LEAST_GAIN = 0.01
 
 
 class Trainer:
@@ -27,6 +29,10 @@ class Trainer:
         self.settings, self.language = settings, settings.part(Language)
         self.families = families(settings.functions, settings.dims, settings.problem)
         self.known_minima = all(family.known_minimum for family in self.families)
+        if settings.fitness == "gain" and not self.known_minima:
+            raise InputError(
+                "fitness by gain needs each problem's minimum; or give --fitness error"
+            )
         self.compiled = all(family.compiled for family in self.families)
         # A case is one function, in all its dimensions.
         names = [family.name for family in self.families]
@@ -65,7 +71,8 @@ class Trial:
                 Instance.plain(family.make(seed, seed % 10**6), seed, trainer.home_box)
                 for seed in seeds
             )
-            self.courses.append(Course([instance.transformed(settings) for instance in plain]))
+            varied = (each.transformed(settings).allotted(settings.budget_spread) for each in plain)
+            self.courses.append(Course(list(varied)))
         self._known: dict[Tokens, np.ndarray] = {}
         self._exceeded: dict[Tokens, float] = {}
 
@@ -104,15 +111,33 @@ class Trial:
         errors = np.full((len(self.courses), self.runs), math.inf)
         # Only errors that cannot be negative, in cases of equal weight, can be given up on early.
         # The margin keeps rounding from ever deciding which programs are cut short.
-        even = trainer.known_minima and len(set(map(len, trainer.cases.values()))) == 1
+        even = len(set(map(len, trainer.cases.values()))) == 1
+        even &= trainer.known_minima and trainer.settings.fitness == "error"
         allowance = ceiling * errors.size * (1 + 1e-9) if even else math.inf
         for index, course in enumerate(self.courses):
-            found = swarm.run(
-                optimiser, course, trainer.settings.budget, allowance=allowance
-            ).errors
-            if trainer.families[index].known_minimum:
-                found[found <= TARGET] = 0
-            errors[index] = np.maximum(found, LOWEST)
+            errors[index] = found = self.course_errors(optimiser, course, index, allowance)
             if allowance < math.inf and (allowance := allowance - found.sum()) < 0:
                 break
         return errors
+
+    def course_errors(
+        self, optimiser: Optimiser, course: Course, family: int, allowance: float = math.inf
+    ) -> np.ndarray:
+        """The errors on some instances of a family, on the scale that the settings ask for."""
+        settings = self.trainer.settings
+        errors = swarm.run(optimiser, course, settings.budget, allowance=allowance).errors
+        if settings.fitness == "gain":
+            return shortfall(errors, [instance.typical_error for instance in course.instances])
+        if self.trainer.families[family].known_minimum:
+            errors[errors <= TARGET] = 0
+        return np.maximum(errors, LOWEST)
+
+
+def shortfall(errors: np.ndarray, typical_errors: list[float]) -> np.ndarray:
+    """log₁₀(1 + 20 / g), where g is the decades gained on a random point.
+
+    To gain twice as much counts about the same on a sphere, where ten decades can be had, as on a
+    plateau with a tenth of one.
+    """
+    decades = np.log10(np.maximum(typical_errors / np.maximum(errors, TARGET), 1))
+    return np.log10(1 + 20 / (decades + LEAST_GAIN))

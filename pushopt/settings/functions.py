@@ -10,6 +10,11 @@ SUITES = {
     "paper": [f"F{number}" for number in (1, 9, 12, 13, 14, 15, 18, 21, 24)],
     "cec2005": [f"F{number}" for number in range(1, 26)],
     "bbob": [f"BBOB{number}" for number in range(1, 25)],
+    "unseen": [f"F{number}" for number in (4, 5, 7, 8, 11, *range(15, 26))],
+    "generated": [
+        *("bowl", "trough", "valley", "crease", "ripples", "rugged"),
+        *("basins", "blend", "noisy", "terraced", "remote"),
+    ],
 }
 
 
@@ -22,7 +27,9 @@ def function_number(name: Any) -> int:
 
 
 def function_name(word: Any) -> str:
-    """The standard name of a CEC 2005 or BBOB function."""
+    """The standard name of a CEC 2005 or BBOB function, or of a generated family."""
+    if (name := str(word).strip().lower()) in SUITES["generated"]:
+        return name
     match = re.fullmatch(r"bbob[-_]?f?0?([0-9]{1,2})", str(word).strip().lower())
     name = f"BBOB{match[1]}" if match else f"F{function_number(word)}"
     if match and name not in SUITES["bbob"]:

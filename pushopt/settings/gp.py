@@ -19,8 +19,13 @@ class Variation(Settings):
     instructions: tuple[str, ...] = setting(
         ("paper",),
         WORDS,
-        "What random code is made of: instructions, the sets paper, lean and all, or "
+        "What random code is made of: instructions, the sets paper, lean, extended and all, or "
         "registered.T for a stack's. One that is named twice is drawn twice as often.",
+    )
+    genome: str = setting(
+        "tree",
+        choice("tree", "linear"),
+        "Programs are nested lists, or flat ones that gain and lose instructions anywhere (UMAD).",
     )
     max_points: int = setting(100, whole(1, limits.POINTS), "Largest size of a program.")
     random_points: int = setting(50, whole(1, limits.POINTS), "Largest size of random code.")
@@ -33,6 +38,12 @@ class Variation(Settings):
     fair_range: float = setting(
         0.3, real(0, 10), "How far fair mutation may change a size, as a share of it."
     )
+    umad_rate: float = setting(
+        0.04, real(1e-3, 1), "Chance of an addition at each place of a linear genome."
+    )
+    perturbation: float = setting(
+        35.0, PERCENT, "Percentage of a linear genome's mutations that only rescale literals."
+    )
     node_selection: str = setting(
         "uniform",
         choice("uniform", "size-tournament"),
@@ -43,15 +54,21 @@ class Variation(Settings):
         20.0, PERCENT, "Percentage of simplification tries that flatten a list; the rest delete."
     )
     final_tries: int = setting(1000, TRIES, "Simplification tries for the winner.")
+    tuning: int = setting(0, TRIES, "Rounds of CMA-ES on the winner's float literals.")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Breeding(Settings):
     generations: int = setting(50, whole(1, limits.ROUNDS), "Generations, counting the random one.")
     population: int = setting(200, whole(1, limits.POPULATION), "Programs in a generation.")
+    heats: int = setting(
+        1,
+        whole(1, 20),
+        "Parts that a generation's runs are raced in. Half of the programs leave after each.",
+    )
     selection: str = setting(
         "tournament",
-        choice("tournament", "lexicase"),
+        choice("tournament", "lexicase", "epsilon-lexicase"),
         "How parents are picked. Lexicase takes each function as one case.",
     )
     tournament: int = setting(5, TOURNAMENT, "Programs in a tournament.")

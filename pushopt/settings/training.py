@@ -1,19 +1,23 @@
 """What a search trains its programs on."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Self
 
 from pushopt import limits
 from pushopt.errors import InputError
 from pushopt.settings.declaration import Settings, setting
 from pushopt.settings.functions import FUNCTIONS
 from pushopt.settings.language import Language
+from pushopt.settings.presets import PRESET_TASK, PRESETS
 from pushopt.settings.problems import PROBLEMS, Supplied
 from pushopt.settings.swarm import Membership
-from pushopt.settings.values import SWITCH, interval, real, several, whole
+from pushopt.settings.values import SWITCH, choice, interval, real, several, whole
 
 DIMENSIONS = several(whole(1, limits.DIMENSIONS))
 BUDGET = whole(1, limits.BUDGET)
 RUNS = whole(1, limits.RUNS)
+FEWEST_FINAL_RUNS = 50
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +43,8 @@ class Subjects(Seeded):
     functions: tuple[str, ...] | None = setting(
         None,
         FUNCTIONS,
-        "F1 to F25, BBOB1 to BBOB24, or the suite paper, cec2005 or bbob.",
+        "F1 to F25, BBOB1 to BBOB24, a generated family, or the suite paper, cec2005, unseen, "
+        "bbob or generated.",
         alias="function",
     )
     dims: tuple[int, ...] = setting(
@@ -58,20 +63,49 @@ class Subjects(Seeded):
 @dataclass(frozen=True, kw_only=True)
 class Task(Subjects):
     budget: int = setting(1000, BUDGET, "Starting points and moves in one optimisation run.")
+    budget_spread: float = setting(
+        1.0, real(1, 1000), "Each run's budget is drawn from within this factor of the one given."
+    )
+    fitness: str = setting(
+        "error",
+        choice("error", "gain"),
+        "Score a run by its error, or by the decades that it gains, which treats functions alike.",
+    )
     runs: int = setting(
         10, RUNS, "Optimisation runs that score a program, per function and dimension."
     )
     final_runs: int = setting(
         50,
-        whole(50, limits.RUNS),
-        "Fresh runs that choose the winner, and as many again that give its reported error.",
+        RUNS,
+        "Fresh runs per function and dimension that choose the winner, and as many again that "
+        "give its reported error. There must be 50 in all.",
     )
 
 
 @dataclass(frozen=True, kw_only=True)
 class Training(Language, Transformation, Membership, Task):
+    preset: str = setting(
+        "paper",
+        choice(*PRESETS),
+        "Defaults for the other settings: the paper's method, or a search for general optimisers.",
+    )
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> Self:
+        values = cls.read(given)
+        preset = PRESETS[values.get("preset", cls.preset)]
+        if {"functions", "problem"} & values.keys():
+            preset = {name: value for name, value in preset.items() if name not in PRESET_TASK}
+        own = {declared.name for declared in fields(cls)}
+        return super().of({name: preset[name] for name in own & preset.keys()} | values)
+
     def check(self) -> None:
         super().check()
+        families = len(self.functions or ()) * len(self.dims) + len(self.problem or ())
+        if self.final_runs * families < FEWEST_FINAL_RUNS:
+            raise InputError(
+                f"final-runs: the winner must be chosen on {FEWEST_FINAL_RUNS} runs or more"
+            )
         check_budget(self.swarm, self.budget)
 
 

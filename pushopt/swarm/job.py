@@ -20,7 +20,7 @@ from pushopt.swarm.state import INSTANCE, ORDERS, OUTCOME, SWARM
 from pushopt.swarm.watching import BEHAVIOUR
 
 QUOTA = 5_000_000  # At worst, about a tenth of a second.
-SWARMS_KEPT = 3  # By each thread: enough to train in 10, 30 and 50-D without allocating.
+SWARMS_KEPT = 4  # By each thread: enough to train in that many dimensions without allocating.
 
 
 class Course:
@@ -37,8 +37,8 @@ class Course:
             call = (0, 0, False)
             if isinstance(objective, Objective):
                 call = objective.address, objective.data, objective.repeatable
-            view = problem.bounded, problem.target, instance.gain, instance.bias, table(own_rows)
-            records.append((instance.seed, *call, *view))
+            view = problem.bounded, problem.target, instance.gain, instance.bias
+            records.append((instance.seed, *call, *view, instance.allotment, table(own_rows)))
         self.records = np.array(records, INSTANCE)
         self.table = table(self.records)
         self.asks = not self.records["objective"].all()
@@ -109,6 +109,7 @@ class Job:
             "budget": budget,
             "draws": optimiser.assignment == "move" and len(optimiser.routines) > 1,
             "ranks": optimiser.feedback == "rank",
+            "recalls": self.code.recalls,
             "allowance": allowance,
             "quota": QUOTA,
             "fuel": NO_END,

@@ -6,18 +6,17 @@ let Python notice Ctrl-C, to ask for a value, or to be looked at. No result depe
 
 import math
 
-import numpy as np
-
 from pushopt import limits
 from pushopt.compiled.jit import entry, inline
 from pushopt.compiled.lanes import blocks, copy, everywhere, load, store, where
 from pushopt.compiled.memory import Record, Row, address_of, call_at, item, record_at, row
 from pushopt.compiled.random import below, start_stream, uniform_block
+from pushopt.interpreter.history import forget, history_of, rank, remember
 from pushopt.interpreter.machine import MACHINE, ROUTINE, start_box
 from pushopt.interpreter.stacks import kept, peek_vector, push, push_float, push_vector
 from pushopt.interpreter.steps import begin_routine, reset, run_steps, steps_taken
 from pushopt.swarm import state
-from pushopt.swarm.state import INSTANCE, LOWER, OUTCOME, RECENT, SWARM, UPPER
+from pushopt.swarm.state import INSTANCE, LOWER, OUTCOME, SWARM, UPPER
 from pushopt.swarm.watching import BEHAVIOUR, STRIDE, watch_move
 
 EVALUATION_STEPS = 10  # The work that an evaluation counts as.
@@ -77,12 +76,14 @@ def advance(address: int, answered: bool, answer: float) -> int:
 @inline
 def _begin_run(swarm: Record, instance: Record) -> None:
     swarm.member, swarm.iteration, swarm.best_error = 0, -1, math.inf
-    swarm.told = swarm.mark = swarm.improvements = swarm.strays = 0
+    swarm.mark = swarm.improvements = swarm.strays = 0
     for axis in range(len(swarm.visits)):
         swarm.visits[axis] = 0
     start_stream(swarm.random, instance.seed, 0)
     start_stream(swarm.noise, instance.seed, 1)
     machine = item(swarm.machines, 0, MACHINE)
+    swarm.budget = max(swarm.machines.length, int(swarm.orders.budget * instance.allotment))
+    history_of(machine).budget = swarm.budget
     lower, upper = start_box(machine)
     copy(row(instance.rows, LOWER), lower, machine.world.width)
     copy(row(instance.rows, UPPER), upper, machine.world.width)
@@ -102,6 +103,9 @@ def _place(swarm: Record, instance: Record, machine: Record, point: Row) -> None
         for start in blocks(world.width):
             low, high = load(lower, start), load(upper, start)
             store(point, start, low + (high - low) * uniform_block(swarm.random))
+    world.bounded = instance.bounded
+    if not machine.member:
+        forget(machine, point)
     copy(point, row(world.best_points, machine.member), world.width)
     row(swarm.best_values, 0)[machine.member] = math.inf
     push_vector(machine, point)
@@ -168,10 +172,14 @@ def _feed_back(swarm: Record, machine: Record, point: Row, value: float) -> None
     best_values, best = row(swarm.best_values, 0), row(machine.world.best_points, machine.member)
     swarm.value = value
     improved = value <= best_values[machine.member]  # Never for NaN.
-    if math.isnan(value):
-        push(machine.floats, limits.FLOAT)
-    else:
-        push_float(machine, _rank(swarm, value) if swarm.orders.ranks else value)
+    orders, feedback = swarm.orders, value
+    if orders.ranks or orders.recalls:
+        standing = rank(history_of(machine), value)
+        feedback = standing if orders.ranks else value
+    if orders.recalls:
+        history_of(machine).used = orders.used + 1
+        remember(machine, point, value)
+    push_float(machine, limits.FLOAT if math.isnan(value) else feedback)
     push(machine.booleans, improved)
     if improved:
         swarm.improvements += value < best_values[machine.member] < math.inf
@@ -179,17 +187,6 @@ def _feed_back(swarm: Record, machine: Record, point: Row, value: float) -> None
         copy(point, best, machine.world.width)
     else:
         push_vector(machine, best)
-
-
-@inline
-def _rank(swarm: Record, value: float) -> float:
-    """The share of the swarm's recent values below this one, which then joins them."""
-    count, lower = min(swarm.told, RECENT), 0
-    for index in range(count):
-        lower += swarm.recent[np.uint64(index)] < value
-    swarm.recent[swarm.told % RECENT] = value
-    swarm.told += 1
-    return lower / max(count, 1)
 
 
 @inline
@@ -206,7 +203,7 @@ def _next_turn(swarm: Record, instance: Record, inside: bool) -> None:
         if orders.used == row(orders.marks, 0)[swarm.mark]:
             row(orders.curves, orders.run)[swarm.mark] = swarm.best_error
             swarm.mark += 1
-        over = orders.used == orders.budget or swarm.best_error <= instance.target
+        over = orders.used == swarm.budget or swarm.best_error <= instance.target
     if over:
         _end_run(swarm, instance)
     elif swarm.member == swarm.machines.length:

@@ -2,12 +2,9 @@
 
 import numpy as np
 
-from pushopt.compiled.lanes import LANES
 from pushopt.compiled.memory import TABLE, layout
 from pushopt.compiled.random import STREAM
 from pushopt.swarm.watching import VISITS
-
-RECENT = 2 * LANES  # How many values `rank` feedback compares with.
 
 # One optimisation run. See `benchmarks.Instance`.
 INSTANCE = layout(
@@ -19,6 +16,7 @@ INSTANCE = layout(
     target=np.float64,
     gain=np.float64,
     bias=np.float64,
+    allotment=np.float64,
     rows=TABLE,
 )
 # The optimiser's box, the map to the problem's coordinates, and the problem's own box.
@@ -37,6 +35,7 @@ ORDERS = layout(
     budget=np.int64,
     draws=np.bool_,  # Whether a routine is drawn for every move.
     ranks=np.bool_,  # Whether the feedback is `rank`.
+    recalls=np.bool_,  # Whether a program uses the history.
     allowance=np.float64,  # The remaining runs are skipped once the errors add up to more.
     quota=np.int64,  # The work after which a call pauses, in steps × dimensions.
     fuel=np.int64,  # The steps after which it pauses even in mid-move.
@@ -67,7 +66,6 @@ SWARM = layout(
     improvements=np.int64,
     strays=np.int64,  # Free moves out of the box since the last one inside it.
     mark=np.int64,  # The next one.
-    told=np.int64,  # How many values `recent` has been given.
-    recent=(np.float64, RECENT),
+    budget=np.int64,  # Of this run.
     visits=VISITS,
 )

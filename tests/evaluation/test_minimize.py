@@ -234,3 +234,14 @@ def test_a_search_that_a_callback_stopped_stays_stopped(optimiser):
     }
     first, again = minimize(bowl, BOX, **settings), minimize(pytest.fail, BOX, **settings)
     assert first.nfev == again.nfev < 1000 and "from the log" in again.message
+
+
+def test_a_log_outlasts_changes_to_a_budget_that_the_optimiser_plans_by():
+    text = "(vector.leader 1.0 2.0 float.taper vector.jitter vector.clip)"
+    options = {"optimiser": Optimiser.from_text(text), "seed": 1, "log": "log.jsonl"}
+    first, second, third = (minimize(bowl, BOX, budget=n, **options) for n in (20, 50, 90))
+    assert (third.x_history[:50] == second.x_history).all() and third.nfev == 90
+    assert (minimize(pytest.fail, BOX, budget=90, **options).x_history == third.x_history).all()
+    assert minimize(pytest.fail, BOX, budget=20, **options).fun == first.fun
+    steps = np.abs(np.diff(third.x_history[:, 1]))
+    assert steps[20:25].mean() > 3 * steps[16:19].mean()  # With more left, it looks further again.

@@ -1,5 +1,6 @@
 import math
 from collections import Counter
+from functools import partial
 from random import Random
 
 import numpy as np
@@ -9,7 +10,7 @@ from scipy import stats
 
 from pushopt.gp.random_code import instruction_set
 from pushopt.gp.selection import Selector
-from pushopt.gp.simplification import simplify
+from pushopt.gp.simplification import shorten, simplify
 from pushopt.gp.variation import Variator
 from pushopt.interpreter import parse
 from pushopt.interpreter.program import count_points
@@ -110,11 +111,14 @@ def trial():
 
 def test_simplification_strips_what_does_nothing_at_any_number_of_workers():
     bloated = parse(f"(true (exec.noop (boolean.not)) {CLIMBER} false ((boolean.and)))")
-    alone = simplify(bloated, trial().fitness, 300, 20, seed=1)
+    alone = simplify(bloated, trial().fitness, 300, partial(shorten, flatten=20), seed=1)
     assert alone.size <= parse(CLIMBER).size
     assert trial().fitness(alone) <= trial().fitness(bloated)
     with Workers(3) as workers:
-        assert simplify(bloated, trial().fitness, 300, 20, 1, workers) == alone
+        assert (
+            simplify(bloated, trial().fitness, 300, partial(shorten, flatten=20), 1, workers)
+            == alone
+        )
 
 
 def test_a_ceiling_cuts_short_only_programs_that_are_above_it():

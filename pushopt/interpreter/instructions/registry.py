@@ -22,6 +22,7 @@ from pushopt.compiled.jit import Function, inline
 
 SUPPLIED = (
     "machine",
+    "history",  # The swarm keeps one only if a program has an instruction that asks for it.
     "stack",  # The one that the instruction's name begins with.
     "literal",  # The number written in the program.
     "start",  # The first component of the block.

@@ -1,0 +1,127 @@
+"""Families of problems drawn at random from the basic shapes, to train general optimisers on.
+
+Every run gets its own optimum, stretch and rotation, so there is nothing about one to learn. No
+constant of CEC 2005 or BBOB is used.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import Generator
+
+from pushopt.benchmarks.landscape import MOST_DIMENSIONS, Part, landscape
+from pushopt.benchmarks.problem import Objective, Problem, noise_stream
+from pushopt.benchmarks.shapes import Shape
+from pushopt.errors import InputError
+
+EDGE = 5.0  # The box is [−5, 5] on every axis.
+ROTATED = 0.8  # The share of problems. The rest keep their axes, as many real ones do.
+ON_BOUNDS = 0.1  # The share whose optimum lies on some of the bounds.
+# For each shape, the range of scales at which the box shows its character.
+SCALES = {
+    Shape.SPHERE: (1, 10),
+    Shape.LARGEST: (1, 10),
+    Shape.RASTRIGIN: (0.3, 2),
+    Shape.WEIERSTRASS: (0.02, 0.15),
+    Shape.GRIEWANK: (5, 100),
+    Shape.ACKLEY: (1, 8),
+    Shape.ROSENBROCK: (0.4, 10),
+    Shape.GRIEWANK_ROSENBROCK: (0.3, 1),
+    Shape.SCHAFFER: (1, 15),
+}
+VALLEYS = Shape.ROSENBROCK, Shape.GRIEWANK_ROSENBROCK  # Lowest at 1, not at 0.
+RIPPLED = Shape.RASTRIGIN, Shape.RASTRIGIN, Shape.GRIEWANK, Shape.ACKLEY
+RUGGED = Shape.WEIERSTRASS, Shape.SCHAFFER, Shape.GRIEWANK_ROSENBROCK, Shape.ACKLEY
+
+
+class Draft:
+    """The random choices of one problem."""
+
+    def __init__(self, dim: int, seed: int) -> None:
+        self.dim, self.random = dim, np.random.default_rng(seed)
+        self.rotated = self.random.random() < ROTATED
+        self.optimum = self.point()
+        if self.random.random() < ON_BOUNDS:
+            pushed = self.random.random(dim) < self.random.random()
+            self.optimum[pushed] = np.copysign(EDGE, self.optimum[pushed])
+
+    def point(self) -> np.ndarray:
+        return self.random.uniform(-EDGE, EDGE, self.dim)
+
+    def between(self, low: float, high: float) -> float:
+        """A log-uniform draw."""
+        return float(low * (high / low) ** self.random.random())
+
+    def part(self, *shapes: Shape, ratio: tuple[float, float] = (1, 5)) -> Part:
+        """One of the shapes, with a `ratio` of its longest axis to its shortest."""
+        random, dim = self.random, self.dim
+        shape = shapes[random.integers(len(shapes))]
+        # The power makes a few axes long, or a few short, or spreads them evenly.
+        shares = random.permutation(np.linspace(0, 1, dim) ** self.between(0.2, 5))
+        stretch = self.between(*ratio) ** (shares - shares.mean())
+        matrix = _rotation(random, dim) if self.rotated else np.eye(dim)
+        matrix = matrix * stretch * self.between(*SCALES[shape])
+        return Part(shape, self.optimum, matrix, offset=shape in VALLEYS)
+
+    def blend(self, *shapes: Shape) -> list[Part]:
+        """Several basins, of which the first is the deepest."""
+        parts = [
+            replace(self.part(*shapes, ratio=(1, 10)), reach=self.between(0.7, 2.5))
+            for _ in range(self.random.integers(3, 9))
+        ]
+        return [parts[0], *(replace(part, centre=self.point()) for part in parts[1:])]
+
+    def anything(self) -> list[Part]:
+        """One shape of any kind, or a blend."""
+        if self.random.random() < 0.4:
+            return self.blend(*Shape)
+        return [self.part(Shape.SPHERE, *Shape, ratio=(1, 30))]
+
+
+def _rotation(random: Generator, dim: int) -> np.ndarray:
+    q, r = np.linalg.qr(random.standard_normal((dim, dim)))
+    return q * np.sign(np.diag(r))
+
+
+RECIPES: dict[str, Callable[[Draft], Objective]] = {
+    "bowl": lambda draft: landscape([draft.part(Shape.SPHERE, ratio=(1, 20))]),
+    "trough": lambda draft: landscape([draft.part(Shape.SPHERE, ratio=(20, 2000))]),
+    "valley": lambda draft: landscape([draft.part(Shape.ROSENBROCK, ratio=(1, 2))]),
+    "crease": lambda draft: landscape([draft.part(Shape.LARGEST, ratio=(1, 30))]),
+    "ripples": lambda draft: landscape([draft.part(*RIPPLED)]),
+    "rugged": lambda draft: landscape([draft.part(*RUGGED)]),
+    "basins": lambda draft: landscape(draft.blend(Shape.SPHERE, *RIPPLED)),
+    "blend": lambda draft: landscape(draft.blend(*Shape)),
+    "noisy": lambda draft: landscape(draft.anything(), noise=draft.between(0.03, 0.6)),
+    "terraced": lambda draft: landscape(draft.anything(), rounded=True),
+    "remote": lambda draft: landscape(draft.anything()),
+}
+
+
+def check_dimension(name: str, dim: int) -> None:
+    if not 2 <= dim <= MOST_DIMENSIONS:
+        raise InputError(f"{name} exists only in 2 to {MOST_DIMENSIONS} dimensions, not {dim}")
+
+
+def make(name: str, dim: int, seed: int, run: int) -> Problem:
+    """The problem of a family that a seed stands for."""
+    draft = Draft(dim, seed)
+    objective = RECIPES[name](draft)
+    lower, upper = outer_box = np.full(dim, -EDGE), np.full(dim, EDGE)
+    if name == "remote":  # It has no bounds, and starts in a part of the box.
+        width = 2 * EDGE * draft.between(0.25, 0.6)
+        lower = draft.random.uniform(-EDGE, EDGE - width, dim)
+        upper = lower + width
+    return Problem(
+        name=name,
+        objective=objective,
+        lower=lower,
+        upper=upper,
+        outer_box=outer_box,
+        bounded=name != "remote",
+        native=True,
+        optimum=draft.optimum,
+        bias=0.0,
+        noise=noise_stream(seed),
+    )

@@ -1,0 +1,35 @@
+"""Tuning a program's float literals with CMA-ES, on their logarithms."""
+
+import numpy as np
+
+from pushopt.interpreter import Program
+from pushopt.interpreter.program import float_token, is_float
+from pushopt.runs.trial import Trainer, Trial
+from pushopt.runs.workers import Workers
+from pushopt.seeds import derive
+from pushopt.strategies import cma_strategy
+
+POPULATION = 20
+DEVIATION = 0.25
+
+
+def tune(program: Program, trainer: Trainer, rounds: int, workers: Workers) -> Program:
+    """Every round has fresh instances, so the result is the strategy's mean, not its luckiest."""
+    places = [place for place, token in enumerate(program.tokens) if is_float(token)]
+    if not (places and rounds):
+        return program
+
+    def scaled(logarithms: np.ndarray) -> Program:
+        tokens = list(program.tokens)
+        for place, factor in zip(places, np.exp(logarithms), strict=True):
+            tokens[place] = float_token(float(tokens[place]) * factor, 3)
+        return Program(tuple(tokens))
+
+    random = np.random.default_rng(derive("tune", trainer.settings.seed))
+    strategy = cma_strategy(np.zeros(len(places)), DEVIATION, random, popsize=POPULATION)
+    means = []
+    for number in range(rounds):
+        trial, points = Trial(trainer, trainer.settings.runs, "tune", number), strategy.ask()
+        strategy.tell(points, workers.map(trial.fitness, [scaled(point) for point in points]))
+        means.append(strategy.mean.copy())
+    return scaled(np.mean(means[2 * rounds // 3 :], axis=0))  # The mean itself wanders with noise.

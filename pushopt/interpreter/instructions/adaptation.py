@@ -1,0 +1,227 @@
+"""A centre and a random step, each part of which learns only if a program tells it to.
+
+A step is width × size × scales × (z @ shape), for a standard normal draw z. The path is a fading
+sum of the draws, weighted by their merit. The rules are one-sample forms of those in evolution
+strategies: natural gradients (Wierstra et al., 2014), cumulative step-size adaptation (Hansen and
+Ostermeier, 2001) and matrix adaptation (Beyer and Sendhoff, 2017). Each takes its rate from the
+float stack, in a unit that allows for the dimension.
+"""
+
+import math
+
+from pushopt.compiled.jit import inline, outline
+from pushopt.compiled.lanes import Lanes, axes, blocks, fused, load, store, times, trimmed, where
+from pushopt.compiled.memory import Record, Row, row
+from pushopt.compiled.random import normal_block, uniform
+from pushopt.interpreter.history import forget, history_of, path_rate
+from pushopt.interpreter.instructions.registry import instruction
+from pushopt.interpreter.instructions.sampling import box_width, clip
+from pushopt.interpreter.instructions.vectors import dot_product, random_in_box
+from pushopt.interpreter.machine import (
+    CENTRE,
+    DRAW,
+    LATEST,
+    PATH,
+    SCALES,
+    SCRATCH,
+    SHAPED_DRAW,
+    TRIED_DRAW,
+    TRIED_SHAPED_DRAW,
+)
+from pushopt.interpreter.stacks import peek_vector, saturate
+
+SMALLEST = 1e-15  # Of a size or a scale. Any less is lost in rounding.
+
+
+@inline
+def _within(value: Lanes, low: float, high: float) -> Lanes:
+    return where(value > low, where(value < high, value, high), low)
+
+
+@inline
+def _grown(value: Lanes, change: Lanes) -> Lanes:
+    """About value × exp(change): opposite changes cancel, and none more than triples it."""
+    half = _within(0.5 * change, -0.5, 0.5)
+    return value * (1.0 + half) / (1.0 - half)
+
+
+@inline
+def _resize(history: Record, change: float) -> None:
+    history.size = _within(_grown(history.size, change), SMALLEST, 1.0)
+
+
+@instruction("vector.centre", "float -> vector", paper=False)
+def centre(machine: Record, history: Record, start: int, f: float) -> Lanes:
+    """Moves the centre f × merit / √D of the way to the latest point, within the bounds, and pushes
+    it. It begins at the first point."""
+    rows, share = history.rows, f * history.merit / math.sqrt(machine.world.dim)
+    old = load(row(rows, CENTRE), start)
+    new = saturate(clip(machine, start, old + share * (load(row(rows, LATEST), start) - old)))
+    store(row(rows, CENTRE), start, new)
+    return new
+
+
+@instruction("vector.step", "float ->", needs="vector", paper=False)
+def add_step(machine: Record, history: Record, f: float) -> None:
+    """Adds f times a fresh random step to the top vector. At first the step is normal, with a
+    deviation of a quarter of the box. The `step.` instructions change that."""
+    _draw(machine)
+    vector, rows = peek_vector(machine, 0), history.rows
+    for start in blocks(machine.world.width):
+        step = load(row(rows, SCALES), start) * load(row(rows, SHAPED_DRAW), start)
+        moved = load(vector, start) + (f * history.size) * box_width(machine, start) * step
+        store(vector, start, saturate(moved))
+
+
+@outline
+def _draw(machine: Record) -> None:
+    history, world = history_of(machine), machine.world
+    draw, shaped = row(history.rows, DRAW), row(history.rows, SHAPED_DRAW)
+    for start in blocks(world.width):
+        if history.mirrors:
+            store(draw, start, 0.0 - load(row(history.rows, TRIED_DRAW), start))
+        else:
+            store(draw, start, trimmed(normal_block(machine.random), start, world.dim))
+    history.mirrored, history.mirrors = history.mirrors, False
+    _shape(machine, draw, shaped)
+    history.drawn = True
+    if history.shaped and not SMALLEST**2 < dot_product(machine, shaped, shaped) < SMALLEST**-2:
+        history.shaped = False  # It has degenerated.
+
+
+@outline
+def _shape(machine: Record, vector: Row, result: Row) -> None:
+    history = history_of(machine)
+    for start in blocks(machine.world.width):
+        block = times(vector, history.shape, start) if history.shaped else load(vector, start)
+        store(result, start, block)
+
+
+@instruction("step.mirror", "float ->", paper=False)
+def mirror(machine: Record, history: Record, f: float) -> None:
+    """With probability f, makes the next step the opposite of the latest, unless that was one."""
+    history.mirrors = history.tried and not history.mirrored and uniform(machine.random) < f
+
+
+@instruction("step.coast", "float ->", paper=False)
+def coast(machine: Record, history: Record, f: float) -> None:
+    """Moves the centre a little way along the path, as momentum would."""
+    rows, share = history.rows, 0.2 * f * history.size * path_rate(machine)
+    _shape(machine, row(rows, PATH), row(rows, SCRATCH))
+    for start in blocks(machine.world.width):
+        step = load(row(rows, SCALES), start) * load(row(rows, SCRATCH), start)
+        moved = load(row(rows, CENTRE), start) + share * box_width(machine, start) * step
+        store(row(rows, CENTRE), start, saturate(moved))
+
+
+@instruction("step.fade", "float ->", paper=False)
+def fade(history: Record, f: float) -> None:
+    """Shrinks the step at a pace that would come to 10f powers of e over the whole budget."""
+    _resize(history, -10.0 * f / history.budget)
+
+
+@instruction("step.success", "float ->", paper=False)
+def follow_success(machine: Record, history: Record, f: float) -> None:
+    """Grows the step after a new best point and shrinks it otherwise, so that it holds steady when
+    f / 5 of the moves succeed."""
+    _resize(history, _surprise(machine, history, f))
+
+
+@instruction("float.stride", "float -> float", paper=False)
+def stride(machine: Record, history: Record, f: float) -> float:
+    """A number that begins at 1, and is changed as `step.success` changes the step."""
+    history.stride = _within(_grown(history.stride, _surprise(machine, history, f)), SMALLEST, 10.0)
+    return history.stride
+
+
+@inline
+def _surprise(machine: Record, history: Record, f: float) -> float:
+    return (history.record - 0.2 * f) / math.sqrt(machine.world.dim + 1.0)
+
+
+@instruction("step.pace", "float ->", paper=False)
+def follow_path(machine: Record, history: Record, f: float) -> None:
+    """Grows the step if the good ones lately agree in direction, and shrinks it if they cancel."""
+    if history.tried:
+        path = row(history.rows, PATH)
+        excess = dot_product(machine, path, path) / machine.world.dim - 1.0
+        _resize(history, 2.0 * f * path_rate(machine) * excess)
+
+
+@instruction("step.progress", "float ->", paper=False)
+def follow_merit(machine: Record, history: Record, f: float) -> None:
+    """Grows the step if the latest merit is above f / 4, and shrinks it otherwise."""
+    _resize(history, (history.merit - 0.25 * f) / (machine.world.dim + 4.0))
+
+
+@instruction("step.length", "float ->", paper=False)
+def follow_length(machine: Record, history: Record, f: float) -> None:
+    """Grows the step if the latest one was long and good or short and bad, and else shrinks it."""
+    if history.tried:
+        draw = row(history.rows, TRIED_DRAW)
+        excess = dot_product(machine, draw, draw) / machine.world.dim - 1.0
+        _resize(history, 0.03 * f * history.merit * excess)
+
+
+@instruction("step.axes", "float ->", paper=False)
+def scale_axes(machine: Record, history: Record, f: float) -> None:
+    """Lengthens the step on the axes where the latest one was long, in proportion to its merit."""
+    if history.tried:
+        draw, scales, dim = (
+            row(history.rows, TRIED_DRAW),
+            row(history.rows, SCALES),
+            machine.world.dim,
+        )
+        rate, usual = f * history.merit / (4.0 * dim + 16.0), dot_product(machine, draw, draw) / dim
+        for start in blocks(dim):
+            z = load(draw, start)
+            new = _grown(load(scales, start), rate * (z * z - usual))
+            store(scales, start, _within(new, SMALLEST, 1.0 / SMALLEST))
+
+
+@instruction("step.stretch", "float ->", paper=False)
+def stretch_along_latest(machine: Record, history: Record, f: float) -> None:
+    """Stretches the step along the latest one, in proportion to its merit. Up to 128-D only."""
+    if history.tried:
+        rows = history.rows
+        _stretch(machine, row(rows, TRIED_DRAW), row(rows, TRIED_SHAPED_DRAW), f * history.merit)
+
+
+@instruction("step.trend", "float ->", paper=False)
+def stretch_along_path(machine: Record, history: Record, f: float) -> None:
+    """Stretches the step in the direction that the good ones lately share. Up to 128-D only."""
+    if history.tried:
+        path, shaped = row(history.rows, PATH), row(history.rows, SCRATCH)
+        _shape(machine, path, shaped)
+        _stretch(machine, path, shaped, 0.25 * f)
+
+
+@outline
+def _stretch(machine: Record, draw: Row, shaped: Row, rate: float) -> None:
+    """Lengthen the step that `draw` gives, which is `shaped`, and keep the volume of all steps."""
+    history, dim = history_of(machine), machine.world.dim
+    square = dot_product(machine, draw, draw)
+    if not (history.shape.length and square > SMALLEST):
+        return
+    if not history.shaped:
+        history.shaped = True
+        for axis in range(dim):
+            for start in blocks(dim):
+                store(row(history.shape, axis), start, where(axes(start) == axis, 1.0, 0.0))
+    change = _within(rate * square / (dim + 4.0) ** 2, -1.0, 1.0)
+    gain, rest = (_grown(1.0, change) - 1.0) / square, _grown(1.0, -change / dim)
+    for axis in range(dim):
+        line, weight = row(history.shape, axis), rest * gain * draw[axis]
+        for start in blocks(dim):
+            store(line, start, fused(weight, load(shaped, start), rest * load(line, start)))
+
+
+@instruction("step.restart", "float ->", paper=False)
+def restart(machine: Record, history: Record, f: float) -> None:
+    """Once the step's size is under 10 to the power −8f of the box, forgets the history and puts
+    the centre at a random point."""
+    if math.log10(history.size) < -8.0 * f:
+        point = row(history.rows, SCRATCH)
+        for start in blocks(machine.world.width):
+            store(point, start, random_in_box(machine, start))
+        forget(machine, point)

@@ -1,0 +1,34 @@
+"""Named sets of defaults for a search. Whatever the user gives wins over them."""
+
+from typing import Any
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "paper": {},  # The defaults themselves.
+    "general": {
+        "functions": "generated",
+        "dims": (5, 10, 20, 40),
+        "budget_spread": 15,
+        "runs": 1,
+        "final_runs": 8,
+        "fitness": "gain",
+        "feedback": "rank",
+        "scale_range": (0.1, 10),
+        "offset_range": (-100, 100),
+        "instructions": "extended",
+        "float_range": (0, 2),
+        "genome": "linear",
+        "random_points": 20,
+        "max_points": 80,
+        "population": 128,
+        "generations": 200,
+        "heats": 4,
+        "tournament": 7,
+        "crossover": 20,
+        "mutation": 70,
+        "simplification": 0,
+        "final_tries": 100,
+        "tuning": 100,
+    },
+}
+# What a preset trains on. A user who names functions or problems gets the usual defaults for these.
+PRESET_TASK = ("functions", "dims", "budget_spread", "runs", "final_runs")

@@ -1,0 +1,116 @@
+"""The parts of `--preset general`."""
+
+from pathlib import Path
+from random import Random
+
+import numpy as np
+import pytest
+from helpers import contents
+
+import pushopt
+from pushopt import InputError
+from pushopt.gp.linear import LinearVariator
+from pushopt.gp.racing import Race
+from pushopt.gp.selection import Selector
+from pushopt.gp.tuning import tune
+from pushopt.interpreter import parse
+from pushopt.runs.trial import Trainer, Trial, shortfall
+from pushopt.runs.workers import Workers
+from pushopt.settings.gp import Breeding, Evolution
+from pushopt.swarm import run
+
+SMALL = {"preset": "general", "dims": (2, 5), "budget": 60, "population": 16, "generations": 3}
+SMALL |= {"final_runs": 3, "final_tries": 5, "tuning": 2, "progress": False}
+
+
+def general(**settings):
+    return Evolution.of({"preset": "general"} | settings)
+
+
+def test_what_is_given_wins_over_a_preset():
+    assert general(population=7).population == 7 and general().genome == "linear"
+    assert Evolution.of({"preset": "paper", "function": "F1"}) == Evolution.of({"function": "F1"})
+    own = general(function="F12")
+    assert (own.functions, own.dims, own.budget_spread, own.runs) == (("F12",), (10,), 1, 10)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"final_runs": 1}, "chosen on 50 runs"),
+        ({"problem": pushopt.problem(sum, [(0, 1)])}, "needs each problem's minimum"),
+    ],
+)
+def test_what_cannot_work_is_refused(settings, message):
+    with pytest.raises(InputError, match=message):
+        pushopt.evolve(preset="general", **settings)
+
+
+def test_workers_and_resuming_change_nothing():
+    pushopt.evolve(**SMALL, workers=1, out="whole")
+    pushopt.evolve(**SMALL | {"generations": 2}, workers=2, out="parts")
+    pushopt.evolve(out="parts", resume=True, generations=3, progress=False)
+    Path("parts/optimiser-2.json").unlink()
+    assert contents(Path("parts")) == contents(Path("whole"))
+
+
+def test_quality_diversity_takes_the_preset():
+    settings = {name: SMALL[name] for name in SMALL.keys() - {"population", "generations"}}
+    found = pushopt.illuminate(**settings, batches=3, batch_size=10).optimiser
+    assert found.feedback == "rank" and found.provenance["settings"]["genome"] == "linear"
+
+
+def test_a_score_depends_only_on_the_decades_gained():
+    scores = shortfall(np.array([1, 1e4, 1e9, np.inf, 0]), [100, 1e6, 1, 1, 1e-6])
+    assert scores == pytest.approx(np.log10(1 + 20 / np.array([2.01, 2.01, 0.01, 0.01, 2.01])))
+
+
+def test_budgets_spread_about_the_one_given():
+    trainer = Trainer(general(function="F14", dim=2, budget=100, budget_spread=10))
+    [course] = Trial(trainer, 400, "test").courses
+    used = run(trainer.optimiser(parse("()")), course, 100).used
+    assert 10 <= used.min() < 20 and 500 < used.max() <= 1000 and 85 < np.median(used) < 115
+
+
+def test_a_race_scores_its_winner_in_full_and_keeps_the_order_of_leaving():
+    trial = Trial(Trainer(general(functions="bowl,blend", budget=200)), 8, "test")
+    sizes = 1.0, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 1e-8
+    programs = [parse(f"(vector.leader {size} vector.jitter vector.clip)") for size in sizes]
+    with Workers(2) as workers:
+        errors = Race(trial, 4).errors([*programs, programs[0]], workers)
+    in_full = np.array([trial.errors(program) for program in programs])
+    assert (errors[[0, -1]] == in_full[0]).all()
+    assert (np.diff(errors[:-1].mean(axis=1)) > 0).all()
+    assert (errors[-2] != in_full[-1]).all()
+
+
+def test_tuning_finds_the_known_best_success_rate():
+    """On a sphere that is about a quarter (Rechenberg), or 1.3 in the instruction's unit."""
+    trainer = Trainer(general(function="F1", budget=400, runs=4))
+    with Workers(2) as workers:
+        tuned = tune(
+            parse("(vector.leader 1.0 vector.step 0.2 step.success vector.clip)"),
+            trainer,
+            30,
+            workers,
+        )
+    assert 0.8 < float(tuned.tokens[4]) < 1.8
+
+
+def test_linear_children_are_flat_readable_and_within_the_limit():
+    settings, random = general(max_points=30), Random(1)
+    variator = LinearVariator(settings, settings)
+    programs = [variator.program(random) for _ in range(20)]
+    for _ in range(2000):
+        child = variator.vary(random, random.choice(programs), lambda: random.choice(programs))
+        assert child.size <= 30 and child.tokens.count("(") == 1 and parse(str(child)) == child
+        assert not child.size or variator.shorten(random, child).size < child.size
+        programs.append(child)
+    assert len(set(programs)) > 1000
+
+
+def test_epsilon_lexicase_lets_a_near_miss_through():
+    errors = np.array([[0, 9], [9, 0], [0.1, 0.1], [5, 5], [9, 9]])
+    for selection, parents in ("lexicase", {0, 1}), ("epsilon-lexicase", {2}):
+        selector, random = Selector(Breeding(selection=selection), errors), Random(1)
+        assert {selector.pick(random, 0) for _ in range(100)} == parents
