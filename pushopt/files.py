@@ -96,9 +96,10 @@ def write_json(path: Path, kind: str, content: dict[str, Any]) -> None:
 
 
 def read_json(path: Path, kind: str, *, keep: str = "") -> dict[str, Any]:
+    text = read_text(path)
     try:
-        content = json.loads(read_text(path))
-    except (json.JSONDecodeError, RecursionError) as error:
+        content = json.loads(text)
+    except (ValueError, RecursionError) as error:
         raise InputError(f"not valid JSON: {error}") from None
     check_stamp(content, kind)
     return {key: value for key, value in content.items() if key == keep or key not in stamp(kind)}

@@ -10,6 +10,7 @@ from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any, TypeVar
 
 import numba
@@ -63,7 +64,11 @@ class _SourceCache(FunctionCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         # numba would first load all its typing rules, which only compiling needs: 0.2 s saved.
-        compiled = self._load_overload(signature, context)
+        try:
+            compiled = self._load_overload(signature, context)
+        except (EOFError, UnpicklingError):  # numba does not sync, so a power cut can tear a file.
+            compiled = None
+            self.flush()
         if compiled is None:
             _announce_compiling()
         return compiled

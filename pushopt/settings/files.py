@@ -13,7 +13,8 @@ def read_settings(path: Path) -> dict[str, Any]:
     """A file's settings by name, still unchecked."""
     if path.suffix.lower() == ".pushgp":
         return translate(read_parameters(path))
+    text = read_text(path)
     try:
-        return tomllib.loads(read_text(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
         raise InputError(f"not valid TOML: {error}") from None

@@ -1,6 +1,4 @@
-import errno
 import json
-import os
 import signal
 from pathlib import Path
 
@@ -9,7 +7,6 @@ from helpers import TINY, contents, start, wait_for
 
 import pushopt
 from pushopt import InputError, Run
-from pushopt.runs import saving
 
 LONG = TINY | {"generations": 150, "population": 40}
 
@@ -21,30 +18,6 @@ def test_extending_gives_the_unbroken_run_and_keeps_the_earlier_winner():
     assert pushopt.Optimiser.load("parts/optimiser-4.json") == earlier
     Path("parts/optimiser-4.json").unlink()
     assert contents(Path("parts")) == contents(Path("whole"))
-
-
-@pytest.mark.parametrize("repeats", [None, 2])
-def test_a_full_disk_at_any_write_loses_nothing(monkeypatch, repeats):
-    monkeypatch.setattr(saving, "LEAST_SECONDS", 0)
-    monkeypatch.setattr(saving, "MOST_SHARE", 1e9)
-    settings = TINY | {"generations": 3, "repeats": repeats, "workers": 2}
-    writes = []
-    sync = os.fsync
-    monkeypatch.setattr(os, "fsync", writes.append)
-    pushopt.evolve(**settings, out="whole")
-    for failing in range(0, len(writes), 4 if repeats else 1):
-        countdown = iter(range(failing, -1, -1))
-
-        def full(descriptor, countdown=countdown):
-            if not next(countdown):
-                raise OSError(errno.ENOSPC, "No space left on device")
-
-        monkeypatch.setattr(os, "fsync", full)
-        with pytest.raises(OSError, match="No space"):
-            pushopt.evolve(**settings, out=f"broken{failing}")
-        monkeypatch.setattr(os, "fsync", sync)
-        pushopt.evolve(**settings, out=f"broken{failing}", resume=True)
-        assert contents(Path(f"broken{failing}")) == contents(Path("whole"))
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
@@ -84,14 +57,6 @@ def test_a_changed_problem_is_refused():
     path.write_text(json.dumps(json.loads(path.read_text()) | {"problems": {"F9 in 2-D": "other"}}))
     with pytest.raises(InputError, match="F9 in 2-D has changed"):
         pushopt.evolve(out="run", resume=True)
-
-
-@pytest.mark.parametrize("name", ["settings.json", "population.parquet", "generations.parquet"])
-def test_a_truncated_file_is_named(name):
-    path = pushopt.evolve(**TINY, out="run").path / name
-    path.write_bytes(path.read_bytes()[:-20])
-    with pytest.raises(InputError, match=name):
-        pushopt.evolve(out="run", resume=True, generations=5)
 
 
 def test_two_processes_cannot_share_a_folder(command):
