@@ -1,42 +1,87 @@
-"""The time and peak memory of whole commands, each in a new process."""
+"""Every command in a new process, and the Python call inside it."""
 
 import os
+import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from common import PUSHOPT, measure, show
+from common import measure, show
 
+# Prints the seconds spent in the call that is named first, without its imports.
+TIMED = """
+import atexit, sys, time
+import pushopt
+from pushopt.cli import main
+
+name, spent = sys.argv.pop(1), []
+call = getattr(pushopt, name, None)
+
+def timed(*arguments, **keywords):
+    began = time.perf_counter()
+    result = call(*arguments, **keywords)
+    spent.append(time.perf_counter() - began)
+    return result
+
+setattr(pushopt, name, timed)
+atexit.register(lambda: print(sum(spent)))
+main()
+"""
+CALLS = {"qd": "illuminate", "report": "html_report", "list": "none", "--help": "none"}
+TINY = "--function F6 --population 20 --generations 5 --final-tries 50"
+# What they share, the small input and the large one. @ becomes "small" or "large".
 COMMANDS = [
-    "--help",
-    "evolve --function F12 --workers 2 --out f12",
-    "evolve --function F12 --workers 1",
-    "evaluate f12 --functions F1,F9,F12 --dims 10,30,50",
-    "evaluate f12 --functions paper --dims 10,30,50 --budget 1e3,1e4 --out grid.parquet",
-    "evaluate f12 --functions F12 --dims 50 --swarm 50 --budget 5e5 --runs 2",
-    "evolve --function F1 --population 1e4 --generations 2 --runs 1",
-    "qd --function F12 --batches 10 --out qd",
-    "qd --task arm --container grid",
-    "qd --task arm --container archive --out arm",
-    "compare grid.parquet",
-    "hybrid f12 --top 10 --out pool.json",
-    "explain f12",
-    "plot trajectories f12 pool.json --out a.gif",
-    "plot convergence grid.parquet --out a.png",
-    "plot collection arm --out a.pdf",
-    "report f12 --out f12.html",
-    "report qd --out qd.html",
-    "report grid.parquet --out grid.html",
+    ("--help", "", None),
+    ("list", "", None),
+    ("evolve --function F12", "--workers 2", None),
+    ("evolve --function F12", "--workers 1", None),
+    ("evolve --out @-run", TINY, "--function F6 --population 1e4 --generations 10"),
+    ("evolve --preset general", "--population 20 --generations 5 --tuning 2 --final-tries 5", None),
+    (f"study {TINY} --out @-study", "--repeats 2", "--swarms 1,5,25,50 --repeats 100"),
+    ("qd --function F6 --out @-qd", "--batches 5", "--batches 500"),
+    ("qd --task arm --out @-grid", "--batches 100", "--batches 5e5"),
+    ("qd --task arm --container archive", "--batches 100", "--batches 5e4 --distance 0.003"),
+    (
+        "evaluate general paper-f9 --out @.parquet",
+        "--function F6",
+        "--functions cec2005 --dims 10,30,50 --runs 250",
+    ),
+    ("evaluate general --function F6", "--dim 2 --runs 1", "--dim 100 --budget 1e6"),
+    ("evaluate cma-es --function F6", "--runs 1", "--runs 250"),
+    ("compare @.parquet", "", ""),
+    ("hybrid @-run --top 10 --out @-pool.json", "", "--runs 10"),
+    ("show", "general", "large-pool.json"),
+    ("simplify paper-f13", "--tries 100", "--tries 1e4"),
+    ("trace paper-f13", "", "--budget 1e4 --moves " + ",".join(map(str, range(900, 9001, 900)))),
+    ("explain paper-f13", "", "--runs 500 --dim 100"),
+    ("plot trajectories general --out @.gif", "--budget 100", "--budget 1e4"),
+    ("plot convergence @.parquet --out @.png", "", ""),
+    ("plot collection @-grid --out @.pdf", "", ""),
+    ("report @-run --out @-run.html", "", ""),
+    ("report @-study --out @-study.html", "", ""),
+    ("report @-qd --out @-qd.html", "", ""),
+    ("report @.parquet --out @-results.html", "", ""),
 ]
-FIRST = "evaluate everyday --functions F1"
+FIRST = "evaluate general --function F1"
 
-with TemporaryDirectory() as folder:
-    options = {"cwd": folder, "env": os.environ | {"NUMBA_CACHE_DIR": str(Path(folder, "cache"))}}
-    rows = [
-        [f"{FIRST} (the first time: it compiles)", *measure([*PUSHOPT, *FIRST.split()], **options)]
-    ]
-    for container in ("grid", "archive"):  # These have a few small kernels of their own.
-        measure(
-            [*PUSHOPT, "qd", "--task=arm", "--batches=3", f"--container={container}"], **options
-        )
-    rows += [[command, *measure([*PUSHOPT, *command.split()], **options)] for command in COMMANDS]
-show("Whole commands", ["pushopt ...", "seconds", "MB"], rows)
+
+def table():
+    with TemporaryDirectory() as folder:
+        cache = {"NUMBA_CACHE_DIR": str(Path(folder, "cache"))}
+
+        def cells(command):
+            words = command.split()
+            words = [sys.executable, "-c", TIMED, CALLS.get(words[0], words[0]), *words]
+            whole, megabytes, call = measure(words, cwd=folder, env=os.environ | cache)
+            return [round(whole, 2), round(float(call), 2), megabytes]
+
+        rows = [[FIRST, "the first time, when it compiles", *cells(FIRST), *[""] * 4]]
+        for container in ("grid", "archive"):  # These have a few small kernels of their own.
+            cells(f"qd --task arm --batches 3 --container {container}")
+        for shared, small, large in COMMANDS:
+            row = [shared, small, *cells(f"{shared} {small}".replace("@", "small"))]
+            if large is not None:
+                row += [large[:50], *cells(f"{shared} {large}".replace("@", "large"))]
+            rows.append(row + [""] * (9 - len(row)))
+            print(*row, file=sys.stderr)
+    units = "command", "call", "MB"
+    show("Seconds for each command", ["pushopt ...", "small", *units, "large", *units], rows, 2)

@@ -1,14 +1,12 @@
 """What the benchmarks share."""
 
-import subprocess
-import sys
 import time
+from tempfile import TemporaryFile
+from typing import NamedTuple
 
 import psutil
 
 from pushopt.report.sheets import Sheet, markdown
-
-PUSHOPT = [sys.executable, "-m", "pushopt"]
 
 
 def show(title, columns, rows, labels=1):
@@ -25,14 +23,22 @@ def seconds(function, repeats=3):
     return min(times)
 
 
+class Measurement(NamedTuple):
+    seconds: float
+    megabytes: int  # The peak of the main process.
+    last_word: str  # Of its output.
+
+
 def measure(words, **options):
-    """The seconds and the peak resident megabytes of a command."""
-    began, peak = time.perf_counter(), 0
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    process = psutil.Popen(list(map(str, words)), **quiet, **options)
-    while process.poll() is None:
-        peak = max(peak, process.memory_info().rss)
-        time.sleep(0.005 + (time.perf_counter() - began) / 1000)
+    with TemporaryFile("w+") as output:
+        began, peak = time.perf_counter(), 0
+        process = psutil.Popen(list(map(str, words)), stdout=output, stderr=output, **options)
+        while process.poll() is None:
+            peak = max(peak, process.memory_info().rss)
+            time.sleep(0.002 + (time.perf_counter() - began) / 1000)
+        elapsed = time.perf_counter() - began
+        output.seek(0)
+        text = output.read()
     if process.returncode:
-        raise SystemExit(f"failed: {words}")
-    return time.perf_counter() - began, round(peak / 1e6)
+        raise SystemExit(f"{words} failed: {text[-1000:]}")
+    return Measurement(elapsed, round(peak / 1e6), text.split()[-1])

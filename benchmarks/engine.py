@@ -1,19 +1,18 @@
-"""pushopt beside OptoPsh: the time for a move on one core, and with --sample a whole run."""
+"""pushopt beside OptoPsh: the time for a move on one core, and for a whole run."""
 
 import os
 import subprocess
+import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import click
 import numpy as np
-from common import PUSHOPT, measure, seconds, show
+from common import measure, seconds, show
 
 from pushopt import Optimiser
 from pushopt.runs.trial import Trainer, Trial
 from pushopt.settings.training import Training
 
-FILE = click.Path(exists=True, resolve_path=True, path_type=Path)
 MOVES = 10 * 1000
 
 
@@ -41,14 +40,7 @@ def their_nanoseconds(classes, parameters, workload, dim):
     return [float(line.split()[1]) / MOVES * 1e9 for line in lines if line.startswith("seconds ")]
 
 
-@click.command()
-@click.argument("classes", type=FILE)
-@click.argument("parameters", type=FILE)
-@click.argument("workload", type=FILE)
-@click.option("--sample", is_flag=True, help="Time OptoPsh's sample run too: a quarter of an hour.")
-def main(classes, parameters, workload, sample):
-    """CLASSES is the folder of OptoPsh's compiled classes, with its supportData, and PARAMETERS is
-    its sample parameter file. A line of WORKLOAD has a function, a swarm size and a program."""
+def moves(classes, parameters, workload):
     lines = workload.read_text().splitlines()
     functions = np.array([line.split()[0] for line in lines])
     names, rows = list(dict.fromkeys(functions)), []
@@ -68,16 +60,12 @@ def main(classes, parameters, workload, sample):
             )
     show("Nanoseconds for a move", ["", "", *names, "all", "speed"], rows, 2)
 
-    if sample:
-        with TemporaryDirectory() as folder:
-            theirs, _ = measure(["java", "-cp", classes, "PshGP", parameters], cwd=folder)
-            ours, _ = measure([*PUSHOPT, "evolve", "--function", "F12"], cwd=folder)
-        show(
-            "Seconds for the sample run",
-            ["OptoPsh", "pushopt", "ratio"],
-            [[theirs, ours, theirs / ours]],
-            0,
-        )
 
-
-main()
+def sample(classes, parameters):
+    with TemporaryDirectory() as folder:
+        theirs = measure(["java", "-cp", classes, "PshGP", parameters], cwd=folder).seconds
+        ours = measure(
+            [sys.executable, "-m", "pushopt", "evolve", "--function", "F12"], cwd=folder
+        ).seconds
+    columns = ["OptoPsh", "pushopt", "ratio"]
+    show("Seconds for the sample run", columns, [[theirs, ours, theirs / ours]], 0)

@@ -20,11 +20,14 @@ from pushopt.runs.trial import Trainer, Trial
 from pushopt.runs.workers import Workers
 from pushopt.settings.gp import Evolution
 
+# The preset, cut down so that it gets somewhere in under a minute.
+SMALL = {"preset": "general", "budget": 1000, "budget_spread": 15}
+BREEDING = {"population": 128, "heats": 4, "selection": "tournament"}
 SEEDS = 11, 12, 13
 TUNING_ROUNDS = 30
-PRESET, EVOLVED_SWARM, DIVERSITY = "the preset", "evolved swarm size", "quality-diversity"
+PLAIN, EVOLVED_SWARM, DIVERSITY = "the small search", "evolved swarm size", "quality-diversity"
 VARIANTS = {
-    PRESET: {},
+    PLAIN: {},
     "the paper's instructions": {"instructions": "paper", "offset_range": (-0.5, 0.5)},
     "extended and lean instructions": {"instructions": "extended,lean"},
     "tree genomes": {"genome": "tree"},
@@ -32,6 +35,7 @@ VARIANTS = {
     "no racing": {"heats": 1},
     "mean error as fitness": {"fitness": "error"},
     "ε-lexicase": {"selection": "epsilon-lexicase"},
+    "a population of 400": {"population": 400, "heats": 5},
     "neighbourhoods": {"geography_radius": 4},
     EVOLVED_SWARM: {"instructions": "extended,integer.erc,vector.best,vector.current"},
     DIVERSITY: {"batch_size": 40, "reassessments": 8},
@@ -47,7 +51,7 @@ class SwarmTrainer(Trainer):
 
 
 def general(**changes):
-    return Trainer(Evolution.of({"preset": "general"} | changes))
+    return Trainer(Evolution.of(SMALL | changes))
 
 
 def score(optimiser):
@@ -56,7 +60,8 @@ def score(optimiser):
 
 def search(name, seed, seconds):
     kind = ProgramIlluminator if name == DIVERSITY else PushGP
-    run = kind(kind.settings_group.of({"preset": "general", "seed": seed} | VARIANTS[name]))
+    settings = SMALL | (BREEDING if kind is PushGP else {}) | VARIANTS[name] | {"seed": seed}
+    run = kind(kind.settings_group.of(settings))
     if name == EVOLVED_SWARM:
         run.trainer = SwarmTrainer(run.settings)
     with Workers(1) as workers:
@@ -85,7 +90,7 @@ def show(name, scores):
 
 
 if __name__ == "__main__":
-    seconds = float(sys.argv[1]) if len(sys.argv) > 1 else 45
+    seconds = float(sys.argv[1]) if len(sys.argv) > 1 else 40
     names = sys.argv[2:] or VARIANTS
     print("| Search | Mean score | Each seed |\n|---|---:|---|")
     with ProcessPoolExecutor() as pool:
@@ -93,7 +98,7 @@ if __name__ == "__main__":
         for name in names:
             winners = [jobs[name, seed].result() for seed in SEEDS]
             show(name, [score(winner) for winner in winners])
-            if name == PRESET:
+            if name == PLAIN:
                 show("then tuned", [score(each) for each in map(tuned, winners, SEEDS)])
                 routines = tuple(winner.routines[0] for winner in winners)
                 show("a pool of the three", [score(replace(winners[0], routines=routines))])

@@ -22,10 +22,14 @@ def search_command(record: Mapping[str, Any]) -> str | None:
     if str(record.get("search")) not in SEARCHES or not isinstance(record.get("settings"), dict):
         return None
     words, group = SEARCHES[record["search"]]
-    defaults = group().values()
+    stored = group.read(record["settings"])
+    preset = group.implied({name: stored[name] for name in stored.keys() & {"preset"}})
+    if stored.get("functions") == preset.get("functions"):
+        stored.pop("functions", None)
+    defaults = group().values() | group.implied(stored)
     values = {
         name: value
-        for name, value in sorted(group.read(record["settings"]).items())
+        for name, value in sorted(stored.items())
         if name == "seed" or value != defaults[name]
     }
     if record.get("repeats"):

@@ -40,7 +40,7 @@ def launch_study(kind: type[Search], values: dict[str, Any]) -> Run:
         for function in settings.functions:
             for swarm in crossing.swarms or [settings.swarm]:
                 folder = study.batch(function, swarm)
-                cell = shared | {"functions": (function,), "swarm": swarm}
+                cell = settings.values() | {"functions": (function,), "swarm": swarm}
                 search = open_search(kind, cell, folder, resume=True)
                 search.check_machine(workers.count)
                 batches.setdefault(function, []).append(Batch(folder, search, repeats))

@@ -71,8 +71,14 @@ class Settings:
         return stored | cls.read(given)
 
     @classmethod
+    def implied(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        """The defaults that are changed by some values, which are already read."""
+        return {}
+
+    @classmethod
     def of(cls, given: Mapping[str, Any]) -> Self:
-        settings = cls(**cls.read(given))
+        values = cls.read(given)
+        settings = cls(**cls.implied(values) | values)
         settings.check()
         return settings
 

@@ -7,7 +7,8 @@ PRESETS: dict[str, dict[str, Any]] = {
     "general": {
         "functions": "generated",
         "dims": (5, 10, 20, 40),
-        "budget_spread": 15,
+        "budget": 2000,
+        "budget_spread": 10,
         "runs": 1,
         "final_runs": 8,
         "fitness": "gain",
@@ -19,9 +20,10 @@ PRESETS: dict[str, dict[str, Any]] = {
         "genome": "linear",
         "random_points": 20,
         "max_points": 80,
-        "population": 128,
-        "generations": 200,
-        "heats": 4,
+        "population": 400,
+        "generations": 100,
+        "heats": 5,
+        "selection": "epsilon-lexicase",
         "tournament": 7,
         "crossover": 20,
         "mutation": 70,
@@ -31,4 +33,4 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
 }
 # What a preset trains on. A user who names functions or problems gets the usual defaults for these.
-PRESET_TASK = ("functions", "dims", "budget_spread", "runs", "final_runs")
+PRESET_TASK = ("functions", "dims", "budget", "budget_spread", "runs", "final_runs")

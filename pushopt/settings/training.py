@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import Any, Self
+from typing import Any
 
 from pushopt import limits
 from pushopt.errors import InputError
@@ -91,13 +91,12 @@ class Training(Language, Transformation, Membership, Task):
     )
 
     @classmethod
-    def of(cls, given: Mapping[str, Any]) -> Self:
-        values = cls.read(given)
+    def implied(cls, values: Mapping[str, Any]) -> dict[str, Any]:
         preset = PRESETS[values.get("preset", cls.preset)]
-        if {"functions", "problem"} & values.keys():
-            preset = {name: value for name, value in preset.items() if name not in PRESET_TASK}
         own = {declared.name for declared in fields(cls)}
-        return super().of({name: preset[name] for name in own & preset.keys()} | values)
+        if {"functions", "problem"} & values.keys():
+            own -= {*PRESET_TASK}
+        return cls.read({name: preset[name] for name in own & preset.keys()})
 
     def check(self) -> None:
         super().check()

@@ -14,6 +14,7 @@ from pushopt.gp.racing import Race
 from pushopt.gp.selection import Selector
 from pushopt.gp.tuning import tune
 from pushopt.interpreter import parse
+from pushopt.report.commands import search_command
 from pushopt.runs.trial import Trainer, Trial, shortfall
 from pushopt.runs.workers import Workers
 from pushopt.settings.gp import Breeding, Evolution
@@ -114,3 +115,16 @@ def test_epsilon_lexicase_lets_a_near_miss_through():
     for selection, parents in ("lexicase", {0, 1}), ("epsilon-lexicase", {2}):
         selector, random = Selector(Breeding(selection=selection), errors), Random(1)
         assert {selector.pick(random, 0) for _ in range(100)} == parents
+
+
+@pytest.mark.parametrize(
+    ("settings", "flags"),
+    [
+        ({}, "--preset general --seed 1"),
+        ({"genome": "tree", "dims": 10}, "--dims 10 --genome tree --preset general --seed 1"),
+        ({"function": "F12"}, "--functions F12 --preset general --seed 1"),
+    ],
+)
+def test_the_command_that_is_shown_has_only_what_differs_from_the_preset(settings, flags):
+    record = {"search": "evolve", "settings": general(**settings).values()}
+    assert search_command(record) == f"pushopt evolve {flags}"
