@@ -31,8 +31,8 @@ def simplify(optimiser: str, **settings: Any) -> None:
         "{} points, {} without what provably does nothing, and {} now".format(*facts["sizes"])
     )
     click.echo(
-        "Mean error {:.6g} before and {:.6g} now, over {} fresh runs".format(
-            *facts["errors"], facts["runs"]
+        "Mean {} {:.6g} before and {:.6g} now, over {} fresh runs".format(
+            facts["measure"], *facts["errors"], facts["runs"]
         )
     )
 

@@ -44,24 +44,18 @@ def qd(file: str | None, **settings: Any) -> None:
 
 
 def _describe(run: Any) -> None:
+    from pushopt.evaluation.tasks import measure_of
     from pushopt.report.sheets import terminal
     from pushopt.report.tables import ranking_sheet, summary_sheet
 
-    if run.has("ranking"):
-        click.echo(terminal(ranking_sheet(run.table("ranking"))))
-        if run.has_optimiser:
-            click.echo(
-                f"The best has a mean error of {run.error:.6g} on instances that chose nothing"
-            )
-    else:
-        if run.has("summary"):
-            click.echo(terminal(summary_sheet(run.table("summary"))))
-        if run.has_optimiser:
-            winner = run.optimiser
-            click.echo(winner.routines[0].program)
-            click.echo(
-                f"Mean error {run.error:.6g} over {winner.provenance['error_runs']} fresh runs"
-            )
+    for table, sheet in ("ranking", ranking_sheet), ("summary", summary_sheet):
+        if run.has(table):
+            click.echo(terminal(sheet(run.table(table))))
+    if run.has_optimiser:
+        winner = run.optimiser
+        click.echo(winner.routines[0].program)
+        runs = winner.provenance["error_runs"]
+        click.echo(f"Mean {measure_of(winner)} {run.error:.6g} over {runs} fresh runs")
     click.echo(f"Saved in {run.path}")
 
 

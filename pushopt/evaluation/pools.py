@@ -116,9 +116,7 @@ class Builder:
 
     def _trials(self, *identity: str | int) -> dict[Training, Trial]:
         prepare()
-        return {
-            task: Trial(self.trainers[task], self.options.runs, *identity) for task in self.tasks
-        }
+        return {task: Trial(self.trainers[task], task.runs, *identity) for task in self.tasks}
 
     def pool(self, members: Sequence[Candidate]) -> Optimiser:
         routines = tuple(member.routine for member in members)

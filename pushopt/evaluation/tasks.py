@@ -1,9 +1,11 @@
 """What an existing optimiser is judged on."""
 
+import math
+from dataclasses import replace
 from typing import Any
 
 from pushopt.settings.evaluation import Judging
-from pushopt.settings.training import Training
+from pushopt.settings.training import Training, measure
 from pushopt.swarm import Optimiser
 
 STORED = (
@@ -16,14 +18,19 @@ STORED = (
     "scale_range",
     "offset_range",
 )
+FULL_PROBLEMS = 4  # More than this many share the runs of this many.
 
 
 def task_of(optimiser: Optimiser, options: Judging, fallback: str | None = None) -> Training | None:
     """What the user says, or else what the optimiser was trained on, or else `fallback`."""
-    stored: Any = optimiser.provenance.get("settings")
-    values = {name: stored.get(name) for name in STORED} if isinstance(stored, dict) else {}
+    stored = _trained_with(optimiser)
+    if stored.get("preset") == "general" and (options.functions or options.problem):
+        stored = {}  # Its dimensions and budgets suit only its own families.
+    values = {name: stored.get(name) for name in STORED}
+    if options.budget:
+        values["budget_spread"] = None
     # A file never makes us run the Python that it names, so a user's problem must be given again.
-    if options.problem or (values and stored.get("problem")):
+    if options.problem or stored.get("problem"):
         values["functions"] = None
     values |= {
         name: value for name, value in options.part(Judging).values().items() if value is not None
@@ -32,4 +39,15 @@ def task_of(optimiser: Optimiser, options: Judging, fallback: str | None = None)
         if fallback is None:
             return None
         values["functions"] = fallback
-    return Training.of(values | {"swarm": optimiser.swarm})
+    task = Training.of(values | {"swarm": optimiser.swarm})
+    return replace(task, runs=min(task.runs, math.ceil(task.runs * FULL_PROBLEMS / task.problems)))
+
+
+def measure_of(optimiser: Optimiser) -> str:
+    """What the figures of its training are called."""
+    return measure(_trained_with(optimiser).get("fitness"))
+
+
+def _trained_with(optimiser: Optimiser) -> dict[str, Any]:
+    stored = optimiser.provenance.get("settings")
+    return stored if isinstance(stored, dict) else {}

@@ -23,6 +23,7 @@ from pushopt.runs.trial import Trial
 from pushopt.runs.workers import Workers
 from pushopt.seeds import derive
 from pushopt.settings.gp import Evolution, EvolveOptions, StudyOptions
+from pushopt.settings.training import measure
 from pushopt.swarm import Optimiser
 
 SHORTLIST = 4
@@ -113,7 +114,8 @@ class PushGP(ProgramSearch):
         row = _statistics(number + 1, list(programs), np.mean(errors, axis=1))
         history = [*self.latest.history, row] if number else [row]
         self._latest = Generation(list(programs), np.array(errors), trial, history)
-        return f"best error {row['best_error']:.4g}  median {row['median_error']:.4g}"
+        word = measure(settings.fitness)
+        return f"best {word} {row['best_error']:.4g}  median {row['median_error']:.4g}"
 
     def _trial(self, number: int) -> Trial:
         return Trial(self.trainer, self.settings.runs, "generation", number)

@@ -15,6 +15,7 @@ from pushopt.runs.progress import Progress
 from pushopt.runs.trial import Trial
 from pushopt.runs.workers import Workers
 from pushopt.settings.insight import ExplainOptions
+from pushopt.settings.training import measure
 from pushopt.swarm import Optimiser
 from pushopt.swarm.recording import record
 
@@ -39,6 +40,7 @@ class Explanation:
     leaves_box: float
     response: float | None  # The step after a success, over that after a failure.
     phases: pa.Table  # For each quarter of a run: step, improves and leaves_box.
+    measure: str  # "error", or "score" if it was trained on gains.
     error: float
     removals: pa.Table  # The error without each instruction, or without each program of a pool.
 
@@ -51,7 +53,7 @@ def explain(source: Source, /, **settings: Any) -> Explanation:
         trainer = trainer_for(optimiser, options, workers.count)
         if not trainer.compiled:
             workers.use_processes()
-        trial, budget = Trial(trainer, options.runs, "explain"), trainer.settings.budget
+        trial, budget = Trial(trainer, trainer.settings.runs, "explain"), trainer.settings.budget
         instances = trial.courses[0].instances[: max(1, RECORDED_MOVES // budget)]
         moves = np.concatenate(
             [classify(record(optimiser, each, budget), each, optimiser.swarm) for each in instances]
@@ -81,6 +83,7 @@ def explain(source: Source, /, **settings: Any) -> Explanation:
         phases=pa.Table.from_pylist(
             [_phase(moves, number) for number in range(min(PHASES, budget - optimiser.swarm))]
         ),
+        measure=measure(trainer.settings.fitness),
         error=error,
         removals=pa.table({"place": places, "removed": parts, "error": errors}),
     )

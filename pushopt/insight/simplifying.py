@@ -18,6 +18,7 @@ from pushopt.runs.workers import Workers
 from pushopt.seeds import derive
 from pushopt.settings.gp import Variation
 from pushopt.settings.insight import SimplifyOptions
+from pushopt.settings.training import measure
 from pushopt.swarm import Optimiser
 
 ROUNDS = 10  # Each has its own instances, so that luck on one set does not block all later tries.
@@ -50,7 +51,7 @@ def simplify(source: Source, /, **settings: Any) -> Optimiser:
             versions.append(_round(versions[-1], number, trainer, options, workers))
             progress.update(number + 1, f"{versions[-1].size} points")
 
-        runs = JUDGING_FACTOR * options.runs
+        runs = JUDGING_FACTOR * trainer.settings.runs
         errors = workers.map(Trial(trainer, runs, "judge a simplification").mean_error, versions)
         shortest = min(
             (each for each, error in zip(versions, errors, strict=True) if error <= errors[0]),
@@ -60,6 +61,7 @@ def simplify(source: Source, /, **settings: Any) -> Optimiser:
         facts = {
             "sizes": [original.size, pruned.size, shortest.size],
             "errors": workers.map(report.mean_error, [original, shortest]),
+            "measure": measure(trainer.settings.fitness),
             "runs": runs * len(trainer.families),
             "from": original.hash,
         }
@@ -76,7 +78,7 @@ def _round(
     version: Optimiser, number: int, trainer: Trainer, options: SimplifyOptions, workers: Workers
 ) -> Optimiser:
     """Round 0 sweeps each program of the pool, and the others share out the random tries."""
-    trial = Trial(trainer, options.runs, "simplify", number)
+    trial = Trial(trainer, trainer.settings.runs, "simplify", number)
     shorten = partial(simplification.shorten, flatten=Variation.flatten)
     for place, (program, _) in enumerate(version.routines):
         fitness = partial(_fitness, trial, version, place)

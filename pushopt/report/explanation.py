@@ -15,6 +15,7 @@ ORIGINS = {
 }
 NOTABLE = 1.3  # A ratio nearer to 1 than this is called no change.
 RARE = 0.05
+MOST_NAMED = 6
 
 
 def percent(share: float) -> str:
@@ -76,9 +77,11 @@ def explanation_sheets(found: Explanation) -> Iterator[Sheet]:
             [row["place"], text, row["error"], "none" if row["error"] == found.error else cost]
         )
     if rows:
-        whole = f"{shown(found.error)} on {', '.join(found.problems)}"
-        title = f"Without each part. With all, the mean error is {whole}"
-        yield Sheet(title, ["place", "removed", "mean error", "cost"], rows, 2)
+        count = len(found.problems)
+        problems = ", ".join(found.problems) if count <= MOST_NAMED else f"{count} problems"
+        whole = f"{shown(found.error)} on {problems}"
+        title = f"Without each part. With all, the mean {found.measure} is {whole}"
+        yield Sheet(title, ["place", "removed", f"mean {found.measure}", "cost"], rows, 2)
 
 
 def format_explanation(found: Explanation) -> str:

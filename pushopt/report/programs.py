@@ -6,6 +6,7 @@ from typing import Any
 import pyarrow as pa
 
 from pushopt.evaluation.sources import Source
+from pushopt.evaluation.tasks import measure_of
 from pushopt.insight.subject import optimiser_of
 from pushopt.insight.tracing import STACKS
 from pushopt.interpreter import Program
@@ -73,13 +74,13 @@ def facts(optimiser: Optimiser) -> Iterator[tuple[str, str]]:
         "source": "read from",
         "select": "selection",
         "members": "members",
-        "error": "error on fresh instances",
+        "error": f"{measure_of(optimiser)} on fresh instances",
     }
     for key, label in ({"note": "note"} | labels).items():
         if value := provenance.get(key):
             yield label, ", ".join(map(shown, value)) if isinstance(value, list) else shown(value)
     if runs := provenance.get("error_runs"):
-        yield "runs behind that error", shown(runs)
+        yield "runs behind that figure", shown(runs)
     if isinstance(simplified := provenance.get("simplified"), dict):
         yield "simplified from", shown(simplified.get("from"))
 

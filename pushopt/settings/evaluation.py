@@ -103,7 +103,11 @@ class Judging(Seeded):
     )
     problem: tuple[Supplied, ...] | None = again(Subjects, "problem", None)
     budget: int | None = setting(None, BUDGET, "Budget to use; by default, that of training.")
-    runs: int = setting(100, RUNS, "Instances of each problem that a measurement rests on.")
+    runs: int = setting(
+        100,
+        RUNS,
+        "Instances of each problem to measure on. Over four problems share the runs of four.",
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -54,6 +54,11 @@ class Subjects(Seeded):
         None, PROBLEMS, "A problem of your own, a list of them, or a factory.", alias="problems"
     )
 
+    @property
+    def problems(self) -> int:
+        """How many are named, with each function counted in each dimension."""
+        return len(self.functions or ()) * len(self.dims) + len(self.problem or ())
+
     def check(self) -> None:
         super().check()
         if not (self.functions or self.problem):
@@ -100,8 +105,7 @@ class Training(Language, Transformation, Membership, Task):
 
     def check(self) -> None:
         super().check()
-        families = len(self.functions or ()) * len(self.dims) + len(self.problem or ())
-        if self.final_runs * families < FEWEST_FINAL_RUNS:
+        if self.final_runs * self.problems < FEWEST_FINAL_RUNS:
             raise InputError(
                 f"final-runs: the winner must be chosen on {FEWEST_FINAL_RUNS} runs or more"
             )
@@ -114,3 +118,8 @@ def check_budget(swarm: int, budget: int) -> None:
             f"a swarm of {swarm:,} is larger than the budget of {budget:,}, "
             "and every starting point uses one unit"
         )
+
+
+def measure(fitness: str | None) -> str:
+    """The word for a program's figure under a kind of fitness."""
+    return "score" if fitness == "gain" else "error"

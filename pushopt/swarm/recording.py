@@ -1,6 +1,7 @@
 """Looking at a run while it goes: after every turn, or after every step."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,7 +28,7 @@ class SlowRun:
     def __init__(self, optimiser: Optimiser, instance: Instance, budget: int) -> None:
         check_memory(optimiser.swarm, [instance.problem.dim], 1)
         self.instance, self.swarm = instance, Swarm(optimiser.swarm, instance.problem.dim)
-        self.job = Job(self.swarm, optimiser, Course([instance]), budget)
+        self.job = Job(self.swarm, optimiser, Course([replace(instance, allotment=1)]), budget)
         self.swarm.orders["quota"] = 0
         self.over = False
 

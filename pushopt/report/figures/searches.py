@@ -123,7 +123,7 @@ def _errors(
         "budget": task.budget,
     }
     distinct = {optimiser.hash: optimiser for optimiser in optimisers}.values()
-    results = evaluate(distinct, **grid, runs=options.runs, seed=options.seed, progress=False)
+    results = evaluate(distinct, **grid, runs=task.runs, seed=options.seed, progress=False)
     errors: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for row in results.select(["function", "dim", "hash", "error"]).to_pylist():
         errors[f"{row['function']}, {row['dim']}-D"][row["hash"]].append(row["error"])
