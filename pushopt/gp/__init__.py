@@ -3,6 +3,7 @@
 random_code      the instruction set, and random programs
 variation        crossover and mutation
 linear           the same for flat programs
+scoring          scoring each behaviour once
 racing           scoring only the promising programs in full
 selection        tournaments and lexicase
 simplification   making a program shorter and no worse

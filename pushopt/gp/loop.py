@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from pushopt.gp.linear import GENOMES
 from pushopt.gp.racing import Race
+from pushopt.gp.scoring import Probe, Scorer
 from pushopt.gp.selection import Selector
 from pushopt.gp.simplification import simplify
 from pushopt.gp.winner import crown
@@ -55,7 +56,7 @@ class Plan(NamedTuple):
 class Generation(NamedTuple):
     programs: list[Program]
     errors: np.ndarray  # For each program, on each function.
-    trial: Trial
+    scorer: Scorer
     history: list[dict[str, Any]]  # A row for this generation and for each one before.
 
 
@@ -90,7 +91,7 @@ class PushGP(ProgramSearch):
 
     def advance(self, workers: Workers) -> str:
         settings, number = self.settings, self.rounds
-        trial, racing = self._trial(number), settings.heats > 1
+        scorer, racing = self._scorer(number), settings.heats > 1
         selector = Selector(settings, self.latest.errors) if number else None
         random = Random(derive("breed", settings.seed, number))
         plans = [
@@ -98,27 +99,30 @@ class PushGP(ProgramSearch):
             for index in range(settings.population)
         ]
 
-        def develop(plan: Plan) -> tuple[int, Program, np.ndarray | None]:
+        def develop(plan: Plan) -> tuple[int, Program, Probe | None]:
             program = (
                 self._child(plan, selector)
                 if selector
                 else self.variator.program(Random(plan.seed))
             )
-            return plan.place, program, None if racing else trial.errors(program)
+            return plan.place, program, None if racing else scorer.probe(program)
 
         # The lowest draws are simplified, which takes longest.
         done = workers.map(develop, sorted(plans, key=lambda plan: plan.draw))
-        _, programs, errors = zip(*sorted(done), strict=True)
+        _, programs, probes = zip(*sorted(done), strict=True)
         if racing:
-            errors = tuple(Race(trial, settings.heats).errors(programs, workers))
-        row = _statistics(number + 1, list(programs), np.mean(errors, axis=1))
+            errors = Race(scorer.trial, settings.heats).errors(programs, workers)
+        else:
+            errors = scorer.population(programs, probes, workers)
+        row = _statistics(number + 1, list(programs), errors.mean(axis=1))
         history = [*self.latest.history, row] if number else [row]
-        self._latest = Generation(list(programs), np.array(errors), trial, history)
+        self._latest = Generation(list(programs), errors, scorer, history)
         word = measure(settings.fitness)
         return f"best {word} {row['best_error']:.4g}  median {row['median_error']:.4g}"
 
-    def _trial(self, number: int) -> Trial:
-        return Trial(self.trainer, self.settings.runs, "generation", number)
+    def _scorer(self, number: int) -> Scorer:
+        trial = Trial(self.trainer, self.settings.runs, "generation", number)
+        return Scorer(trial, self.settings.probe)
 
     def _child(self, plan: Plan, selector: Selector) -> Program:
         settings, parents, random = self.settings, self.latest.programs, Random(plan.seed)
@@ -137,7 +141,8 @@ class PushGP(ProgramSearch):
         if plan.draw < settings.simplification:
             # On its parents' instances, so that it meets its own unrehearsed.
             tries, seed = settings.simplification_tries, random.getrandbits(63)
-            child = simplify(child, self.latest.trial.fitness, tries, self.variator.shorten, seed)
+            scorer, shorten = self.latest.scorer, self.variator.shorten
+            child = simplify(child, scorer.fitness, tries, shorten, seed, twins=scorer.twins)
         return child
 
     def checkpoint(self) -> Checkpoint:
@@ -153,8 +158,8 @@ class PushGP(ProgramSearch):
     def restore(self, checkpoint: Checkpoint) -> None:
         history, population = checkpoint.history.to_pylist(), checkpoint.state.to_pydict()
         programs = [parse(text) for text in population["program"]]
-        trial = self._trial(len(history) - 1)
-        self._latest = Generation(programs, np.array(population["errors"]), trial, history)
+        scorer = self._scorer(len(history) - 1)
+        self._latest = Generation(programs, np.array(population["errors"]), scorer, history)
 
     def best_so_far(self) -> Optimiser:
         return self.provisional(parse(self.latest.history[-1]["best_program"]))

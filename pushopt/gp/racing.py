@@ -54,6 +54,6 @@ class Race:
         trial, runs = self.trial, self.trial.runs
         optimiser = trial.trainer.optimiser(program)
         return [
-            trial.course_errors(optimiser, self.courses[run], run // runs)[0]
+            trial.run_course(optimiser, self.courses[run], run // runs)[0].item()
             for run in self.heats[number]
         ]

@@ -30,8 +30,10 @@ EXTENDED = """
     float.taper float.taper float.bytime float.bytime float.bybudget float.bybudget float.bydim
     float.bydim float.stride float.erc
 """
+# By file, since the order of importing must not decide what a seed draws.
+DECLARED = sorted(INSTRUCTIONS.values(), key=lambda declared: declared.function.__module__)
 SETS = {
-    "paper": [name for name, declared in INSTRUCTIONS.items() if declared.paper],
+    "paper": [declared.name for declared in DECLARED if declared.paper],
     "lean": LEAN.split(),
     "extended": EXTENDED.split(),
 }
@@ -39,9 +41,10 @@ SETS = {
 
 def instruction_set(words: Sequence[str]) -> list[str]:
     """The instructions that a user's names, sets and families stand for."""
-    groups = SETS | {"all": list(INSTRUCTIONS)}
-    for name, declared in INSTRUCTIONS.items():
-        groups.setdefault(f"registered.{declared.family}", []).append(name)
+    groups = SETS | {"all": [declared.name for declared in DECLARED]}
+    for declared in DECLARED:
+        if declared.paper or declared.name not in SETS["extended"]:  # As in OptoPsh.
+            groups.setdefault(f"registered.{declared.family}", []).append(declared.name)
     with blame("instructions"):
         return [name for word in words for name in groups.get(word) or [instruction_name(word)]]
 

@@ -1,5 +1,6 @@
 """Making a program shorter and no worse."""
 
+import operator
 from collections.abc import Callable
 from random import Random
 from typing import Protocol
@@ -34,8 +35,9 @@ def simplify(
     shorten: Callable[[Random, Program], Program],
     seed: int,
     workers: Workers | None = None,
+    twins: Callable[[Program, Program], bool] = operator.eq,
 ) -> Program:
-    """Keep each try whose fitness is no worse.
+    """Keep each try whose fitness is no worse. That of a twin is taken to be the same.
 
     Workers make the next few tries at once, as if none before would be kept. Those after the first
     that is kept are made again, so the result is that of making them one by one.
@@ -44,7 +46,7 @@ def simplify(
 
     def attempt(number: int) -> tuple[Program, float]:
         shorter = shorten(Random(seed + number), program)
-        return shorter, fitness(shorter, error)
+        return shorter, error if twins(shorter, program) else fitness(shorter, error)
 
     while done < tries and program.size:
         if workers:

@@ -30,6 +30,7 @@ def tune(program: Program, trainer: Trainer, rounds: int, workers: Workers) -> P
     means = []
     for number in range(rounds):
         trial, points = Trial(trainer, trainer.settings.runs, "tune", number), strategy.ask()
-        strategy.tell(points, workers.map(trial.fitness, [scaled(point) for point in points]))
+        optimisers = [trainer.optimiser(scaled(point)) for point in points]
+        strategy.tell(points, workers.map(trial.mean_error, optimisers))
         means.append(strategy.mean.copy())
     return scaled(np.mean(means[2 * rounds // 3 :], axis=0))  # The mean itself wanders with noise.

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from pushopt.gp.scoring import Scorer
 from pushopt.gp.simplification import simplify
 from pushopt.gp.tuning import tune
 from pushopt.gp.variation import Variator
@@ -27,15 +28,15 @@ def crown(
     """The best candidate on fresh instances, simplified on those, tuned, and measured afresh."""
     log.info("Choosing the winner on fresh instances.")
     training, settings = trainer.settings, variator.settings
-    trial = Trial(trainer, training.final_runs, "choose")
-    candidates = list(dict.fromkeys(candidates))
-    fitness = workers.map(trial.fitness, candidates)
-    best = candidates[fitness.index(min(fitness))]
+    scorer = Scorer(Trial(trainer, training.final_runs, "choose"), settings.probe)
+    probes = workers.map(scorer.probe, candidates)
+    best = candidates[scorer.population(candidates, probes, workers).mean(axis=1).argmin()]
     seed = derive("simplify the winner", training.seed)
-    winner = simplify(best, trial.fitness, settings.final_tries, variator.shorten, seed, workers)
+    tries, shorten = settings.final_tries, variator.shorten
+    winner = simplify(best, scorer.fitness, tries, shorten, seed, workers, scorer.twins)
     if (tuned := tune(winner, trainer, settings.tuning, workers)) != winner:
         judge = Trial(trainer, training.final_runs, "judge the tuning")
-        winner = min(tuned, winner, key=judge.fitness)
+        winner = min(tuned, winner, key=lambda each: judge.mean_error(trainer.optimiser(each)))
 
     optimiser = trainer.optimiser(winner)
     errors = Trial(trainer, training.final_runs, "report").run_errors(optimiser)

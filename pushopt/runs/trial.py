@@ -11,8 +11,7 @@ from pushopt.benchmarks.families import families
 from pushopt.benchmarks.problem import TARGET
 from pushopt.errors import InputError
 from pushopt.interpreter import Program
-from pushopt.interpreter.code import Routine, essence
-from pushopt.interpreter.program import Tokens
+from pushopt.interpreter.code import Routine
 from pushopt.seeds import derive
 from pushopt.settings.language import Language
 from pushopt.settings.training import Training
@@ -73,33 +72,10 @@ class Trial:
             )
             varied = (each.transformed(settings).allotted(settings.budget_spread) for each in plain)
             self.courses.append(Course(list(varied)))
-        self._known: dict[Tokens, np.ndarray] = {}
-        self._exceeded: dict[Tokens, float] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Its memory is full of addresses, so another process makes its own."""
         return Trial, (self.trainer, self.runs, *self.identity)
-
-    def errors(self, program: Program, ceiling: float = math.inf) -> np.ndarray:
-        """A program's mean error on each case. Its fitness is the mean of these.
-
-        As soon as the fitness is sure to be above `ceiling`, the errors are given up as infinite.
-        """
-        key = essence(Routine(program, self.trainer.language))
-        if key in self._known:
-            return self._known[key]
-        if key in self._exceeded and ceiling <= self._exceeded[key]:
-            return np.full(len(self.trainer.cases), math.inf)
-        errors = self.trainer.by_case(self.run_errors(self.trainer.optimiser(program), ceiling))
-        if ceiling < math.inf and errors.max() == math.inf:
-            self._exceeded[key] = ceiling
-        else:
-            self._known[key] = errors
-        return errors
-
-    def fitness(self, program: Program, ceiling: float = math.inf) -> float:
-        errors = self.errors(program, ceiling)
-        return sum(errors.tolist()) / len(errors)
 
     def mean_error(self, optimiser: Optimiser, ceiling: float = math.inf) -> float:
         """The fitness of any optimiser."""
@@ -107,30 +83,49 @@ class Trial:
 
     def run_errors(self, optimiser: Optimiser, ceiling: float = math.inf) -> np.ndarray:
         """The error of every run, by family. Those on target count as 0."""
-        trainer = self.trainer
-        errors = np.full((len(self.courses), self.runs), math.inf)
-        # Only errors that cannot be negative, in cases of equal weight, can be given up on early.
-        # The margin keeps rounding from ever deciding which programs are cut short.
-        even = len(set(map(len, trainer.cases.values()))) == 1
-        even &= trainer.known_minima and trainer.settings.fitness == "error"
-        allowance = ceiling * errors.size * (1 + 1e-9) if even else math.inf
-        for index, course in enumerate(self.courses):
-            errors[index] = found = self.course_errors(optimiser, course, index, allowance)
-            if allowance < math.inf and (allowance := allowance - found.sum()) < 0:
-                break
-        return errors
+        return self.run(optimiser, self.courses, self.allowance(ceiling))[0]
 
-    def course_errors(
+    def allowance(self, ceiling: float, spent: float = 0) -> float:
+        """What further errors may add up to before the fitness is sure to be above `ceiling`."""
+        trainer = self.trainer
+        # Only errors that cannot be negative, in cases of equal weight, can be given up on early.
+        even = len(set(map(len, trainer.cases.values()))) == 1
+        if (
+            ceiling < math.inf
+            and even
+            and trainer.known_minima
+            and trainer.settings.fitness == "error"
+        ):
+            # The margin keeps rounding from ever deciding which programs are cut short.
+            return ceiling * len(self.courses) * self.runs * (1 + 1e-9) - spent
+        return math.inf
+
+    def run(
+        self, optimiser: Optimiser, courses: list[Course], allowance: float = math.inf
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Errors and trails on a course of each family. Past the allowance, errors are infinite."""
+        errors = np.full((len(courses), len(courses[0].instances)), math.inf)
+        trails = np.zeros(errors.shape, np.uint64)
+        for family, course in enumerate(courses):
+            if allowance < 0:
+                break
+            errors[family], trails[family] = self.run_course(optimiser, course, family, allowance)
+            if allowance < math.inf:
+                allowance -= errors[family].sum()
+        return errors, trails
+
+    def run_course(
         self, optimiser: Optimiser, course: Course, family: int, allowance: float = math.inf
-    ) -> np.ndarray:
-        """The errors on some instances of a family, on the scale that the settings ask for."""
+    ) -> tuple[np.ndarray, Any]:
+        """The same on one course. The errors are on the scale that the settings ask for."""
         settings = self.trainer.settings
-        errors = swarm.run(optimiser, course, settings.budget, allowance=allowance).errors
+        outcome = swarm.run(optimiser, course, settings.budget, allowance=allowance)
+        errors = outcome.errors
         if settings.fitness == "gain":
-            return shortfall(errors, [instance.typical_error for instance in course.instances])
-        if self.trainer.families[family].known_minimum:
+            errors = shortfall(errors, [instance.typical_error for instance in course.instances])
+        elif self.trainer.families[family].known_minimum:
             errors[errors <= TARGET] = 0
-        return np.maximum(errors, LOWEST)
+        return np.maximum(errors, LOWEST), outcome.trails
 
 
 def shortfall(errors: np.ndarray, typical_errors: list[float]) -> np.ndarray:

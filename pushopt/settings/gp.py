@@ -20,7 +20,7 @@ class Variation(Settings):
         ("paper",),
         WORDS,
         "What random code is made of: instructions, the sets paper, lean, extended and all, or "
-        "registered.T for a stack's. One that is named twice is drawn twice as often.",
+        "registered.T for OptoPsh's of a stack. One that is named twice is drawn twice as often.",
     )
     genome: str = setting(
         "tree",
@@ -52,6 +52,11 @@ class Variation(Settings):
     node_tournament: int = setting(2, whole(1, 1000), "Points in a size tournament.")
     flatten: float = setting(
         20.0, PERCENT, "Percentage of simplification tries that flatten a list; the rest delete."
+    )
+    probe: float = setting(
+        10.0,
+        real(1e-3, 100),
+        "Programs that move exactly alike in this percentage of their runs share a score.",
     )
     final_tries: int = setting(1000, TRIES, "Simplification tries for the winner.")
     tuning: int = setting(0, TRIES, "Rounds of CMA-ES on the winner's float literals.")

@@ -28,6 +28,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "crossover": 20,
         "mutation": 70,
         "simplification": 0,
+        "probe": 100,
         "final_tries": 100,
         "tuning": 100,
     },

@@ -9,7 +9,7 @@ import psutil
 
 from pushopt.benchmarks import Instance
 from pushopt.benchmarks.problem import Objective
-from pushopt.compiled.lanes import padded, padded_width
+from pushopt.compiled.lanes import LANES, padded, padded_width
 from pushopt.compiled.memory import allocate, table
 from pushopt.errors import InputError
 from pushopt.interpreter.code import Code
@@ -51,6 +51,7 @@ class Outcome(NamedTuple):
     used: np.ndarray
     curves: np.ndarray  # The best error at each mark.
     behaviour: np.ndarray | None = None  # The fields of BEHAVIOUR, as columns.
+    trails: np.ndarray | None = None  # A checksum of the points that were proposed.
 
 
 class Swarm:
@@ -62,12 +63,14 @@ class Swarm:
         self.best_values = np.zeros((1, size))
         self.mapped = allocate((1, padded_width(dim)))
         self.point = self.mapped[0, :dim]  # The one that is asked about.
+        self.trail = allocate((1, LANES))
         self.memory = allocate((1,), SWARM)
         self.address = self.memory.ctypes.data
         self.record = self.memory[0]
         self.orders = self.record["orders"]
         self.record["machines"] = table(self.machines.records)
         self.record["best_values"] = table(self.best_values)
+        self.record["trail"] = table(self.trail)
         self.record["mapped"] = table(self.mapped)
         self.machines.world["inputs"] = table(self.inputs)
         self.code_field = self.machines.world["code"]
@@ -120,7 +123,7 @@ class Job:
         errors, used, curves = self.outcomes["error"], self.outcomes["used"], self.curves
         if curves.size:  # A run that reached the target early stays there.
             curves = np.where(used[:, None] < self.marks[:, :-1], errors[:, None], curves)
-        return Outcome(errors, used, curves, self.behaviour)
+        return Outcome(errors, used, curves, self.behaviour, self.outcomes["trail"])
 
 
 def check_memory(size: int, dims: Iterable[int], workers: int) -> None:

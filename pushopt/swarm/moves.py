@@ -8,9 +8,20 @@ import math
 
 from pushopt import limits
 from pushopt.compiled.jit import entry, inline
-from pushopt.compiled.lanes import blocks, copy, everywhere, load, store, where
+from pushopt.compiled.lanes import (
+    LANES,
+    bits_of,
+    blocks,
+    copy,
+    everywhere,
+    from_bits,
+    load,
+    spread,
+    store,
+    where,
+)
 from pushopt.compiled.memory import Record, Row, address_of, call_at, item, record_at, row
-from pushopt.compiled.random import below, start_stream, uniform_block
+from pushopt.compiled.random import GOLDEN, below, start_stream, uniform_block
 from pushopt.interpreter.history import forget, history_of, rank, remember
 from pushopt.interpreter.machine import MACHINE, ROUTINE, start_box
 from pushopt.interpreter.stacks import kept, peek_vector, push, push_float, push_vector
@@ -79,6 +90,7 @@ def _begin_run(swarm: Record, instance: Record) -> None:
     swarm.mark = swarm.improvements = swarm.strays = 0
     for axis in range(len(swarm.visits)):
         swarm.visits[axis] = 0
+    store(row(swarm.trail, 0), 0, spread(0.0))
     start_stream(swarm.random, instance.seed, 0)
     start_stream(swarm.noise, instance.seed, 1)
     machine = item(swarm.machines, 0, MACHINE)
@@ -134,16 +146,22 @@ def _move(swarm: Record, machine: Record, point: Row) -> bool:
 
 @inline
 def _map(swarm: Record, instance: Record, machine: Record, point: Row) -> tuple[bool, bool]:
-    """Fill in `mapped`. Returns whether the point is in bounds, and is the member's best."""
+    """Fill in `mapped`, and add to the trail.
+
+    Returns whether the point is in bounds, and whether it is the member's best.
+    """
     rows, best = instance.rows, row(machine.world.best_points, machine.member)
     inside = unmoved = True
+    trail = bits_of(load(row(swarm.trail, 0), 0))
     for start in blocks(machine.world.width):
         x = load(point, start)
+        trail += bits_of(x)
         low, high = load(row(rows, LOWER), start), load(row(rows, UPPER), start)
         inside &= everywhere((low <= x) & (x <= high))
         unmoved &= everywhere(x == load(best, start))
         scale, offset = load(row(rows, state.SCALE), start), load(row(rows, state.OFFSET), start)
         store(row(swarm.mapped, 0), start, x * scale + offset)
+    store(row(swarm.trail, 0), 0, from_bits(trail))
     return inside or not instance.bounded, unmoved
 
 
@@ -220,6 +238,8 @@ def _end_run(swarm: Record, instance: Record) -> None:
     orders = swarm.orders
     outcome = item(orders.outcomes, orders.run, OUTCOME)
     outcome.error, outcome.used = swarm.best_error, orders.used
+    for lane in range(LANES):
+        outcome.trail = outcome.trail * GOLDEN + bits_of(row(swarm.trail, 0)[lane])
     if orders.behaviour.length:
         behaviour = item(orders.behaviour, orders.run, BEHAVIOUR)
         behaviour.moves = max(0, orders.used - swarm.machines.length)

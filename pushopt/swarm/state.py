@@ -22,7 +22,7 @@ INSTANCE = layout(
 # The optimiser's box, the map to the problem's coordinates, and the problem's own box.
 LOWER, UPPER, SCALE, OFFSET, FLOOR, CEILING = range(6)
 
-OUTCOME = layout(error=np.float64, used=np.int64)
+OUTCOME = layout(error=np.float64, used=np.int64, trail=np.uint64)
 
 # What the caller sets before the first call.
 ORDERS = layout(
@@ -67,5 +67,6 @@ SWARM = layout(
     strays=np.int64,  # Free moves out of the box since the last one inside it.
     mark=np.int64,  # The next one.
     budget=np.int64,  # Of this run.
+    trail=TABLE,  # One row: the bits of the points so far, added up as integers.
     visits=VISITS,
 )

@@ -11,6 +11,7 @@ import pushopt
 from pushopt import InputError
 from pushopt.gp.linear import LinearVariator
 from pushopt.gp.racing import Race
+from pushopt.gp.scoring import Scorer
 from pushopt.gp.selection import Selector
 from pushopt.gp.tuning import tune
 from pushopt.interpreter import parse
@@ -79,7 +80,7 @@ def test_a_race_scores_its_winner_in_full_and_keeps_the_order_of_leaving():
     programs = [parse(f"(vector.leader {size} vector.jitter vector.clip)") for size in sizes]
     with Workers(2) as workers:
         errors = Race(trial, 4).errors([*programs, programs[0]], workers)
-    in_full = np.array([trial.errors(program) for program in programs])
+    in_full = np.array([Scorer(trial, 100).errors(program) for program in programs])
     assert (errors[[0, -1]] == in_full[0]).all()
     assert (np.diff(errors[:-1].mean(axis=1)) > 0).all()
     assert (errors[-2] != in_full[-1]).all()

@@ -9,6 +9,7 @@ from helpers import CLIMBER, SHARED, needs_shared, random_programs
 from scipy import stats
 
 from pushopt.gp.random_code import instruction_set
+from pushopt.gp.scoring import Scorer
 from pushopt.gp.selection import Selector
 from pushopt.gp.simplification import shorten, simplify
 from pushopt.gp.variation import Variator
@@ -103,30 +104,53 @@ def test_lexicase_keeps_specialists():
     assert counts[2] == counts[3] == 0 and abs(counts[0] - 2000) < 150
 
 
-def trial():
-    return Trial(
-        Trainer(Training.of({"functions": "F9,F1", "dims": "2,5", "budget": 100})), 3, "test"
-    )
+def scorer(probe=10):
+    settings = Training.of({"functions": "F9,F1", "dims": "2,5", "budget": 100})
+    return Scorer(Trial(Trainer(settings), 3, "test"), probe)
 
 
 def test_simplification_strips_what_does_nothing_at_any_number_of_workers():
     bloated = parse(f"(true (exec.noop (boolean.not)) {CLIMBER} false ((boolean.and)))")
-    alone = simplify(bloated, trial().fitness, 300, partial(shorten, flatten=20), seed=1)
+    alone = simplify(bloated, scorer().fitness, 300, partial(shorten, flatten=20), seed=1)
     assert alone.size <= parse(CLIMBER).size
-    assert trial().fitness(alone) <= trial().fitness(bloated)
+    assert scorer().fitness(alone) <= scorer().fitness(bloated)
     with Workers(3) as workers:
         assert (
-            simplify(bloated, trial().fitness, 300, partial(shorten, flatten=20), 1, workers)
+            simplify(bloated, scorer().fitness, 300, partial(shorten, flatten=20), 1, workers)
             == alone
         )
 
 
 def test_a_ceiling_cuts_short_only_programs_that_are_above_it():
-    full, cut = trial(), 0
+    full, cut = scorer(), 0
     for program in random_programs(40, seed=4):
         fitness = full.fitness(program)
-        assert trial().fitness(program, ceiling=fitness) == fitness
-        low = trial().fitness(program, ceiling=fitness / 10)
+        assert scorer().fitness(program, ceiling=fitness) == fitness
+        low = scorer().fitness(program, ceiling=fitness / 10)
         assert low in (fitness, math.inf)
         cut += low == math.inf
     assert cut > 20
+
+
+def test_twins_are_programs_that_propose_the_same_points():
+    climber, twins = parse(CLIMBER), scorer().twins
+    assert twins(climber, parse(f"(true boolean.not {CLIMBER} 3 integer.pop)"))
+    # These two never improve, so their errors are equal.
+    assert not twins(parse("(1e9 vector.wrand)"), parse("(2e9 vector.wrand)"))
+    assert not twins(climber, parse(CLIMBER.replace("0.5", "0.5000000001")))
+
+
+def test_a_probe_of_all_the_runs_scores_every_program_as_it_would_be_alone():
+    programs, whole = random_programs(150, seed=5, points=12), scorer(100)
+    with Workers(2) as workers:
+        errors = whole.population(programs, workers.map(whole.probe, programs), workers)
+    assert len({whole.probe(program).trail for program in programs}) < 100
+    for program, found in zip(programs, errors, strict=True):
+        alone = whole.trial.run_errors(whole.trainer.optimiser(program))
+        assert found.tolist() == whole.trainer.by_case(alone).tolist()
+
+
+def test_registered_names_only_what_optopsh_has():
+    names = instruction_set(["registered.float", "registered.vector"])
+    assert {"float.erc", "vector.between", "vector.lrand"} < {*names}
+    assert not {"float.taper", "vector.clip"} & {*names}

@@ -1,0 +1,25 @@
+"""How often programs that the probe takes for twins differ in their other runs: twins.py FUNCTION..."""
+
+import sys
+
+import numpy as np
+from common import show
+
+from pushopt.gp.loop import PushGP
+from pushopt.gp.scoring import Scorer
+from pushopt.runs.workers import Workers
+from pushopt.settings.gp import Evolution
+
+rows = []
+for function in sys.argv[1:]:
+    search, shared, gaps = PushGP(Evolution.of({"function": function, "generations": 20})), 0, []
+    with Workers(None) as workers:
+        while search.rounds < search.length:
+            search.advance(workers)
+            programs, errors, scorer, _ = search.latest
+            shared += len(programs) - len({scorer.probe(program).trail for program in programs})
+            exact = workers.map(Scorer(scorer.trial, 100).errors, programs)
+            gaps += np.abs(errors / exact - 1).ravel().tolist()
+    shares = shared / len(gaps), np.mean(np.array(gaps) > 0), np.mean(np.array(gaps) > 0.1)
+    rows.append([function, *(f"{share:.1%}" for share in shares)])
+show("Shares of all programs", ["function", "scored as a twin", "inexactly", "by over 10%"], rows)
