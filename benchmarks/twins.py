@@ -1,4 +1,4 @@
-"""How often programs that the probe takes for twins differ in their other runs: twins.py FUNCTION..."""
+"""How often programs that are taken for twins differ in their other runs: twins.py FUNCTION..."""
 
 import sys
 

@@ -48,8 +48,20 @@ def run_random_swarms(count):
         assert (np.sort(machines.records["vectors"]["items"]) == np.arange(4096)).all()
 
 
+def run_random_programs(count):
+    """Many short runs, over every instruction and every remainder of the dimension."""
+    for part in range(count // 1000):
+        dim, size = part % 17 + 1, part % 3 + 1
+        course = Course([Instance.plain(cec2005(9, dim), part)])
+        for program in random_programs(1000, part, ["all", *["extended"] * (part % 2 * 3)]):
+            optimiser = Optimiser(routines=(Routine(program),), swarm=size)
+            assert np.isfinite(run(optimiser, course, 30).errors).all()
+        assert (np.abs(this_thread.idle_swarms[size, dim].machines.rows[:, :200]) <= LIMIT).all()
+
+
 def test_random_swarms_stay_inside_their_memory():
     script = "import interpreter.test_properties as tests; tests.run_random_swarms(400)"
+    script += f"; tests.run_random_programs({int(os.environ.get('PUSHOPT_PROGRAMS', 51_000))})"
     environment = os.environ | {"NUMBA_BOUNDSCHECK": "1", "PYTHONPATH": str(ROOT / "tests")}
     result = subprocess.run(
         [sys.executable, "-c", script], env=environment, capture_output=True, text=True
