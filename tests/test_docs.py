@@ -1,11 +1,13 @@
 import re
 import runpy
+import shlex
 from pathlib import Path
 
 import pytest
 from helpers import ROOT
 
 import pushopt
+from pushopt import cli
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -17,8 +19,19 @@ def blocks(page, language):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name
 )
-def test_python_examples_run(page):
+def test_the_examples_run(command, page):
+    for line in "".join(blocks(page, "sh")).splitlines():
+        assert command(*shlex.split(line)[1:]).status == 0, line
     exec("\n".join(blocks(page, "python")), {})
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_commands_too_long_to_run_have_valid_flags(page):
+    for line in re.findall(
+        r"^    pushopt (\w+ [^[\n]*)$", page.read_text(encoding="utf-8"), re.MULTILINE
+    ):
+        name, *words = shlex.split(line)
+        assert cli.pushopt.commands[name].make_context(name, words).params
 
 
 def test_the_example_files_are_valid():

@@ -1,6 +1,5 @@
 """Commands that test, compare and combine optimisers."""
 
-import json
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +7,7 @@ import click
 
 import pushopt
 from pushopt.cli.options import flags, needs_out
-from pushopt.files import claimed_output, replacing
+from pushopt.files import claimed_output, read_json, replacing
 from pushopt.settings.evaluation import CompareOptions, EvaluateOptions, HybridOptions, Testing
 
 STYLES = {".md": "markdown", ".tex": "latex", ".csv": "csv"}
@@ -87,7 +86,7 @@ def list_names() -> None:
     formatter = click.get_current_context().make_formatter()
     with formatter.section("Evolved optimisers"):
         notes = (
-            (name, json.loads(path.read_text())["provenance"]["note"])
+            (name, read_json(path, "optimiser")["provenance"]["note"])
             for name, path in SHIPPED.items()
         )
         formatter.write_dl(list(notes))

@@ -65,8 +65,10 @@ def carry_out(
             total = sum(batch.repeats for batch in batches)
             _run_legs([Leg(*run, None, threads) for run in unfinished], total, crew, progress)
     for batch in batches:
-        ranking, best = batch.search.rank([run for run, _ in batch.members()], workers)
-        batch.folder.save_ranking(ranking, best)
+        extent = {"repeats": batch.repeats, "rounds": batch.search.length}
+        if not batch.folder.is_ranked(**extent):
+            ranking, best = batch.search.rank([run for run, _ in batch.members()], workers)
+            batch.folder.save_ranking(ranking, best, **extent)
 
 
 def _crew(where: Cluster, count: int) -> AbstractContextManager[Crew]:

@@ -180,10 +180,15 @@ class Run:
         if over:
             self.write_record(self.record | {"finished": rounds})
 
-    def save_ranking(self, ranking: pa.Table, best: Optimiser | None) -> None:
-        write_table(self._table_path("ranking"), "ranking", ranking)
+    def save_ranking(self, ranking: pa.Table, best: Optimiser | None, **extent: int) -> None:
+        """`extent` says how far the runs had come."""
         if best:
             best.save(self.path / OPTIMISER)
+        write_table(self._table_path("ranking"), "ranking", ranking, extent=extent)
+
+    def is_ranked(self, **extent: int) -> bool:
+        path = self._table_path("ranking")
+        return path.exists() and read_table(path, "ranking", [])[1].get("extent") == extent
 
     def load(self, kind: type[Search]) -> Checkpoint | None:
         path = self._table_path(kind.state_name)
