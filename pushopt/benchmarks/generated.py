@@ -14,6 +14,7 @@ from pushopt.benchmarks.landscape import MOST_DIMENSIONS, Part, landscape
 from pushopt.benchmarks.problem import Objective, Problem, noise_stream
 from pushopt.benchmarks.shapes import Shape
 from pushopt.errors import InputError
+from pushopt.seeds import derive
 
 EDGE = 5.0  # The box is [−5, 5] on every axis.
 ROTATED = 0.8  # The share of problems. The rest keep their axes, as many real ones do.
@@ -39,7 +40,7 @@ class Draft:
     """The random choices of one problem."""
 
     def __init__(self, dim: int, seed: int) -> None:
-        self.dim, self.random = dim, np.random.default_rng(seed)
+        self.dim, self.random = dim, np.random.default_rng(derive("draft", seed))
         self.rotated = self.random.random() < ROTATED
         self.optimum = self.point()
         if self.random.random() < ON_BOUNDS:

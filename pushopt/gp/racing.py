@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from pushopt.interpreter import Program
-from pushopt.interpreter.code import Routine, essence
 from pushopt.runs.trial import Trial
 from pushopt.runs.workers import Workers
 from pushopt.swarm import Course
@@ -19,9 +18,9 @@ class Race:
 
     def __init__(self, trial: Trial, heats: int) -> None:
         self.trial = trial
-        self.instances = [instance for course in trial.courses for instance in course.instances]
-        self.courses = [Course([instance]) for instance in self.instances]
-        costs = [instance.allotment * instance.problem.dim for instance in self.instances]
+        instances = [instance for course in trial.courses for instance in course.instances]
+        self.single_runs = [Course([instance]) for instance in instances]
+        costs = [instance.allotment * instance.problem.dim for instance in instances]
         order, heats = np.argsort(costs, kind="stable"), min(heats, len(costs))
         first, rest = np.split(order, [len(order) // heats])
         self.heats = [first, *(rest[heat :: heats - 1] for heat in range(heats - 1))]
@@ -36,10 +35,10 @@ class Race:
         that outlasted it.
         """
         trainer = self.trial.trainer
-        keys = [essence(Routine(program, trainer.language)) for program in programs]
+        keys = [trainer.key(program) for program in programs]
         distinct = dict(zip(keys, programs, strict=True))
         entrants, running = list(distinct.values()), np.arange(len(distinct))
-        errors = np.zeros((len(entrants), len(self.courses)))
+        errors = np.zeros((len(entrants), len(self.single_runs)))
         for number, heat in enumerate(self.heats):
             found = workers.map(partial(self._heat, number), [entrants[each] for each in running])
             errors[:, heat] = np.max(found, axis=0)
@@ -54,6 +53,6 @@ class Race:
         trial, runs = self.trial, self.trial.runs
         optimiser = trial.trainer.optimiser(program)
         return [
-            trial.run_course(optimiser, self.courses[run], run // runs)[0].item()
+            trial.run_course(optimiser, self.single_runs[run], run // runs)[0].item()
             for run in self.heats[number]
         ]

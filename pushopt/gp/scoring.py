@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pushopt.interpreter import Program
-from pushopt.interpreter.code import Routine, essence
 from pushopt.interpreter.program import Tokens
 from pushopt.runs.trial import Trial
 from pushopt.runs.workers import Workers
@@ -39,11 +38,8 @@ class Scorer:
     def __reduce__(self) -> tuple[Any, ...]:
         return Scorer, (self.trial, self.percentage)
 
-    def _key(self, program: Program) -> Tokens:
-        return essence(Routine(program, self.trainer.language))
-
     def probe(self, program: Program) -> Probe:
-        if (key := self._key(program)) not in self._probes:
+        if (key := self.trainer.key(program)) not in self._probes:
             errors, trails = self.trial.run(self.trainer.optimiser(program), self._first)
             self._probes[key] = Probe(trails.tobytes(), errors)
         return self._probes[key]
@@ -56,7 +52,7 @@ class Scorer:
 
         As soon as the fitness is sure to be above `ceiling`, the errors are given up as infinite.
         """
-        if (key := self._key(program)) in self._known:
+        if (key := self.trainer.key(program)) in self._known:
             return self._known[key]
         errors = self.probe(program).errors
         if self._rest:
@@ -69,8 +65,7 @@ class Scorer:
         return by_case
 
     def fitness(self, program: Program, ceiling: float = math.inf) -> float:
-        errors = self.errors(program, ceiling)
-        return sum(errors.tolist()) / len(errors)
+        return float(self.errors(program, ceiling).mean())
 
     def population(
         self, programs: Sequence[Program], probes: Sequence[Probe], workers: Workers
@@ -84,5 +79,5 @@ class Scorer:
 
     def _complete(self, probed: tuple[Program, Probe]) -> np.ndarray:
         program, probe = probed
-        self._probes[self._key(program)] = probe  # It may have been made in another process.
+        self._probes[self.trainer.key(program)] = probe  # It may have been made in another process.
         return self.errors(program)

@@ -1,5 +1,7 @@
 """Tuning a program's float literals with CMA-ES, on their logarithms."""
 
+import logging
+
 import numpy as np
 
 from pushopt.interpreter import Program
@@ -12,8 +14,12 @@ from pushopt.strategies import cma_strategy
 POPULATION = 20
 DEVIATION = 0.25
 
+log = logging.getLogger(__name__)
 
-def tune(program: Program, trainer: Trainer, rounds: int, workers: Workers) -> Program:
+
+def tune(
+    program: Program, trainer: Trainer, rounds: int, workers: Workers, stage: int = 1
+) -> Program:
     """Every round has fresh instances, so the result is the strategy's mean, not its luckiest."""
     places = [place for place, token in enumerate(program.tokens) if is_float(token)]
     if not (places and rounds):
@@ -25,12 +31,16 @@ def tune(program: Program, trainer: Trainer, rounds: int, workers: Workers) -> P
             tokens[place] = float_token(float(tokens[place]) * factor, 3)
         return Program(tuple(tokens))
 
-    random = np.random.default_rng(derive("tune", trainer.settings.seed))
+    log.info(f"Tuning {len(places)} constants for {rounds:,} rounds.")
+    random = np.random.default_rng(derive("tune", stage, trainer.settings.seed))
     strategy = cma_strategy(np.zeros(len(places)), DEVIATION, random, popsize=POPULATION)
     means = []
     for number in range(rounds):
-        trial, points = Trial(trainer, trainer.settings.runs, "tune", number), strategy.ask()
+        trial, points = Trial(trainer, trainer.settings.runs, "tune", stage, number), strategy.ask()
         optimisers = [trainer.optimiser(scaled(point)) for point in points]
         strategy.tell(points, workers.map(trial.mean_error, optimisers))
         means.append(strategy.mean.copy())
-    return scaled(np.mean(means[2 * rounds // 3 :], axis=0))  # The mean itself wanders with noise.
+    tuned = scaled(np.mean(means[2 * rounds // 3 :], axis=0))  # The mean itself wanders with noise.
+    judge = Trial(trainer, trainer.settings.final_runs, "judge the tuning", stage)
+    errors = workers.map(judge.mean_error, [trainer.optimiser(each) for each in (tuned, program)])
+    return tuned if errors[0] <= errors[1] else program

@@ -25,21 +25,21 @@ def crown(
     workers: Workers,
     provenance: dict[str, Any],
 ) -> Optimiser:
-    """The best candidate on fresh instances, simplified on those, tuned, and measured afresh."""
+    """The best candidate on fresh instances, tuned and simplified, and measured on others again."""
     log.info("Choosing the winner on fresh instances.")
     training, settings = trainer.settings, variator.settings
     scorer = Scorer(Trial(trainer, training.final_runs, "choose"), settings.probe)
     probes = workers.map(scorer.probe, candidates)
     best = candidates[scorer.population(candidates, probes, workers).mean(axis=1).argmin()]
     seed = derive("simplify the winner", training.seed)
+    # Tuning comes first too, or a useful instruction with a poor constant would be deleted.
+    best = tune(best, trainer, settings.tuning, workers, stage=1)
     tries, shorten = settings.final_tries, variator.shorten
     winner = simplify(best, scorer.fitness, tries, shorten, seed, workers, scorer.twins)
-    if (tuned := tune(winner, trainer, settings.tuning, workers)) != winner:
-        judge = Trial(trainer, training.final_runs, "judge the tuning")
-        winner = min(tuned, winner, key=lambda each: judge.mean_error(trainer.optimiser(each)))
+    winner = tune(winner, trainer, settings.tuning, workers, stage=2)
 
     optimiser = trainer.optimiser(winner)
     errors = Trial(trainer, training.final_runs, "report").run_errors(optimiser)
     by_function = dict(zip(trainer.cases, trainer.by_case(errors).tolist(), strict=True))
-    measured = {"error": float(errors.mean()), "errors": by_function, "error_runs": errors.size}
+    measured = {"error": trainer.fitness(errors), "errors": by_function, "error_runs": errors.size}
     return replace(optimiser, provenance=provenance | measured | {"finished": True})

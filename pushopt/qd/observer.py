@@ -8,7 +8,6 @@ import numpy as np
 from pushopt import swarm
 from pushopt.errors import InputError
 from pushopt.interpreter import Program, parse
-from pushopt.interpreter.code import Routine, essence
 from pushopt.qd.descriptors import (
     DESCRIPTORS,
     Evidence,
@@ -91,7 +90,7 @@ class Observer:
         return [values[0], *(min(max(value, 0.0), 1.0) for value in values[1:])]
 
     def evaluate(self, programs: np.ndarray, workers: Workers) -> tuple[np.ndarray, np.ndarray]:
-        keys = [essence(Routine(program, self.trainer.language)) for program in programs]
+        keys = [self.trainer.key(program) for program in programs]
         distinct = dict(zip(keys, programs, strict=True))
         known = dict(zip(distinct, workers.map(self.measure, list(distinct.values())), strict=True))
         values = np.array([known[key] for key in keys])

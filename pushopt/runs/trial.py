@@ -11,7 +11,8 @@ from pushopt.benchmarks.families import families
 from pushopt.benchmarks.problem import TARGET
 from pushopt.errors import InputError
 from pushopt.interpreter import Program
-from pushopt.interpreter.code import Routine
+from pushopt.interpreter.code import Routine, essence
+from pushopt.interpreter.program import Tokens
 from pushopt.seeds import derive
 from pushopt.settings.language import Language
 from pushopt.settings.training import Training
@@ -53,6 +54,14 @@ class Trainer:
         """The mean on each case, of errors by family and run."""
         return np.array([errors[rows].mean() for rows in self.cases.values()])
 
+    def fitness(self, errors: np.ndarray) -> float:
+        """Of errors by family and run. Each case counts the same."""
+        return float(self.by_case(errors).mean())
+
+    def key(self, program: Program) -> Tokens:
+        """Equal only for programs that are sure to behave alike."""
+        return essence(Routine(program, self.language))
+
 
 class Trial:
     """`runs` instances of every family. Trials that differ in `identity` share no instance."""
@@ -79,7 +88,7 @@ class Trial:
 
     def mean_error(self, optimiser: Optimiser, ceiling: float = math.inf) -> float:
         """The fitness of any optimiser."""
-        return float(self.trainer.by_case(self.run_errors(optimiser, ceiling)).mean())
+        return self.trainer.fitness(self.run_errors(optimiser, ceiling))
 
     def run_errors(self, optimiser: Optimiser, ceiling: float = math.inf) -> np.ndarray:
         """The error of every run, by family. Those on target count as 0."""

@@ -59,7 +59,11 @@ class Variation(Settings):
         "Programs that move exactly alike in this percentage of their runs share a score.",
     )
     final_tries: int = setting(1000, TRIES, "Simplification tries for the winner.")
-    tuning: int = setting(0, TRIES, "Rounds of CMA-ES on the winner's float literals.")
+    tuning: int = setting(
+        0,
+        TRIES,
+        "Rounds of CMA-ES on the winner's float literals, before and after it is simplified.",
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,10 +6,13 @@ let Python notice Ctrl-C, to ask for a value, or to be looked at. No result depe
 
 import math
 
+import numpy as np
+
 from pushopt import limits
 from pushopt.compiled.jit import entry, inline
 from pushopt.compiled.lanes import (
     LANES,
+    Lanes,
     bits_of,
     blocks,
     copy,
@@ -155,7 +158,7 @@ def _map(swarm: Record, instance: Record, machine: Record, point: Row) -> tuple[
     trail = bits_of(load(row(swarm.trail, 0), 0))
     for start in blocks(machine.world.width):
         x = load(point, start)
-        trail += bits_of(x)
+        trail = _stirred(trail) + bits_of(x)
         low, high = load(row(rows, LOWER), start), load(row(rows, UPPER), start)
         inside &= everywhere((low <= x) & (x <= high))
         unmoved &= everywhere(x == load(best, start))
@@ -163,6 +166,12 @@ def _map(swarm: Record, instance: Record, machine: Record, point: Row) -> tuple[
         store(row(swarm.mapped, 0), start, x * scale + offset)
     store(row(swarm.trail, 0), 0, from_bits(trail))
     return inside or not instance.bounded, unmoved
+
+
+@inline
+def _stirred(bits: Lanes) -> Lanes:
+    """In a plain sum, order would not count and changes of sign would cancel."""
+    return (bits ^ (bits >> np.uint64(32))) * GOLDEN
 
 
 @inline
@@ -239,7 +248,7 @@ def _end_run(swarm: Record, instance: Record) -> None:
     outcome = item(orders.outcomes, orders.run, OUTCOME)
     outcome.error, outcome.used = swarm.best_error, orders.used
     for lane in range(LANES):
-        outcome.trail = outcome.trail * GOLDEN + bits_of(row(swarm.trail, 0)[lane])
+        outcome.trail = _stirred(outcome.trail) + bits_of(row(swarm.trail, 0)[lane])
     if orders.behaviour.length:
         behaviour = item(orders.behaviour, orders.run, BEHAVIOUR)
         behaviour.moves = max(0, orders.used - swarm.machines.length)

@@ -67,6 +67,6 @@ SWARM = layout(
     strays=np.int64,  # Free moves out of the box since the last one inside it.
     mark=np.int64,  # The next one.
     budget=np.int64,  # Of this run.
-    trail=TABLE,  # One row: the bits of the points so far, added up as integers.
+    trail=TABLE,  # One row: a checksum of the points so far, in the bits of its floats.
     visits=VISITS,
 )

@@ -137,6 +137,7 @@ def test_twins_are_programs_that_propose_the_same_points():
     assert twins(climber, parse(f"(true boolean.not {CLIMBER} 3 integer.pop)"))
     # These two never improve, so their errors are equal.
     assert not twins(parse("(1e9 vector.wrand)"), parse("(2e9 vector.wrand)"))
+    assert not twins(parse("(5.0 vector.wrand)"), parse("(5.0 vector.wrand -1.0 vector.scale)"))
     assert not twins(climber, parse(CLIMBER.replace("0.5", "0.5000000001")))
 
 
