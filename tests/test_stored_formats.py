@@ -34,3 +34,8 @@ def test_results_open():
 
 def test_a_log_is_replayed():
     assert pushopt.minimize(pytest.fail, [(0, 1)], optimiser="centre", log="log.jsonl").fun == 0.5
+
+
+def test_a_study_opens_and_can_be_extended():
+    assert pushopt.Run("study").is_finished
+    assert len(pushopt.study(out="study", resume=True, repeats=2).table("ranking")) == 2

@@ -28,6 +28,8 @@ class Log:
     """
 
     def __init__(self, path: Path) -> None:
+        if path.is_dir():
+            raise InputError(f"log: {path} is a folder, not a file")
         self.path, self._stack = path, ExitStack()
         self.header: dict[str, Any] | None = None
         self._entries: deque[Entry] = deque()

@@ -152,7 +152,7 @@ class Builder:
             trials = list(self._trials("add to a pool", step).values())
             scores = self._scores([[*members, candidate] for candidate in candidates], trials)
             members.append(candidates[int(np.argmin(scores))])
-            progress.update(step + 1, f"error {min(scores):.4g}")
+            progress.update(step + 1, f"best {min(scores):.4g}")
         return members
 
     def _scores(self, pools: list[list[Candidate]], trials: list[Trial]) -> list[float]:

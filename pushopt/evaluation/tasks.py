@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from pushopt.settings.evaluation import Judging
+from pushopt.settings.functions import SUITES
 from pushopt.settings.training import Training, measure
 from pushopt.swarm import Optimiser
 
@@ -23,8 +24,9 @@ FULL_PROBLEMS = 4  # More than this many share the runs of this many.
 
 def task_of(optimiser: Optimiser, options: Judging, fallback: str | None = None) -> Training | None:
     """What the user says, or else what the optimiser was trained on, or else `fallback`."""
-    stored = _trained_with(optimiser)
-    if stored.get("preset") == "general" and (options.functions or options.problem):
+    stored = trained_with(optimiser)
+    generated = stored.get("functions") in (SUITES["generated"], tuple(SUITES["generated"]))
+    if generated and (options.functions or options.problem):
         stored = {}  # Its dimensions and budgets suit only its own families.
     values = {name: stored.get(name) for name in STORED}
     if options.budget:
@@ -32,6 +34,8 @@ def task_of(optimiser: Optimiser, options: Judging, fallback: str | None = None)
     # A file never makes us run the Python that it names, so a user's problem must be given again.
     if options.problem or stored.get("problem"):
         values["functions"] = None
+    if options.problem:
+        values["fitness"] = None  # A gain needs a minimum, which it may lack.
     values |= {
         name: value for name, value in options.part(Judging).values().items() if value is not None
     }
@@ -45,9 +49,10 @@ def task_of(optimiser: Optimiser, options: Judging, fallback: str | None = None)
 
 def measure_of(optimiser: Optimiser) -> str:
     """What the figures of its training are called."""
-    return measure(_trained_with(optimiser).get("fitness"))
+    return measure(trained_with(optimiser).get("fitness"))
 
 
-def _trained_with(optimiser: Optimiser) -> dict[str, Any]:
+def trained_with(optimiser: Optimiser) -> dict[str, Any]:
+    """The settings in its provenance, unchecked."""
     stored = optimiser.provenance.get("settings")
     return stored if isinstance(stored, dict) else {}

@@ -59,17 +59,22 @@ class LinearVariator(Variator):
         return self._fitting(Program(first[:here] + second[there:]), parent)
 
     def shorten(self, random: Random, program: Program) -> Program:
-        atoms = list(program.tokens[1:-1])
-        for _ in range(random.choice((1, 1, 2))):
-            if atoms:
-                _delete(random, atoms, random.randrange(len(atoms)))
-        return _flat(atoms)
+        return shorten_flat(random, program)
 
     def _gene(self, random: Random) -> Tokens:
         atom = self.atom(random)
         if atom in TAKES_FLOAT and "float.erc" in self.names and random.random() < WITH_LITERAL:
             return self.float_literal(random), atom
         return (atom,)
+
+
+def shorten_flat(random: Random, program: Program) -> Program:
+    """One try at simplification: delete an instruction or two."""
+    atoms = list(program.tokens[1:-1])
+    for _ in range(random.choice((1, 1, 2))):
+        if atoms:
+            _delete(random, atoms, random.randrange(len(atoms)))
+    return _flat(atoms)
 
 
 def _flat(atoms: Sequence[str]) -> Program:

@@ -7,8 +7,10 @@ from functools import partial
 from typing import Any
 
 from pushopt.evaluation.sources import Source
+from pushopt.evaluation.tasks import trained_with
 from pushopt.files import claimed_output
 from pushopt.gp import simplification
+from pushopt.gp.linear import shorten_flat
 from pushopt.insight.pruning import prune
 from pushopt.insight.subject import optimiser_of, trainer_for
 from pushopt.interpreter import Program
@@ -79,7 +81,7 @@ def _round(
 ) -> Optimiser:
     """Round 0 sweeps each program of the pool, and the others share out the random tries."""
     trial = Trial(trainer, trainer.settings.runs, "simplify", number)
-    shorten = partial(simplification.shorten, flatten=Variation.flatten)
+    linear = trained_with(version).get("genome") == "linear"
     for place, (program, _) in enumerate(version.routines):
         fitness = partial(_fitness, trial, version, place)
         if number == 0:
@@ -87,6 +89,9 @@ def _round(
         else:
             seed = derive("simplify", options.seed, number, place)
             tries = len(range(number - 1, options.tries, ROUNDS))
+            shorten: Any = partial(simplification.shorten, flatten=Variation.flatten)
+            if linear and program.tokens.count("(") == 1:
+                shorten = shorten_flat
             shorter = simplification.simplify(program, fitness, tries, shorten, seed, workers)
         version = version.with_program(place, shorter)
     return replace(version, routines=prune(version.routines))

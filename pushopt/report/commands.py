@@ -23,9 +23,6 @@ def search_command(record: Mapping[str, Any]) -> str | None:
         return None
     words, group = SEARCHES[record["search"]]
     stored = group.read(record["settings"])
-    preset = group.implied({name: stored[name] for name in stored.keys() & {"preset"}})
-    if stored.get("functions") == preset.get("functions"):
-        stored.pop("functions", None)
     defaults = group().values() | group.implied(stored)
     values = {
         name: value

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from pushopt.errors import InputError
 from pushopt.evaluation.statistics import STATISTICS, Comparison, Setting, group, merge, summarise
+from pushopt.evaluation.tasks import measure_of
 from pushopt.report.sheets import Best, Sheet, render
 from pushopt.settings.evaluation import STYLE, TABLES
 from pushopt.spreadsheets import csv_text
@@ -143,5 +144,6 @@ def pools_sheet(pools: Sequence[Optimiser]) -> Sheet:
     if pools[0].provenance["select"] == "top":
         del names["top_error"]
     rows = [[len(pool.routines), *(pool.provenance.get(key) for key in names)] for pool in pools]
-    title = "Mean error on fresh training instances (over several problems, the geometric mean)"
+    title = f"Mean {measure_of(pools[0])} on fresh training instances"
+    title += " (over several problems, the geometric mean)"
     return Sheet(title, ["programs", *names.values()], rows)

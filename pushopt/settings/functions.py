@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from pushopt.errors import InputError, quote
+from pushopt.errors import InputError, quote, suggest
 from pushopt.settings.values import Reader, items
 
 SUITES = {
@@ -28,13 +28,20 @@ def function_number(name: Any) -> int:
 
 def function_name(word: Any) -> str:
     """The standard name of a CEC 2005 or BBOB function, or of a generated family."""
-    if (name := str(word).strip().lower()) in SUITES["generated"]:
+    name = str(word).strip().lower()
+    if name in SUITES["generated"]:
         return name
-    match = re.fullmatch(r"bbob[-_]?f?0?([0-9]{1,2})", str(word).strip().lower())
-    name = f"BBOB{match[1]}" if match else f"F{function_number(word)}"
-    if match and name not in SUITES["bbob"]:
-        raise InputError(f"unknown function {quote(word)}; the BBOB functions are BBOB1 to BBOB24")
-    return name
+    if match := re.fullmatch(r"bbob[-_]?f?0?([0-9]{1,2})", name):
+        if f"BBOB{match[1]}" not in SUITES["bbob"]:
+            raise InputError(
+                f"unknown function {quote(word)}; the BBOB functions are BBOB1 to BBOB24"
+            )
+        return f"BBOB{match[1]}"
+    if name.isalpha():
+        raise InputError(
+            f"unknown function {quote(word)}; {suggest(name, [*SUITES, *SUITES['generated']])}"
+        )
+    return f"F{function_number(word)}"
 
 
 def _read(value: Any) -> tuple[str, ...] | None:

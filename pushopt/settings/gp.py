@@ -33,7 +33,7 @@ class Variation(Settings):
     crossover: float = setting(70.0, PERCENT, "Percentage of children made by crossover.")
     mutation: float = setting(20.0, PERCENT, "Percentage of children made by mutation.")
     mutation_mode: str = setting(
-        "uniform", choice("uniform", "fair"), "New code has any size, or about that of the old."
+        "uniform", choice("uniform", "fair"), "A tree's new code has any size, or about the old's."
     )
     fair_range: float = setting(
         0.3, real(0, 10), "How far fair mutation may change a size, as a share of it."
@@ -47,11 +47,13 @@ class Variation(Settings):
     node_selection: str = setting(
         "uniform",
         choice("uniform", "size-tournament"),
-        "Variation acts on a random point, or on the largest of several.",
+        "A tree is varied at a random point, or at the largest of several.",
     )
     node_tournament: int = setting(2, whole(1, 1000), "Points in a size tournament.")
     flatten: float = setting(
-        20.0, PERCENT, "Percentage of simplification tries that flatten a list; the rest delete."
+        20.0,
+        PERCENT,
+        "Percentage of a tree's simplification tries that flatten a list, not delete.",
     )
     probe: float = setting(
         10.0,

@@ -32,5 +32,5 @@ PRESETS: dict[str, dict[str, Any]] = {
         "tuning": 80,
     },
 }
-# What a preset trains on. A user who names functions or problems gets the usual defaults for these.
+# What a preset trains on. With other functions or problems, these have their usual defaults.
 PRESET_TASK = ("functions", "dims", "budget", "budget_spread", "runs", "final_runs")

@@ -99,15 +99,16 @@ class Training(Language, Transformation, Membership, Task):
     def implied(cls, values: Mapping[str, Any]) -> dict[str, Any]:
         preset = PRESETS[values.get("preset", cls.preset)]
         own = {declared.name for declared in fields(cls)}
-        if {"functions", "problem"} & values.keys():
-            own -= {*PRESET_TASK}
-        return cls.read({name: preset[name] for name in own & preset.keys()})
+        implied = cls.read({name: preset[name] for name in own & preset.keys()})
+        if "problem" in values or values.get("functions") not in (None, implied.get("functions")):
+            return {name: implied[name] for name in implied.keys() - PRESET_TASK}
+        return implied
 
     def check(self) -> None:
         super().check()
-        if self.final_runs * self.problems < FEWEST_FINAL_RUNS:
+        if (count := self.final_runs * self.problems) < FEWEST_FINAL_RUNS:
             raise InputError(
-                f"final-runs: the winner must be chosen on {FEWEST_FINAL_RUNS} runs or more"
+                f"final-runs: a winner is chosen on {FEWEST_FINAL_RUNS} runs or more, not {count}"
             )
         check_budget(self.swarm, self.budget)
 

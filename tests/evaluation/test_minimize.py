@@ -245,3 +245,8 @@ def test_a_log_outlasts_changes_to_a_budget_that_the_optimiser_plans_by():
     assert minimize(pytest.fail, BOX, budget=20, **options).fun == first.fun
     steps = np.abs(np.diff(third.x_history[:, 1]))
     assert steps[20:25].mean() > 3 * steps[16:19].mean()  # With more left, it looks further again.
+
+
+def test_a_folder_is_no_log():
+    with pytest.raises(InputError, match="is a folder"):
+        minimize(bowl, BOX, log=".")

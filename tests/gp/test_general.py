@@ -32,6 +32,7 @@ def general(**settings):
 def test_what_is_given_wins_over_a_preset():
     assert general(population=7).population == 7 and general().genome == "linear"
     assert Evolution.of({"preset": "paper", "function": "F1"}) == Evolution.of({"function": "F1"})
+    assert general(functions="generated") == general()
     own = general(function="F12")
     assert (own.functions, own.dims, own.budget_spread, own.runs) == (("F12",), (10,), 1, 10)
 
@@ -129,3 +130,22 @@ def test_epsilon_lexicase_lets_a_near_miss_through():
 def test_the_command_that_is_shown_has_only_what_differs_from_the_preset(settings, flags):
     record = {"search": "evolve", "settings": general(**settings).values()}
     assert search_command(record) == f"pushopt evolve {flags}"
+
+
+def test_a_general_optimiser_and_its_pool_can_be_examined_on_anything():
+    [pool] = pushopt.hybrid(pushopt.evolve(**SMALL).optimiser, runs=1, progress=False)
+    assert "score on fresh instances" in pushopt.show(pool)
+    assert len(pushopt.trace(pool, function="F3"))  # It does not exist in the training's 5-D.
+    assert pushopt.explain(pool, problem=pushopt.problem(sum, [(0, 1)]), runs=2).measure == "error"
+
+
+def test_a_study_takes_the_preset_and_resumes():
+    settings = SMALL | {"dims": (2, 3, 4, 5), "final_runs": 13, "tuning": 0, "generations": 1}
+    study = pushopt.study(**settings, functions="bowl", out="study")
+    assert pushopt.study(out="study", resume=True, repeats=2, progress=False) == study
+    assert len(study.table("ranking")) == 2
+
+
+def test_a_misspelt_family_gets_the_nearest_name():
+    with pytest.raises(InputError, match="nearest known is 'bowl'"):
+        general(function="bowls")

@@ -21,6 +21,7 @@ from pushopt.report.sheets import shown
 from pushopt.runs.folder import Run
 from pushopt.settings.functions import SUITES
 from pushopt.settings.insight import PlotOptions
+from pushopt.settings.training import measure
 from pushopt.swarm import Optimiser
 
 
@@ -48,9 +49,10 @@ def histories(sources: list[Any], table: str) -> dict[str, dict[str, np.ndarray]
 def progress(sources: list[Any], options: PlotOptions) -> Figure:
     """For a batch, the median and quartiles over its runs."""
     found = histories(sources, "generations")
+    word = _measure(run_of(sources[0]))
     columns = {
-        "best_error": "best error",
-        "median_error": "median error",
+        "best_error": f"best {word}",
+        "median_error": f"median {word}",
         "mean_size": "mean size in points",
     }
     figure, axes = style.panels(len(columns))
@@ -69,6 +71,10 @@ def progress(sources: list[Any], options: PlotOptions) -> Figure:
         panel.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     style.legend(figure, list(found))
     return figure
+
+
+def _measure(run: Run) -> str:
+    return measure(run.record["settings"].get("fitness"))
 
 
 def _batches(sources: list[Any]) -> list[Run]:
@@ -91,7 +97,9 @@ def winners(sources: list[Any], options: PlotOptions) -> Figure:
     figure, axes = style.panels(len(tasks), min(len(tasks), 2), (3.5 + margin, 1.1 + 0.35 * most))
     for panel, (task, batches) in zip(axes, tasks.items(), strict=True):
         samples = [batch.table("ranking")["error"].to_numpy() for batch in batches]
-        floor = style.error_scale(panel, "x", np.concatenate(samples), "winner's mean error")
+        floor = style.error_scale(
+            panel, "x", np.concatenate(samples), f"winner's mean {_measure(batches[0])}"
+        )
         samples = [np.maximum(errors[np.isfinite(errors)], floor) for errors in samples]
         names = [style.label(batch.path.resolve().name) for batch in batches]
         panel.boxplot(
