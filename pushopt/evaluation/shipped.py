@@ -4,4 +4,4 @@ from pathlib import Path
 
 FOLDER = Path(__file__).parents[1] / "optimisers"
 SHIPPED = {path.stem: path for path in sorted(FOLDER.glob("*.json"))}
-DEFAULT = "everyday"  # Of `minimize`.
+DEFAULT = "general"  # Of `minimize`.
