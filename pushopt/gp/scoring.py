@@ -40,7 +40,9 @@ class Scorer:
 
     def probe(self, program: Program) -> Probe:
         if (key := self.trainer.key(program)) not in self._probes:
-            errors, trails = self.trial.run(self.trainer.optimiser(program), self._first)
+            errors, trails = self.trial.run(
+                self.trainer.optimiser(program), self._first, trails=True
+            )
             self._probes[key] = Probe(trails.tobytes(), errors)
         return self._probes[key]
 

@@ -110,25 +110,32 @@ class Trial:
         return math.inf
 
     def run(
-        self, optimiser: Optimiser, courses: list[Course], allowance: float = math.inf
+        self,
+        optimiser: Optimiser,
+        courses: list[Course],
+        allowance: float = math.inf,
+        *,
+        trails: bool = False,
     ) -> tuple[np.ndarray, np.ndarray]:
         """Errors and trails on a course of each family. Past the allowance, errors are infinite."""
         errors = np.full((len(courses), len(courses[0].instances)), math.inf)
-        trails = np.zeros(errors.shape, np.uint64)
+        checksums = np.zeros(errors.shape, np.uint64)
         for family, course in enumerate(courses):
             if allowance < 0:
                 break
-            errors[family], trails[family] = self.run_course(optimiser, course, family, allowance)
+            errors[family], checksums[family] = self.run_course(
+                optimiser, course, family, allowance=allowance, trails=trails
+            )
             if allowance < math.inf:
                 allowance -= errors[family].sum()
-        return errors, trails
+        return errors, checksums
 
     def run_course(
-        self, optimiser: Optimiser, course: Course, family: int, allowance: float = math.inf
+        self, optimiser: Optimiser, course: Course, family: int, **options: Any
     ) -> tuple[np.ndarray, Any]:
         """The same on one course. The errors are on the scale that the settings ask for."""
         settings = self.trainer.settings
-        outcome = swarm.run(optimiser, course, settings.budget, allowance=allowance)
+        outcome = swarm.run(optimiser, course, settings.budget, **options)
         errors = outcome.errors
         if settings.fitness == "gain":
             errors = shortfall(errors, [instance.typical_error for instance in course.instances])

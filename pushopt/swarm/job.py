@@ -81,7 +81,7 @@ class Job:
 
     Once the errors add up to more than `allowance`, the rest are skipped and reported as infinite.
     The best error is also noted after each of the rising numbers of units in `marks`. With `watch`,
-    statistics of the moves are gathered.
+    statistics of the moves are gathered, and with `trails` a checksum of the points.
     """
 
     def __init__(
@@ -94,6 +94,7 @@ class Job:
         allowance: float = math.inf,
         marks: Sequence[int] = (),
         watch: bool = False,
+        trails: bool = False,
     ) -> None:
         self.swarm, self.course, self.code = swarm, course, Code(optimiser.routines)
         count = len(course.records)
@@ -113,6 +114,7 @@ class Job:
             "draws": optimiser.assignment == "move" and len(optimiser.routines) > 1,
             "ranks": optimiser.feedback == "rank",
             "recalls": self.code.recalls,
+            "trails": trails,
             "allowance": allowance,
             "quota": QUOTA,
             "fuel": NO_END,

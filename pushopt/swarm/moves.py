@@ -63,6 +63,8 @@ def advance(address: int, answered: bool, answer: float) -> int:
                 work += steps_taken(machine) * machine.world.width
             else:
                 return state.PAUSED
+            if orders.trails:
+                _add_to_trail(row(swarm.trail, 0), point, machine.world.width)
             inside, unmoved = _map(swarm, instance, machine, point)
             value = row(swarm.best_values, 0)[machine.member]
             if not inside:
@@ -149,23 +151,25 @@ def _move(swarm: Record, machine: Record, point: Row) -> bool:
 
 @inline
 def _map(swarm: Record, instance: Record, machine: Record, point: Row) -> tuple[bool, bool]:
-    """Fill in `mapped`, and add to the trail.
-
-    Returns whether the point is in bounds, and whether it is the member's best.
-    """
+    """Fill in `mapped`. Returns whether the point is in bounds, and is the member's best."""
     rows, best = instance.rows, row(machine.world.best_points, machine.member)
     inside = unmoved = True
-    trail = bits_of(load(row(swarm.trail, 0), 0))
     for start in blocks(machine.world.width):
         x = load(point, start)
-        trail = _stirred(trail) + bits_of(x)
         low, high = load(row(rows, LOWER), start), load(row(rows, UPPER), start)
         inside &= everywhere((low <= x) & (x <= high))
         unmoved &= everywhere(x == load(best, start))
         scale, offset = load(row(rows, state.SCALE), start), load(row(rows, state.OFFSET), start)
         store(row(swarm.mapped, 0), start, x * scale + offset)
-    store(row(swarm.trail, 0), 0, from_bits(trail))
     return inside or not instance.bounded, unmoved
+
+
+@inline
+def _add_to_trail(trail: Row, point: Row, width: int) -> None:
+    bits = bits_of(load(trail, 0))
+    for start in blocks(width):
+        bits = _stirred(bits) + bits_of(load(point, start))
+    store(trail, 0, from_bits(bits))
 
 
 @inline

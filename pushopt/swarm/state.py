@@ -36,6 +36,7 @@ ORDERS = layout(
     draws=np.bool_,  # Whether a routine is drawn for every move.
     ranks=np.bool_,  # Whether the feedback is `rank`.
     recalls=np.bool_,  # Whether a program uses the history.
+    trails=np.bool_,  # Whether to keep a checksum of the points.
     allowance=np.float64,  # The remaining runs are skipped once the errors add up to more.
     quota=np.int64,  # The work after which a call pauses, in steps × dimensions.
     fuel=np.int64,  # The steps after which it pauses even in mid-move.
