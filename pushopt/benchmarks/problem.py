@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pushopt.compiled.jit import entry
-from pushopt.compiled.lanes import padded
+from pushopt.compiled.lanes import padded, padded_width
 from pushopt.compiled.memory import call_at
 from pushopt.compiled.random import STREAM
 from pushopt.errors import InputError
@@ -38,10 +38,8 @@ class Objective:
 
     def over(self, points: np.ndarray, noise: np.ndarray) -> np.ndarray:
         """The value of each row of `points`."""
-        values = np.empty(len(points))
-        _evaluate_rows(
-            self.address, self.data, padded(points), points.shape[1], noise.ctypes.data, values
-        )
+        values, row = np.empty(len(points)), np.zeros(padded_width(points.shape[1]))
+        _evaluate_rows(self.address, self.data, np.ascontiguousarray(points), row, noise, values)
         return values
 
     def caller(self, dim: int, seed: int) -> Callable[[np.ndarray], float]:
@@ -59,7 +57,7 @@ class Objective:
 
 
 def noise_stream(seed: int) -> np.ndarray:
-    return np.array([(seed,)], STREAM)
+    return np.array([(seed,)], STREAM).view(np.uint64)  # numba is slow to type records.
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,14 +101,23 @@ class Problem:
             raise InputError(
                 f"x: expected the shape ({self.dim},) or (n, {self.dim}), but got {points.shape}"
             )
-        values = self.objective.over(points.reshape(-1, self.dim), self.noise) + self.bias
-        return values if points.ndim == 2 else float(values[0])
+        values = self.objective.over(points.reshape(-1, self.dim), self.noise)
+        return values + self.bias if points.ndim == 2 else values.item() + self.bias
 
 
 @entry
 def _evaluate_rows(
-    address: int, data: int, points: np.ndarray, dim: int, noise: int, values: np.ndarray
+    address: int,
+    data: int,
+    points: np.ndarray,
+    row: np.ndarray,
+    noise: np.ndarray,
+    values: np.ndarray,
 ) -> None:
+    dim = points.shape[1]
     for index in range(len(values)):
-        point = np.int64(points.ctypes.data) + index * points.strides[0]
-        values[index] = call_at(address, (data, point, dim, noise))
+        for axis in range(dim):
+            row[axis] = points[index, axis]
+        values[index] = call_at(
+            address, (data, np.int64(row.ctypes.data), dim, np.int64(noise.ctypes.data))
+        )
