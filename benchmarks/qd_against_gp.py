@@ -24,7 +24,7 @@ gp, defaults = Evolution.of(batch.record["settings"]), ProgramIllumination()
 tries = gp.population * gp.simplification / 100 * gp.simplification_tries
 scorings = GROUP * (gp.generations * gp.population + (gp.generations - 1) * tries)
 batches = round(scorings / (defaults.batch_size + defaults.reassessments))
-task = {"functions": gp.functions, "swarm": gp.swarm}
+task = {"functions": gp.functions, "swarm": gp.swarm, "probe": gp.probe}
 collections = pushopt.illuminate(
     **task, batches=batches, repeats=SEEDS, out=sys.argv[2], resume=True
 ).members()
