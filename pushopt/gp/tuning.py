@@ -31,7 +31,7 @@ def tune(
             tokens[place] = float_token(float(tokens[place]) * factor, 3)
         return Program(tuple(tokens))
 
-    log.info(f"Tuning {len(places)} constants for {rounds:,} rounds.")
+    log.info(f"Tuning its constants, stage {stage} of 2.")
     random = np.random.default_rng(derive("tune", stage, trainer.settings.seed))
     strategy = cma_strategy(np.zeros(len(places)), DEVIATION, random, popsize=POPULATION)
     means = []

@@ -45,7 +45,8 @@ def trace(source: Source, /, **settings: Any) -> pa.Table:
     rows = []
     for move in range(1 - optimiser.swarm, max(options.moves) + 1):  # The first turns are starts.
         if run.over:
-            raise InputError(f"moves: this run has only {max(move - 1, 0):,}")
+            why = "as it reaches the minimum or uses its budget"
+            raise InputError(f"moves: this run has only {max(move - 1, 0):,}, {why}")
         orders["fuel"] = 0 if move in options.moves else NO_END
         run.advance()
         step = 0

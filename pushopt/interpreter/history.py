@@ -26,6 +26,7 @@ from pushopt.interpreter.machine import (
 )
 
 FIRST_SIZE = 0.25  # Of a step on each axis, as a share of the box.
+RETREAT = 0.1  # The share of the way to the best point that the centre goes after a refusal.
 
 
 @inline
@@ -38,6 +39,7 @@ def forget(machine: Record, start: Row) -> None:
     """Begin again, centred on `start`."""
     history, world = history_of(machine), machine.world
     history.told = history.elites = 0
+    history.worst = -math.inf
     history.merit, history.size, history.stride = 0.0, FIRST_SIZE, 1.0
     history.drawn = history.tried = history.record = history.shaped = False
     history.mirrors = history.mirrored = False
@@ -85,6 +87,34 @@ def remember(machine: Record, point: Row, value: float) -> None:
         weight = history.merit * math.sqrt(rate * (2.0 - rate))
         for start in blocks(width):
             store(path, start, (1.0 - rate) * load(path, start) + weight * load(draw, start))
+
+
+@inline
+def is_refusal(history: Record, value: float) -> bool:
+    """Whether a user's function gave NaN, infinity or, once more, its worst value: a penalty."""
+    refused = not value < math.inf or value == history.worst
+    if history.worst < value < math.inf:
+        history.worst = value
+    return refused
+
+
+@outline
+def remember_refusal(machine: Record, point: Row, value: float) -> None:
+    """A refusal has no rank to learn from. Go back towards a real value, or roam to find one."""
+    history, world = history_of(machine), machine.world
+    history.merit = 0.0
+    history.drawn = history.tried = history.record = False
+    copy(point, row(history.rows, LATEST), world.width)
+    centre, best = row(history.rows, CENTRE), elite(history, 0)
+    if history.elites and history.elite_values[0] != value:
+        history.size *= 1.0 - 0.5 * path_rate(machine)
+        for start in blocks(world.width):
+            old = load(centre, start)
+            store(centre, start, old + RETREAT * (load(best, start) - old))
+    else:
+        worst = history.worst
+        forget(machine, point)
+        history.worst = worst
 
 
 @inline

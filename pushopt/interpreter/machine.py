@@ -54,6 +54,7 @@ HISTORY = layout(
     budget=np.int64,
     told=np.int64,  # How many values `recent` has been given.
     recent=TABLE,
+    worst=np.float64,
     merit=np.float64,  # Of the latest point.
     record=np.bool_,  # Whether it is the best of the elite.
     elites=np.int64,

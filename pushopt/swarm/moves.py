@@ -25,7 +25,14 @@ from pushopt.compiled.lanes import (
 )
 from pushopt.compiled.memory import Record, Row, address_of, call_at, item, record_at, row
 from pushopt.compiled.random import GOLDEN, below, start_stream, uniform_block
-from pushopt.interpreter.history import forget, history_of, rank, remember
+from pushopt.interpreter.history import (
+    forget,
+    history_of,
+    is_refusal,
+    rank,
+    remember,
+    remember_refusal,
+)
 from pushopt.interpreter.machine import MACHINE, ROUTINE, start_box
 from pushopt.interpreter.stacks import kept, peek_vector, push, push_float, push_vector
 from pushopt.interpreter.steps import begin_routine, reset, run_steps, steps_taken
@@ -82,7 +89,7 @@ def advance(address: int, answered: bool, answer: float) -> int:
                 )
                 value = _seen(swarm, instance, call_at(instance.objective, given))
 
-        _feed_back(swarm, machine, point, value)
+        _feed_back(swarm, machine, point, value, inside and not instance.objective)
         _next_turn(swarm, instance, inside)
         if orders.used == 0 and not instance.objective:
             work = orders.quota + 1  # The next run may have another function.
@@ -198,18 +205,22 @@ def _seen(swarm: Record, instance: Record, error: float) -> float:
 
 
 @inline
-def _feed_back(swarm: Record, machine: Record, point: Row, value: float) -> None:
-    """NaN stands for a point out of bounds too."""
+def _feed_back(swarm: Record, machine: Record, point: Row, value: float, asked: bool) -> None:
+    """`asked` is whether the value is a user's. NaN stands for a point out of bounds too."""
     best_values, best = row(swarm.best_values, 0), row(machine.world.best_points, machine.member)
     swarm.value = value
     improved = value <= best_values[machine.member]  # Never for NaN.
-    orders, feedback = swarm.orders, value
+    orders, history, feedback = swarm.orders, history_of(machine), value
     if orders.ranks or orders.recalls:
-        standing = rank(history_of(machine), value)
+        history.used = orders.used + 1
+        if orders.recalls and asked and is_refusal(history, value):
+            standing = 1.0
+            remember_refusal(machine, point, value)
+        else:
+            standing = rank(history, value)
+            if orders.recalls:
+                remember(machine, point, value)
         feedback = standing if orders.ranks else value
-    if orders.recalls:
-        history_of(machine).used = orders.used + 1
-        remember(machine, point, value)
     push_float(machine, limits.FLOAT if math.isnan(value) else feedback)
     push(machine.booleans, improved)
     if improved:

@@ -46,3 +46,13 @@ def test_it_beats_cma_es_on_functions_that_it_was_not_trained_on():
 def test_it_works_outside_the_dimensions_of_its_training(dim):
     result = pushopt.minimize(lambda x: ((x - 1) ** 2).sum(), [(-5, 5)] * dim, budget=3000, seed=1)
     assert result.nfev == 3000 and result.fun < 0.25 * result.fun_history[0]
+
+
+@pytest.mark.parametrize("penalty", [np.nan, np.inf, 1e9])
+@pytest.mark.parametrize(("dim", "x0"), [(8, [2] * 8), (4, None)])
+def test_it_finds_and_keeps_to_a_small_feasible_region(penalty, dim, x0):
+    def walled(x):
+        return ((x - 1) ** 2).sum() if (x > 0).all() else penalty
+
+    for seed in range(5):
+        assert pushopt.minimize(walled, [(-5, 5)] * dim, x0=x0, seed=seed).fun < 1e-3
