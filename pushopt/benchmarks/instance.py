@@ -38,9 +38,8 @@ class Instance:
         ones = np.ones(problem.dim)
         if problem.native:
             return cls(problem, seed, problem.lower, problem.upper, ones, 0 * ones)
-        (low, high) = home_box
-        lower = problem.lower / 2
-        upper = problem.upper / 2
+        low, high = home_box
+        lower, upper = problem.lower / 2, problem.upper / 2  # Halved, so that no sum overflows.
         scale = (upper - lower) / ((high - low) / 2)
         return cls(
             problem,

@@ -51,7 +51,7 @@ PART_STEP = 100.0  # Each blended part's optimum lies this much above the one be
 
 @dataclass(frozen=True)
 class Part:
-    """shape(z), where z = scale × (x − centre) + offset, or with a matrix in place of scale."""
+    """shape(z), where z = scale × (x − centre) + offset, or (x − centre) @ matrix + offset."""
 
     shape: Shape
     centre: np.ndarray

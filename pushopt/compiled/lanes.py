@@ -283,6 +283,12 @@ def trimmed(block: Lanes, start: int, dim: int) -> Lanes:
 
 
 @inline
+def clamped(x: Lanes, low: Lanes, high: Lanes) -> Lanes:
+    """The nearest number to x from `low` to `high`. NaN stays NaN."""
+    return where(x < low, low, where(x > high, high, x))
+
+
+@inline
 def copy(source: Row, target: Row, width: int) -> None:
     for start in blocks(width):
         store(target, start, load(source, start))

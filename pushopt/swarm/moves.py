@@ -15,13 +15,13 @@ from pushopt.compiled.lanes import (
     Lanes,
     bits_of,
     blocks,
+    clamped,
     copy,
     everywhere,
     from_bits,
     load,
     spread,
     store,
-    where,
 )
 from pushopt.compiled.memory import Record, Row, address_of, call_at, item, record_at, row
 from pushopt.compiled.random import GOLDEN, below, start_stream, uniform_block
@@ -193,7 +193,7 @@ def _clip(swarm: Record, instance: Record, width: int) -> None:
     ceiling = row(instance.rows, state.CEILING)
     for start in blocks(width):
         x, low, high = load(mapped, start), load(floor, start), load(ceiling, start)
-        store(mapped, start, where(x < low, low, where(x > high, high, x)))
+        store(mapped, start, clamped(x, low, high))
 
 
 @inline

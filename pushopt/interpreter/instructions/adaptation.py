@@ -35,6 +35,7 @@ SMALLEST = 1e-15  # Of a size or a scale. Any less is lost in rounding.
 
 @inline
 def _within(value: Lanes, low: float, high: float) -> Lanes:
+    """Unlike `clamped`, it turns NaN into `low`, so that none gets into the history."""
     return where(value > low, where(value < high, value, high), low)
 
 
@@ -167,11 +168,8 @@ def follow_length(machine: Record, history: Record, f: float) -> None:
 def scale_axes(machine: Record, history: Record, f: float) -> None:
     """Lengthens the step on the axes where the latest one was long, in proportion to its merit."""
     if history.tried:
-        draw, scales, dim = (
-            row(history.rows, TRIED_DRAW),
-            row(history.rows, SCALES),
-            machine.world.dim,
-        )
+        draw, scales = row(history.rows, TRIED_DRAW), row(history.rows, SCALES)
+        dim = machine.world.dim
         rate, usual = f * history.merit / (4.0 * dim + 16.0), dot_product(machine, draw, draw) / dim
         for start in blocks(dim):
             z = load(draw, start)

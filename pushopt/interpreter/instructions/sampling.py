@@ -1,7 +1,7 @@
 """Random changes to a point, recombination, and the box. None depends on the units of x."""
 
 from pushopt.compiled.jit import inline
-from pushopt.compiled.lanes import Lanes, load, where
+from pushopt.compiled.lanes import Lanes, clamped, load, where
 from pushopt.compiled.memory import Record, Row
 from pushopt.compiled.random import below, normal, normal_block, uniform, uniform_block
 from pushopt.interpreter.instructions.registry import instruction
@@ -23,8 +23,7 @@ def clip(machine: Record, start: int, a: Lanes) -> Lanes:
     if not machine.world.bounded:
         return a
     lower, upper = start_box(machine)
-    low, high = load(lower, start), load(upper, start)
-    return where(a < low, low, where(a > high, high, a))
+    return clamped(a, load(lower, start), load(upper, start))
 
 
 @instruction("vector.jitter", "vector float -> vector", paper=False)
