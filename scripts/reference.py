@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from pushopt.cli import pushopt
-from pushopt.gp.random_code import SETS
+from pushopt.interpreter.instruction_sets import SETS
 from pushopt.interpreter.instructions import INSTRUCTIONS
 
 DOCS = Path(__file__).parents[1] / "docs"

@@ -1,52 +1,14 @@
 """The instruction set, and random code made from it."""
 
 import math
-from collections.abc import Sequence
 from random import Random
 
-from pushopt.errors import InputError, blame
+from pushopt.errors import InputError
 from pushopt.interpreter import Program
-from pushopt.interpreter.instructions import INSTRUCTIONS
-from pushopt.interpreter.program import Tokens, float_token, instruction_name
+from pushopt.interpreter.instruction_sets import instruction_set
+from pushopt.interpreter.program import Tokens, float_token
 from pushopt.settings.gp import Variation
 from pushopt.settings.language import Language
-
-# A small set of what moves a point or sizes a step. Those named twice are drawn twice as often.
-LEAN = """
-    vector.best vector.best vector.current vector.+ vector.+ vector.- vector.- vector.* vector.scale
-    vector.scale vector.between vector.wrand vector.wrand vector.urand vector.dim+ vector.mag
-    vector.dup vector.swap vector.rot vector.pop vector.yankdup
-    float.+ float.- float.* float./ float.pow float.exp float.ln float.neg float.tan float.rand
-    float.rand float.erc float.dup float.swap float.pop float.fromboolean float.frominteger
-    integer.rand integer.erc integer.pop exec.if exec.iflt
-"""
-# No length or position here is in the units of x, and no value is in those of f.
-EXTENDED = """
-    vector.leader vector.elite vector.mean vector.centre vector.centre vector.clip vector.clip
-    vector.step vector.step vector.jitter vector.nudge vector.scatter
-    vector.between vector.between vector.cross vector.either
-    step.fade step.success step.progress step.pace step.length step.axes step.stretch step.trend
-    step.mirror step.coast step.restart
-    float.taper float.taper float.bytime float.bytime float.bybudget float.bybudget float.bydim
-    float.bydim float.stride float.erc
-"""
-# By file, since the order of importing must not decide what a seed draws.
-DECLARED = sorted(INSTRUCTIONS.values(), key=lambda declared: declared.function.__module__)
-SETS = {
-    "paper": [declared.name for declared in DECLARED if declared.paper],
-    "lean": LEAN.split(),
-    "extended": EXTENDED.split(),
-}
-
-
-def instruction_set(words: Sequence[str]) -> list[str]:
-    """The instructions that a user's names, sets and families stand for."""
-    groups = SETS | {"all": [declared.name for declared in DECLARED]}
-    for declared in DECLARED:
-        if declared.paper or declared.name not in SETS["extended"]:  # As in OptoPsh.
-            groups.setdefault(f"registered.{declared.family}", []).append(declared.name)
-    with blame("instructions"):
-        return [name for word in words for name in groups.get(word) or [instruction_name(word)]]
 
 
 class RandomCode:

@@ -8,12 +8,12 @@ import pytest
 from helpers import CLIMBER, SHARED, needs_shared, random_programs
 from scipy import stats
 
-from pushopt.gp.random_code import instruction_set
 from pushopt.gp.scoring import Scorer
 from pushopt.gp.selection import Selector
 from pushopt.gp.simplification import shorten, simplify
 from pushopt.gp.variation import Variator
 from pushopt.interpreter import parse
+from pushopt.interpreter.instruction_sets import instruction_set
 from pushopt.interpreter.program import count_points
 from pushopt.runs.trial import Trainer, Trial
 from pushopt.runs.workers import Workers

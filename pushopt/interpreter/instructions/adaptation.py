@@ -51,7 +51,7 @@ def _resize(history: Record, change: float) -> None:
     history.size = _within(_grown(history.size, change), SMALLEST, 1.0)
 
 
-@instruction("vector.centre", "float -> vector", paper=False)
+@instruction("vector.centre", "float -> vector")
 def centre(machine: Record, history: Record, start: int, f: float) -> Lanes:
     """Moves the centre f × merit / √D of the way to the latest point, within the bounds, and pushes
     it. It begins at the first point."""
@@ -62,7 +62,7 @@ def centre(machine: Record, history: Record, start: int, f: float) -> Lanes:
     return new
 
 
-@instruction("vector.step", "float ->", needs="vector", paper=False)
+@instruction("vector.step", "float ->", needs="vector")
 def add_step(machine: Record, history: Record, f: float) -> None:
     """Adds f times a fresh random step to the top vector. At first the step is normal, with a
     deviation of a quarter of the box. The `step.` instructions change that."""
@@ -98,13 +98,13 @@ def _shape(machine: Record, vector: Row, result: Row) -> None:
         store(result, start, block)
 
 
-@instruction("step.mirror", "float ->", paper=False)
+@instruction("step.mirror", "float ->")
 def mirror(machine: Record, history: Record, f: float) -> None:
     """With probability f, makes the next step the opposite of the latest, unless that was one."""
     history.mirrors = history.tried and not history.mirrored and uniform(machine.random) < f
 
 
-@instruction("step.coast", "float ->", paper=False)
+@instruction("step.coast", "float ->")
 def coast(machine: Record, history: Record, f: float) -> None:
     """Moves the centre a little way along the path, as momentum would."""
     rows, share = history.rows, 0.2 * f * history.size * path_rate(machine)
@@ -115,20 +115,20 @@ def coast(machine: Record, history: Record, f: float) -> None:
         store(row(rows, CENTRE), start, saturate(moved))
 
 
-@instruction("step.fade", "float ->", paper=False)
+@instruction("step.fade", "float ->")
 def fade(history: Record, f: float) -> None:
     """Shrinks the step at a pace that would come to 10f powers of e over the whole budget."""
     _resize(history, -10.0 * f / history.budget)
 
 
-@instruction("step.success", "float ->", paper=False)
+@instruction("step.success", "float ->")
 def follow_success(machine: Record, history: Record, f: float) -> None:
     """Grows the step after a new best point and shrinks it otherwise, so that it holds steady when
     f / 5 of the moves succeed."""
     _resize(history, _surprise(machine, history, f))
 
 
-@instruction("float.stride", "float -> float", paper=False)
+@instruction("float.stride", "float -> float")
 def stride(machine: Record, history: Record, f: float) -> float:
     """A number that begins at 1, and is changed as `step.success` changes the step."""
     history.stride = _within(_grown(history.stride, _surprise(machine, history, f)), SMALLEST, 10.0)
@@ -140,7 +140,7 @@ def _surprise(machine: Record, history: Record, f: float) -> float:
     return (history.record - 0.2 * f) / math.sqrt(machine.world.dim + 1.0)
 
 
-@instruction("step.pace", "float ->", paper=False)
+@instruction("step.pace", "float ->")
 def follow_path(machine: Record, history: Record, f: float) -> None:
     """Grows the step if the good ones lately agree in direction, and shrinks it if they cancel."""
     if history.tried:
@@ -149,13 +149,13 @@ def follow_path(machine: Record, history: Record, f: float) -> None:
         _resize(history, 2.0 * f * path_rate(machine) * excess)
 
 
-@instruction("step.progress", "float ->", paper=False)
+@instruction("step.progress", "float ->")
 def follow_merit(machine: Record, history: Record, f: float) -> None:
     """Grows the step if the latest merit is above f / 4, and shrinks it otherwise."""
     _resize(history, (history.merit - 0.25 * f) / (machine.world.dim + 4.0))
 
 
-@instruction("step.length", "float ->", paper=False)
+@instruction("step.length", "float ->")
 def follow_length(machine: Record, history: Record, f: float) -> None:
     """Grows the step if the latest one was long and good or short and bad, and else shrinks it."""
     if history.tried:
@@ -164,7 +164,7 @@ def follow_length(machine: Record, history: Record, f: float) -> None:
         _resize(history, 0.03 * f * history.merit * excess)
 
 
-@instruction("step.axes", "float ->", paper=False)
+@instruction("step.axes", "float ->")
 def scale_axes(machine: Record, history: Record, f: float) -> None:
     """Lengthens the step on the axes where the latest one was long, in proportion to its merit."""
     if history.tried:
@@ -177,7 +177,7 @@ def scale_axes(machine: Record, history: Record, f: float) -> None:
             store(scales, start, _within(new, SMALLEST, 1.0 / SMALLEST))
 
 
-@instruction("step.stretch", "float ->", paper=False)
+@instruction("step.stretch", "float ->")
 def stretch_along_latest(machine: Record, history: Record, f: float) -> None:
     """Stretches the step along the latest one, in proportion to its merit. Up to 128-D only."""
     if history.tried:
@@ -185,7 +185,7 @@ def stretch_along_latest(machine: Record, history: Record, f: float) -> None:
         _stretch(machine, row(rows, TRIED_DRAW), row(rows, TRIED_SHAPED_DRAW), f * history.merit)
 
 
-@instruction("step.trend", "float ->", paper=False)
+@instruction("step.trend", "float ->")
 def stretch_along_path(machine: Record, history: Record, f: float) -> None:
     """Stretches the step in the direction that the good ones lately share. Up to 128-D only."""
     if history.tried:
@@ -214,7 +214,7 @@ def _stretch(machine: Record, draw: Row, shaped: Row, rate: float) -> None:
             store(line, start, fused(weight, load(shaped, start), rest * load(line, start)))
 
 
-@instruction("step.restart", "float ->", paper=False)
+@instruction("step.restart", "float ->")
 def restart(machine: Record, history: Record, f: float) -> None:
     """Once the step's size is under 10 to the power −8f of the box, forgets the history and puts
     the centre at a random point."""

@@ -14,7 +14,7 @@ def nothing() -> None:
     """Does nothing."""
 
 
-@instruction("exec.pop", needs="exec", paper=False)
+@instruction("exec.pop", needs="exec")
 def skip(stack: Record) -> None:
     """Drops the next item."""
     control.drop(stack, 0)
@@ -26,13 +26,13 @@ def twice(stack: Record) -> None:
     control.copy_to_top(stack, control.item_start(stack, stack.depth), stack.depth)
 
 
-@instruction("exec.swap", needs="exec exec", paper=False)
+@instruction("exec.swap", needs="exec exec")
 def swap(stack: Record) -> None:
     """Exchanges the next two items."""
     control.lift_item(stack, 1)
 
 
-@instruction("exec.rot", needs="exec exec exec", paper=False)
+@instruction("exec.rot", needs="exec exec exec")
 def rotate(stack: Record) -> None:
     """Moves the third item to the front."""
     control.lift_item(stack, 2)
@@ -44,13 +44,13 @@ def stop(stack: Record) -> None:
     stack.depth = stack.base
 
 
-@instruction("exec.k", needs="exec exec", paper=False)
+@instruction("exec.k", needs="exec exec")
 def drop_second(stack: Record) -> None:
     """Drops the second item."""
     control.drop(stack, 1)
 
 
-@instruction("exec.y", needs="exec", paper=False)
+@instruction("exec.y", needs="exec")
 def for_ever(machine: Record) -> None:
     """Repeats the next item for ever."""
     control.begin_loop(machine, ENDLESS_LOOP, 0, 0)

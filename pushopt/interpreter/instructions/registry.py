@@ -41,7 +41,6 @@ class Instruction:
     takes: tuple[str, ...]
     gives: str
     by_component: bool
-    paper: bool  # Whether it is in the paper's instruction set.
 
     @property
     def description(self) -> str:
@@ -72,7 +71,6 @@ def instruction(
     needs: str = "",
     each: Sequence[str] = ("T",),
     whole: bool = False,
-    paper: bool = True,
 ) -> Callable[[Function], Function]:
     """Declare the instruction `name`, once for each stack that T stands for."""
 
@@ -89,7 +87,6 @@ def instruction(
                 takes=tuple(takes.split()),
                 gives=gives.strip(),
                 by_component=gives.strip() == "vector" and not whole,
-                paper=paper,
             )
             INSTRUCTIONS[declared.name] = declared
         return function

@@ -17,7 +17,7 @@ def box_width(machine: Record, start: int) -> Lanes:
     return load(upper, start) - load(lower, start)
 
 
-@instruction("vector.clip", "vector -> vector", paper=False)
+@instruction("vector.clip", "vector -> vector")
 def clip(machine: Record, start: int, a: Lanes) -> Lanes:
     """The nearest point to a within the bounds, if the problem has any."""
     if not machine.world.bounded:
@@ -26,13 +26,13 @@ def clip(machine: Record, start: int, a: Lanes) -> Lanes:
     return clamped(a, load(lower, start), load(upper, start))
 
 
-@instruction("vector.jitter", "vector float -> vector", paper=False)
+@instruction("vector.jitter", "vector float -> vector")
 def jitter(machine: Record, start: int, a: Lanes, f: float) -> Lanes:
     """a, plus normal noise on every axis, with a deviation of f tenths of the box."""
     return a + (f * REACH) * box_width(machine, start) * normal_block(machine.random)
 
 
-@instruction("vector.nudge", "float ->", needs="vector", paper=False)
+@instruction("vector.nudge", "float ->", needs="vector")
 def nudge(machine: Record, f: float) -> None:
     """Adds Cauchy noise to one random axis of the top vector, scaled to f tenths of the box."""
     (lower, upper), vector = start_box(machine), peek_vector(machine, 0)
@@ -42,13 +42,13 @@ def nudge(machine: Record, f: float) -> None:
     vector[axis] = saturate(vector[axis] + change)
 
 
-@instruction("vector.cross", "vector vector float -> vector", paper=False)
+@instruction("vector.cross", "vector vector float -> vector")
 def cross(machine: Record, a: Lanes, b: Lanes, f: float) -> Lanes:
     """Each component is b's with probability f, and otherwise a's."""
     return where(uniform_block(machine.random) < f, b, a)
 
 
-@instruction("vector.either", "vector vector float -> vector", whole=True, paper=False)
+@instruction("vector.either", "vector vector float -> vector", whole=True)
 def either(machine: Record, a: Row, b: Row, f: float) -> Row:
     """b with probability f, and otherwise a."""
     return b if uniform(machine.random) < f else a

@@ -50,26 +50,26 @@ def multiply_component(start: int, a: Lanes, f: float, axis: int) -> Lanes:
     return where(axes(start) == axis, a * f, a)
 
 
-@instruction("vector.getcomponent", "(vector) axis -> float", paper=False)
+@instruction("vector.getcomponent", "(vector) axis -> float")
 def get_component(a: Row, axis: int) -> float:
     """One component of a."""
     return a[axis]
 
 
-@instruction("vector.setcomponent", "vector float axis -> vector", paper=False)
+@instruction("vector.setcomponent", "vector float axis -> vector")
 def set_component(start: int, a: Lanes, f: float, axis: int) -> Lanes:
     """a, with one component replaced by f."""
     return where(axes(start) == axis, f, a)
 
 
-@instruction("vector.tofloats", "vector ->", paper=False)
+@instruction("vector.tofloats", "vector ->")
 def to_floats(machine: Record, a: Row) -> None:
     """Pushes the components of a as floats, the last on top."""
     for axis in range(machine.world.dim):
         push(machine.floats, a[axis])
 
 
-@instruction("vector.fromfloats", paper=False)
+@instruction("vector.fromfloats")
 def from_floats(machine: Record) -> None:
     """Pops D floats and pushes them as a vector. The top one is the last component."""
     dim = machine.world.dim
@@ -89,13 +89,13 @@ def random_within(machine: Record) -> None:
         store(vector, start, trimmed(block, start, machine.world.dim))
 
 
-@instruction("vector.rand", "-> vector", paper=False)
+@instruction("vector.rand", "-> vector")
 def random_vector(machine: Record) -> Lanes:
     """Each component is drawn as `float.rand` is."""
     return machine.routine.float_low + machine.routine.float_width * uniform_block(machine.random)
 
 
-@instruction("vector.lrand", "-> vector", paper=False)
+@instruction("vector.lrand", "-> vector")
 def random_in_box(machine: Record, start: int) -> Lanes:
     """A uniform point of the start box."""
     lower, upper = start_box(machine)
