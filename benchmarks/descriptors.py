@@ -15,22 +15,24 @@ from pushopt import Run
 from pushopt.interpreter import parse
 from pushopt.qd.descriptors import DESCRIPTORS
 from pushopt.qd.observer import Observer
-from pushopt.runs.trial import Trainer
 from pushopt.settings.training import Training
+from pushopt.training.fitness import FitnessFunction
 
-random, texts = Random(1), []
+rng, texts = Random(1), []
 for run in (
     run for path in sys.argv[1:] for batch in Run(Path(path)).batches() for run in batch.members()
 ):
     for table, column in (("population", "program"), ("generations", "best_program")):
-        texts += random.sample(run.table(table)[column].to_pylist(), 10)
-programs = [parse(text) for text in random.sample(sorted(set(texts)), min(1000, len(set(texts))))]
+        texts += rng.sample(run.table(table)[column].to_pylist(), 10)
+programs = [parse(text) for text in rng.sample(sorted(set(texts)), min(1000, len(set(texts))))]
 
 names = [name for name in DESCRIPTORS if name != "spread"]  # That one needs a swarm.
-trainer = Trainer(Training.of({"function": "F12"}))
+fitness_function = FitnessFunction(Training.of({"function": "F12"}))
 first, second = (
     np.array([observer.measure(program) for program in programs])
-    for observer in (Observer(trainer, names, 10, "descriptors", number) for number in range(2))
+    for observer in (
+        Observer(fitness_function, names, 10, "descriptors", number) for number in range(2)
+    )
 )
 moving = first[:, 0] > 0
 first, second = first[moving, 1:], second[moving, 1:]

@@ -10,17 +10,19 @@ import numpy as np
 from common import measure, seconds, show
 
 from pushopt import Optimiser
-from pushopt.runs.trial import Trainer, Trial
 from pushopt.settings.training import Training
+from pushopt.training.fitness import FitnessFunction, InstanceSet
 
 MOVES = 10 * 1000
 
 
 def our_nanoseconds(line, dim):
     function, swarm, text = line.split(maxsplit=2)
-    trial = Trial(Trainer(Training.of({"function": function, "dim": dim})), 10, "workload")
+    instance_set = InstanceSet(
+        FitnessFunction(Training.of({"function": function, "dim": dim})), 10, "workload"
+    )
     optimiser = Optimiser.from_text(text, swarm=swarm)
-    return seconds(lambda: trial.run_errors(optimiser), 2) / MOVES * 1e9
+    return seconds(lambda: instance_set.run_errors(optimiser), 2) / MOVES * 1e9
 
 
 def their_nanoseconds(classes, parameters, workload, dim):

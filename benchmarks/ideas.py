@@ -13,12 +13,12 @@ from itertools import product
 import numpy as np
 
 from pushopt.gp.loop import PushGP
-from pushopt.gp.racing import Race
 from pushopt.gp.tuning import tune
 from pushopt.qd.programs import ProgramIlluminator
-from pushopt.runs.trial import Trainer, Trial
 from pushopt.runs.workers import Workers
 from pushopt.settings.gp import Evolution
+from pushopt.training.fitness import FitnessFunction, InstanceSet
+from pushopt.training.racing import Race
 
 # The preset, cut down so that it gets somewhere in under a minute.
 SMALL = {"preset": "general", "budget": 1000, "budget_spread": 15}
@@ -42,7 +42,7 @@ VARIANTS = {
 }
 
 
-class SwarmTrainer(Trainer):
+class SwarmFitnessFunction(FitnessFunction):
     """A program's first integer is half its swarm size."""
 
     def optimiser(self, program):
@@ -51,11 +51,11 @@ class SwarmTrainer(Trainer):
 
 
 def general(**changes):
-    return Trainer(Evolution.of(SMALL | changes))
+    return FitnessFunction(Evolution.of(SMALL | changes))
 
 
 def score(optimiser):
-    return Trial(general(), 20, "validation").mean_error(optimiser)
+    return InstanceSet(general(), 20, "validation").mean_error(optimiser)
 
 
 def search(name, seed, seconds):
@@ -63,7 +63,7 @@ def search(name, seed, seconds):
     settings = SMALL | (BREEDING if kind is PushGP else {}) | VARIANTS[name] | {"seed": seed}
     run = kind(kind.settings_group.of(settings))
     if name == EVOLVED_SWARM:
-        run.trainer = SwarmTrainer(run.settings)
+        run.fitness_function = SwarmFitnessFunction(run.settings)
     with Workers(1) as workers:
         run.prepare(workers)
         end = time.process_time() + seconds
@@ -74,8 +74,8 @@ def search(name, seed, seconds):
         else:
             order = np.argsort(run.latest.errors.mean(axis=1))
             programs = [run.latest.programs[index] for index in order[:16]]
-        errors = Race(Trial(run.trainer, 4, "choose"), 4).errors(programs, workers)
-    return run.trainer.optimiser(programs[errors.mean(axis=1).argmin()])
+        errors = Race(InstanceSet(run.fitness_function, 4, "choose"), 4).errors(programs, workers)
+    return run.fitness_function.optimiser(programs[errors.mean(axis=1).argmin()])
 
 
 def tuned(optimiser, seed):

@@ -12,12 +12,12 @@ import numpy as np
 from scipy.stats import gmean, rankdata, wilcoxon
 
 import pushopt
-from pushopt.evaluation.statistics import Setting, group, merge, verdicts
+from pushopt.experiments.statistics import Setting, group, merge, verdicts
 from pushopt.report.sheets import Sheet, markdown, shown
 from pushopt.report.tables import lowest_marked
-from pushopt.runs.trial import Trainer, Trial
 from pushopt.settings.functions import SUITES
 from pushopt.settings.training import Training
+from pushopt.training.fitness import FitnessFunction, InstanceSet
 
 DOCS = Path(__file__).parents[1] / "docs"
 FUNCTIONS, DIMS, BUDGETS, SIZES = SUITES["paper"], (10, 30, 50), (1000, 10_000), (1, 5, 10, 20)
@@ -56,9 +56,11 @@ for name in TRAINED:
 for swarm in SWARMS:
     pools[f"all-swarm{swarm}-20"] = pushopt.hybrid(study, swarm=swarm, top=20)[0]
 # The best hybrid is chosen on fresh instances of the five training functions together.
-trial = Trial(Trainer(Training.of({"functions": TRAINED})), 100, "choose a hybrid")
+instance_set = InstanceSet(
+    FitnessFunction(Training.of({"functions": TRAINED})), 100, "choose a hybrid"
+)
 scores = {
-    name: float(gmean(trial.run_errors(pool).mean(axis=1)))
+    name: float(gmean(instance_set.run_errors(pool).mean(axis=1)))
     for name, pool in pools.items()
     if len(pool.routines) > 1
 }

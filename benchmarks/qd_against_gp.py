@@ -13,9 +13,9 @@ from common import show
 import pushopt
 from pushopt.interpreter import parse
 from pushopt.qd.observer import Observer
-from pushopt.runs.trial import Trainer, Trial
 from pushopt.settings.gp import Evolution
 from pushopt.settings.qd import ProgramIllumination
+from pushopt.training.fitness import FitnessFunction, InstanceSet
 
 SEEDS, GROUP = 5, 4
 
@@ -29,9 +29,9 @@ collections = pushopt.illuminate(
     **task, batches=batches, repeats=SEEDS, out=sys.argv[2], resume=True
 ).members()
 
-trainer = Trainer(gp)
-judge = Trial(trainer, 500, "judge the searches")
-observer = Observer(trainer, list(defaults.descriptors), gp.runs, "cover")
+fitness_function = FitnessFunction(gp)
+judge = InstanceSet(fitness_function, 500, "judge the searches")
+observer = Observer(fitness_function, list(defaults.descriptors), gp.runs, "cover")
 
 
 def outcomes(runs, table):

@@ -6,9 +6,9 @@ import numpy as np
 from common import show
 
 from pushopt.gp.loop import PushGP
-from pushopt.gp.scoring import Scorer
 from pushopt.runs.workers import Workers
 from pushopt.settings.gp import Evolution
+from pushopt.training.scoring import Scorer
 
 rows = []
 for function in sys.argv[1:]:
@@ -17,8 +17,10 @@ for function in sys.argv[1:]:
         while search.rounds < search.length:
             search.advance(workers)
             programs, errors, scorer, _ = search.latest
-            shared += len(programs) - len({scorer.probe(program).trail for program in programs})
-            exact = workers.map(Scorer(scorer.trial, 100).errors, programs)
+            shared += len(programs) - len(
+                {scorer.probe(program).trajectory_hash for program in programs}
+            )
+            exact = workers.map(Scorer(scorer.instance_set, 100).errors, programs)
             gaps += np.abs(errors / exact - 1).ravel().tolist()
     shares = shared / len(gaps), np.mean(np.array(gaps) > 0), np.mean(np.array(gaps) > 0.1)
     rows.append([function, *(f"{share:.1%}" for share in shares)])

@@ -34,14 +34,14 @@ def decades(x, kind, centre, matrix):
 
 
 def landscape(dim, seed):
-    random = np.random.default_rng(seed)
-    kind = int(random.integers(KINDS))
+    rng = np.random.default_rng(seed)
+    kind = int(rng.integers(KINDS))
     matrix = np.eye(dim)
-    if random.random() < 0.5:
-        matrix = np.linalg.qr(random.normal(size=(dim, dim))).Q
+    if rng.random() < 0.5:
+        matrix = np.linalg.qr(rng.normal(size=(dim, dim))).Q
     if kind in (1, 2):
-        matrix = matrix * 10 ** random.uniform(0, kind, (dim, 1))
-    args = kind, random.uniform(-4, 4, dim), np.ascontiguousarray(matrix)
+        matrix = matrix * 10 ** rng.uniform(0, kind, (dim, 1))
+    args = kind, rng.uniform(-4, 4, dim), np.ascontiguousarray(matrix)
     return pushopt.problem(decades, [(-5, 5)] * dim, args=args, minimum=0)
 
 

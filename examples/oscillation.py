@@ -38,8 +38,8 @@ def misfit(parameters, data, noise):
 
 def fit(seed):
     """The problem of fitting one set of measurements."""
-    random = np.random.default_rng(seed)
-    truth = random.uniform(*BOUNDS.T)
+    rng = np.random.default_rng(seed)
+    truth = rng.uniform(*BOUNDS.T)
     noise = 0.02 * truth[0]
-    data = model(truth, np.empty(SAMPLES)) + random.normal(0, noise, SAMPLES)
+    data = model(truth, np.empty(SAMPLES)) + rng.normal(0, noise, SAMPLES)
     return pushopt.problem(misfit, BOUNDS, args=(data, noise))

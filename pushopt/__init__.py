@@ -10,27 +10,27 @@ from typing import Any
 __version__ = "0.1.0"
 
 _HOMES = {
-    "AskTell": "evaluation.asking",
+    "AskTell": "minimisation.ask_tell",
     "InputError": "errors",
     "Optimiser": "swarm",
     "Run": "runs.folder",
-    "compare": "evaluation.statistics",
-    "evaluate": "evaluation.experiment",
+    "compare": "experiments.statistics",
+    "evaluate": "experiments.evaluation",
     "evolve": "gp",
-    "explain": "insight.explaining",
+    "explain": "analysis.explaining",
     "format_comparison": "report.tables",
     "format_explanation": "report.explanation",
     "html_report": "report.page",
-    "hybrid": "evaluation.pools",
+    "hybrid": "experiments.pools",
     "illuminate": "qd.launch",
-    "minimize": "evaluation.minimising",
+    "minimize": "minimisation.minimize",
     "plot": "report.figures",
     "problem": "benchmarks.custom",
-    "read_results": "evaluation.results",
+    "read_results": "experiments.results",
     "show": "report.programs",
-    "simplify": "insight.simplifying",
+    "simplify": "analysis.simplifying",
     "study": "gp",
-    "trace": "insight.tracing",
+    "trace": "analysis.tracing",
 }
 __all__ = list(_HOMES)
 

@@ -12,7 +12,7 @@ class InputError(ValueError):
 
 
 @contextmanager
-def blame(source: object) -> Iterator[None]:
+def error_context(source: object) -> Iterator[None]:
     """Put the file or setting that was being read in front of any InputError."""
     try:
         yield

@@ -3,9 +3,9 @@
 import sys
 from dataclasses import replace
 
-from pushopt.evaluation.shipped import FOLDER
-from pushopt.insight.subject import optimiser_of
+from pushopt.analysis.subject import optimiser_of
 from pushopt.settings.evaluation import Reading
+from pushopt.swarm.shipped import FOLDER
 
 name, source, note = sys.argv[1:]
 optimiser = optimiser_of(source, Reading())

@@ -73,8 +73,8 @@ def random_programs(count, seed, instructions=("all",), points=60):
     variator = Variator(
         Variation(instructions=tuple(instructions), random_points=points), Language()
     )
-    random = Random(seed)
-    return [variator.program(random) for _ in range(count)]
+    rng = Random(seed)
+    return [variator.program(rng) for _ in range(count)]
 
 
 def watched(function, dim, bounded=True):

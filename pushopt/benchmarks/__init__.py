@@ -12,8 +12,8 @@ families    what a setting names, and what makes the problem of each run
 instance    a problem as one optimisation run meets it
 """
 
+from pushopt.benchmarks.cec2005_suite import cec2005
 from pushopt.benchmarks.instance import Instance
 from pushopt.benchmarks.problem import Problem
-from pushopt.benchmarks.suite import cec2005
 
 __all__ = ["Instance", "Problem", "cec2005"]

@@ -12,8 +12,8 @@ from numba.extending import is_jitted
 
 from pushopt import limits
 from pushopt.benchmarks.problem import TARGET, Problem
-from pushopt.errors import InputError, blame, quote
-from pushopt.settings.values import real
+from pushopt.errors import InputError, error_context, quote
+from pushopt.settings.values import float_in
 
 FIRST_CALLS = 256  # Made at once, before it is known how long they take.
 
@@ -129,8 +129,8 @@ def problem(
     """
     lower, upper = read_bounds(bounds)
     name = name or str(getattr(fun, "__name__", "problem")).strip("<>")
-    with blame("minimum"):
-        bias = 0.0 if minimum is None else real(-1e300, 1e300)(minimum)
+    with error_context("minimum"):
+        bias = 0.0 if minimum is None else float_in(-1e300, 1e300)(minimum)
     return Problem(
         name=name,
         objective=UserObjective(fun, args, bias, name),

@@ -7,10 +7,10 @@ from functools import cached_property, partial
 from typing import Any
 
 from pushopt.benchmarks import bbob, generated
+from pushopt.benchmarks.cec2005_suite import cec2005, check_dimension
 from pushopt.benchmarks.custom import UserObjective, problem, users_code
 from pushopt.benchmarks.loading import load
 from pushopt.benchmarks.problem import Problem
-from pushopt.benchmarks.suite import cec2005, check_dimension
 from pushopt.errors import InputError, quote
 from pushopt.settings.problems import Supplied, is_pair
 

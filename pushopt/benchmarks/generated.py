@@ -40,28 +40,28 @@ class Draft:
     """The random choices of one problem."""
 
     def __init__(self, dim: int, seed: int) -> None:
-        self.dim, self.random = dim, np.random.default_rng(derive("draft", seed))
-        self.rotated = self.random.random() < ROTATED
+        self.dim, self.rng = dim, np.random.default_rng(derive("draft", seed))
+        self.rotated = self.rng.random() < ROTATED
         self.optimum = self.point()
-        if self.random.random() < ON_BOUNDS:
-            pushed = self.random.random(dim) < self.random.random()
+        if self.rng.random() < ON_BOUNDS:
+            pushed = self.rng.random(dim) < self.rng.random()
             self.optimum[pushed] = np.copysign(EDGE, self.optimum[pushed])
 
     def point(self) -> np.ndarray:
-        return self.random.uniform(-EDGE, EDGE, self.dim)
+        return self.rng.uniform(-EDGE, EDGE, self.dim)
 
     def between(self, low: float, high: float) -> float:
         """A log-uniform draw."""
-        return float(low * (high / low) ** self.random.random())
+        return float(low * (high / low) ** self.rng.random())
 
     def part(self, *shapes: Shape, ratio: tuple[float, float] = (1, 5)) -> Part:
         """One of the shapes, with a `ratio` of its longest axis to its shortest."""
-        random, dim = self.random, self.dim
-        shape = shapes[random.integers(len(shapes))]
+        rng, dim = self.rng, self.dim
+        shape = shapes[rng.integers(len(shapes))]
         # The power makes a few axes long, or a few short, or spreads them evenly.
-        shares = random.permutation(np.linspace(0, 1, dim) ** self.between(0.2, 5))
+        shares = rng.permutation(np.linspace(0, 1, dim) ** self.between(0.2, 5))
         stretch = self.between(*ratio) ** (shares - shares.mean())
-        matrix = _rotation(random, dim) if self.rotated else np.eye(dim)
+        matrix = _rotation(rng, dim) if self.rotated else np.eye(dim)
         matrix = matrix * stretch * self.between(*SCALES[shape])
         return Part(shape, self.optimum, matrix, offset=shape in VALLEYS)
 
@@ -69,19 +69,19 @@ class Draft:
         """Several basins, of which the first is the deepest."""
         parts = [
             replace(self.part(*shapes, ratio=(1, 10)), reach=self.between(0.7, 2.5))
-            for _ in range(self.random.integers(3, 9))
+            for _ in range(self.rng.integers(3, 9))
         ]
         return [parts[0], *(replace(part, centre=self.point()) for part in parts[1:])]
 
     def anything(self) -> list[Part]:
         """One shape of any kind, or a blend."""
-        if self.random.random() < 0.4:
+        if self.rng.random() < 0.4:
             return self.blend(*Shape)
         return [self.part(Shape.SPHERE, *Shape, ratio=(1, 30))]
 
 
-def _rotation(random: Generator, dim: int) -> np.ndarray:
-    q, r = np.linalg.qr(random.standard_normal((dim, dim)))
+def _rotation(rng: Generator, dim: int) -> np.ndarray:
+    q, r = np.linalg.qr(rng.standard_normal((dim, dim)))
     return q * np.sign(np.diag(r))
 
 
@@ -112,7 +112,7 @@ def make(name: str, dim: int, seed: int, run: int) -> Problem:
     lower, upper = outer_box = np.full(dim, -EDGE), np.full(dim, EDGE)
     if name == "remote":  # It has no bounds, and starts in a part of the box.
         width = 2 * EDGE * draft.between(0.25, 0.6)
-        lower = draft.random.uniform(-EDGE, EDGE - width, dim)
+        lower = draft.rng.uniform(-EDGE, EDGE - width, dim)
         upper = lower + width
     return Problem(
         name=name,

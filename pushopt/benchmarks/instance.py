@@ -28,7 +28,7 @@ class Instance:
     offset: np.ndarray
     gain: float = 1.0
     bias: float = 0.0
-    allotment: float = 1.0  # Its budget, as a multiple of the one that is ordered.
+    budget_factor: float = 1.0  # Its budget, as a multiple of the one that is ordered.
 
     @classmethod
     def plain(
@@ -54,13 +54,13 @@ class Instance:
         """With each axis scaled, moved and perhaps flipped, if the settings say so."""
         if not settings.transform:
             return self
-        random = np.random.default_rng(self.seed)
+        rng = np.random.default_rng(self.seed)
         lower = self.lower
         upper = self.upper
         dim = self.problem.dim
-        stretch = random.uniform(*settings.scale_range, dim)
-        shift = random.uniform(*settings.offset_range, dim) * (upper - lower)
-        flipped = random.random(dim) < 0.5
+        stretch = rng.uniform(*settings.scale_range, dim)
+        shift = rng.uniform(*settings.offset_range, dim) * (upper - lower)
+        flipped = rng.random(dim) < 0.5
         scale = np.where(flipped, -1, 1) / stretch
         offset = np.where(flipped, lower + upper, 0) - shift * scale
         return replace(
@@ -71,27 +71,27 @@ class Instance:
             offset=offset * self.scale + self.offset,
         )
 
-    def allotted(self, spread: float) -> "Instance":
+    def with_random_budget(self, spread: float) -> "Instance":
         """With a budget within a factor of `spread` of the one ordered, and most often near it."""
         if spread == 1:
             return self
-        random = np.random.default_rng(derive("allotment", self.seed))
-        return replace(self, allotment=spread ** random.triangular(-1, 0, 1))
+        rng = np.random.default_rng(derive("allotment", self.seed))
+        return replace(self, budget_factor=spread ** rng.triangular(-1, 0, 1))
 
     @cached_property
     def typical_error(self) -> float:
         """The median error of some random points of the start box, where it has a value."""
-        problem, random = self.problem, np.random.default_rng(derive("typical", self.seed))
-        points = random.uniform(problem.lower, problem.upper, (TYPICAL_POINTS, problem.dim))
+        problem, rng = self.problem, np.random.default_rng(derive("typical", self.seed))
+        points = rng.uniform(problem.lower, problem.upper, (TYPICAL_POINTS, problem.dim))
         errors = problem.objective.over(points, noise_stream(self.seed))
         return float(np.median(errors[np.isfinite(errors)])) if np.isfinite(errors).any() else 1.0
 
     def shifted(self) -> "Instance":
         """A plain benchmark with its optimum moved within the box, and its values disguised."""
-        random = np.random.default_rng(self.seed)
-        offset = self.problem.optimum - random.uniform(self.lower, self.upper)
+        rng = np.random.default_rng(self.seed)
+        offset = self.problem.optimum - rng.uniform(self.lower, self.upper)
         return replace(
-            self, offset=offset, gain=10 ** random.uniform(-2, 2), bias=random.uniform(-1000, 1000)
+            self, offset=offset, gain=10 ** rng.uniform(-2, 2), bias=rng.uniform(-1000, 1000)
         )
 
     def mapped(self, point: np.ndarray) -> np.ndarray:

@@ -18,14 +18,14 @@ from pushopt.compiled.jit import c_address, entry, inline, outline
 from pushopt.compiled.lanes import (
     LANES,
     blocks,
+    broadcast,
     copy,
+    lane_sum,
     load,
+    matrix_product,
     padded,
     padded_width,
-    spread,
     store,
-    times,
-    total,
 )
 from pushopt.compiled.memory import (
     TABLE,
@@ -148,11 +148,11 @@ def _noisy(value: float, noise: float, stream: Record) -> float:
 def _weigh(whole: Record, x: Row, dim: int, weights: Row) -> None:
     count, heaviest = whole.parts.length, 0.0
     for index in range(count):
-        part, squares = item(whole.parts, index, PART), spread(0.0)
+        part, squares = item(whole.parts, index, PART), broadcast(0.0)
         for start in blocks(dim):
             gap = load(x, start) - load(row(part.rows, CENTRE), start)
             squares += gap * gap
-        weights[index] = math.exp(total(squares) * part.falloff)
+        weights[index] = math.exp(lane_sum(squares) * part.falloff)
         heaviest = max(heaviest, weights[index])
     damping, weight_sum = 1.0 - heaviest**10, 0.0
     for index in range(count):
@@ -175,16 +175,21 @@ def _part_height(part: Record, x: Row, dim: int) -> float:
             shifted = cosine_block(angles - math.pi / 2)
             store(sines, start, shifted - load(row(part.rows, SINES), start))
         for start in blocks(dim):
-            store(z, start, times(gaps, part.matrix, start) + times(sines, part.sine_matrix, start))
+            store(
+                z,
+                start,
+                matrix_product(gaps, part.matrix, start)
+                + matrix_product(sines, part.sine_matrix, start),
+            )
     elif part.matrix.length:
         for start in blocks(dim):
             store(gaps, start, load(x, start) - load(centre, start))
         for start in blocks(dim):
-            store(z, start, times(gaps, part.matrix, start) + part.offset)
+            store(z, start, matrix_product(gaps, part.matrix, start) + part.offset)
     else:
         for start in blocks(dim):
             store(z, start, (load(x, start) - load(centre, start)) * part.scale + part.offset)
-    store(z, (dim + LANES - 1) & -LANES, spread(0.0))
+    store(z, (dim + LANES - 1) & -LANES, broadcast(0.0))
     if part.rounded:
         round_to_halves(z, row(part.rows, ORIGIN), dim)
     return height(part.shape, z, dim)

@@ -15,15 +15,15 @@ from pushopt.compiled.lanes import (
     absolute,
     axes,
     blocks,
+    broadcast,
     following,
-    largest,
+    lane_max,
+    lane_product,
+    lane_sum,
     load,
-    product,
     round_away,
-    spread,
     square_root,
     store,
-    total,
     trimmed,
     where,
 )
@@ -74,27 +74,27 @@ def round_to_halves(z: Row, centre: Row, dim: int) -> None:
 
 @inline
 def sphere(z: Row, dim: int) -> float:
-    sums = spread(0.0)
+    sums = broadcast(0.0)
     for start in blocks(dim):
         sums += load(z, start) * load(z, start)
-    return total(sums)
+    return lane_sum(sums)
 
 
 @inline
 def _largest_component(z: Row, dim: int) -> float:
     result = 0.0
     for start in blocks(dim):
-        result = max(result, largest(absolute(load(z, start))))
+        result = max(result, lane_max(absolute(load(z, start))))
     return result
 
 
 @inline
 def _ripple(z: Row, dim: int) -> float:
     """The sum of sin² πz."""
-    sums = spread(0.0)
+    sums = broadcast(0.0)
     for start in blocks(dim):
         sums += sine_squared(load(z, start))
-    return total(sums)
+    return lane_sum(sums)
 
 
 @inline
@@ -110,7 +110,7 @@ def _weierstrass(z: Row, dim: int) -> float:
     The triple-angle formula gives each term from the last. It also triples the rounding error, so
     three short chains are run side by side in place of one long one.
     """
-    sums = spread(0.0)
+    sums = broadcast(0.0)
     for start in blocks(dim):
         block = load(z, start)
         low = sine_squared(block)
@@ -121,7 +121,7 @@ def _weierstrass(z: Row, dim: int) -> float:
             sums += weight * (low + middle * 0.5**7 + high * 0.5**14)
             low, middle, high = _tripled(low), _tripled(middle), _tripled(high)
             weight *= 0.5
-    return total(sums)
+    return lane_sum(sums)
 
 
 @inline
@@ -133,10 +133,10 @@ def _tripled(square: Lanes) -> Lanes:
 
 @inline
 def _griewank(z: Row, dim: int) -> float:
-    products = spread(1.0)
+    products = broadcast(1.0)
     for start in blocks(dim):
         products = products * cosine_block(load(z, start) / square_root(axes(start) + 1.0))
-    return sphere(z, dim) / 4000.0 + (1.0 - product(products))
+    return sphere(z, dim) / 4000.0 + (1.0 - lane_product(products))
 
 
 @inline
@@ -153,16 +153,16 @@ def _next(z: Row, start: int) -> Lanes:
 
 @inline
 def _rosenbrock(z: Row, dim: int) -> float:
-    sums = spread(0.0)
+    sums = broadcast(0.0)
     for start in blocks(dim):
         sums += trimmed(_valley(load(z, start), _next(z, start)), start, dim - 1)
-    return total(sums)
+    return lane_sum(sums)
 
 
 @inline
 def _around_the_ring(shape: int, z: Row, dim: int) -> float:
     """The expanded functions, summed over each component and the next, the last with the first."""
-    sums = spread(0.0)
+    sums = broadcast(0.0)
     for start in blocks(dim):
         x = load(z, start)
         y = where(axes(start) == dim - 1, z[0], _next(z, start))
@@ -175,4 +175,4 @@ def _around_the_ring(shape: int, z: Row, dim: int) -> float:
             valley = _valley(x, y)
             terms = valley * valley / 4000.0 + (1.0 - cosine_block(valley))
         sums += trimmed(terms, start, dim)
-    return total(sums)
+    return lane_sum(sums)

@@ -44,9 +44,9 @@ def qd(file: str | None, **settings: Any) -> None:
 
 
 def _describe(run: Any) -> None:
-    from pushopt.evaluation.tasks import measure_of
     from pushopt.report.sheets import terminal
     from pushopt.report.tables import ranking_sheet, summary_sheet
+    from pushopt.training.tasks import measure_of
 
     for table, sheet in ("ranking", ranking_sheet), ("summary", summary_sheet):
         if run.has(table):

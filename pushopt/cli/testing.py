@@ -7,8 +7,8 @@ import click
 
 import pushopt
 from pushopt.cli.options import flags, needs_out
-from pushopt.files import claimed_output, read_json, replacing
 from pushopt.settings.evaluation import CompareOptions, EvaluateOptions, HybridOptions, Testing
+from pushopt.storage.files import claimed_output, read_json, replacing
 
 STYLES = {".md": "markdown", ".tex": "latex", ".csv": "csv"}
 
@@ -68,7 +68,7 @@ def hybrid(sources: tuple[str, ...], **settings: Any) -> None:
     """
     options = HybridOptions.of(needs_out(settings))
     pools = pushopt.hybrid(sources, **settings)
-    from pushopt.evaluation.pools import pool_paths
+    from pushopt.experiments.pools import pool_paths
     from pushopt.report.sheets import terminal
     from pushopt.report.tables import pools_sheet
 
@@ -80,8 +80,8 @@ def hybrid(sources: tuple[str, ...], **settings: Any) -> None:
 @click.command("list")
 def list_names() -> None:
     """List the optimisers that can be given by name."""
-    from pushopt.evaluation.baselines import BASELINES
-    from pushopt.evaluation.shipped import SHIPPED
+    from pushopt.algorithms.baselines import BASELINES
+    from pushopt.swarm.shipped import SHIPPED
 
     formatter = click.get_current_context().make_formatter()
     with formatter.section("Evolved optimisers"):

@@ -154,9 +154,9 @@ absolute = intrinsic(lambda typing, a: _lanewise("fabs", a))
 square_root = intrinsic(lambda typing, a: _lanewise("sqrt", a))
 round_to_even = intrinsic(lambda typing, a: _lanewise("rint", a))
 round_away = intrinsic(lambda typing, a: _lanewise("round", a))
-total = _reduction("fadd", -0.0)
-product = _reduction("fmul", 1.0)
-largest = _reduction("fmax")
+lane_sum = _reduction("fadd", -0.0)
+lane_product = _reduction("fmul", 1.0)
+lane_max = _reduction("fmax")
 
 
 @intrinsic
@@ -220,7 +220,7 @@ from_bits = intrinsic(lambda typing, bits: _reinterpret(bits, types.float64))
 
 
 @intrinsic
-def spread(typing: Any, number: Any) -> Any:
+def broadcast(typing: Any, number: Any) -> Any:
     """A block with `number` in every lane."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -295,12 +295,12 @@ def copy(source: Row, target: Row, width: int) -> None:
 
 
 @inline
-def times(vector: Row, matrix: Record, start: int) -> Lanes:
+def matrix_product(vector: Row, matrix: Record, start: int) -> Lanes:
     """One block of vector @ matrix, as four sums that need not wait for one another.
 
     So the matrix is padded with zeros to a multiple of four rows.
     """
-    a = b = c = d = spread(0.0)
+    a = b = c = d = broadcast(0.0)
     for index in range(0, matrix.length, 4):
         a = fused(vector[index], load(row(matrix, index), start), a)
         b = fused(vector[index + 1], load(row(matrix, index + 1), start), b)

@@ -22,28 +22,28 @@ DEVIATION = 0.35  # Of the logarithm of the factor that each is changed by.
 
 
 class LinearVariator(Variator):
-    def program(self, random: Random) -> Program:
+    def program(self, rng: Random) -> Program:
         settings = self.settings
-        size = random.randint(1, min(settings.random_points, settings.max_points))
+        size = rng.randint(1, min(settings.random_points, settings.max_points))
         atoms: list[str] = []
         while len(atoms) < size:
-            atoms += self._gene(random)
+            atoms += self._gene(rng)
         return _flat(atoms[-size:])
 
-    def mutate(self, random: Random, parent: Program) -> Program:
+    def mutate(self, rng: Random, parent: Program) -> Program:
         atoms, rate = list(parent.tokens[1:-1]), self.settings.umad_rate
-        if any(map(is_float, atoms)) and random.random() * 100 < self.settings.perturbation:
-            return _flat(_perturbed(random, atoms))
+        if any(map(is_float, atoms)) and rng.random() * 100 < self.settings.perturbation:
+            return _flat(_perturbed(rng, atoms))
         while (child := _flat(atoms)) == parent:
             for place in range(len(atoms), -1, -1):
-                if random.random() < rate:
-                    atoms[place:place] = self._gene(random)
+                if rng.random() < rate:
+                    atoms[place:place] = self._gene(rng)
             for place in range(len(atoms) - 1, -1, -1):
-                if place < len(atoms) and random.random() < rate / (1 + rate):
-                    _delete(random, atoms, place)
+                if place < len(atoms) and rng.random() < rate / (1 + rate):
+                    _delete(rng, atoms, place)
         return self._fitting(child, parent)
 
-    def crossover(self, random: Random, parent: Program, donor: Program) -> Program:
+    def crossover(self, rng: Random, parent: Program, donor: Program) -> Program:
         """The parent up to an instruction that both have, and the donor from there on."""
         first, second = parent.tokens, donor.tokens
         cuts = [
@@ -55,25 +55,25 @@ class LinearVariator(Variator):
         ]
         if not cuts:
             return parent
-        here, there = random.choice(cuts)
+        here, there = rng.choice(cuts)
         return self._fitting(Program(first[:here] + second[there:]), parent)
 
-    def shorten(self, random: Random, program: Program) -> Program:
-        return shorten_flat(random, program)
+    def shorten(self, rng: Random, program: Program) -> Program:
+        return shorten_flat(rng, program)
 
-    def _gene(self, random: Random) -> Tokens:
-        atom = self.atom(random)
-        if atom in TAKES_FLOAT and "float.erc" in self.names and random.random() < WITH_LITERAL:
-            return self.float_literal(random), atom
+    def _gene(self, rng: Random) -> Tokens:
+        atom = self.atom(rng)
+        if atom in TAKES_FLOAT and "float.erc" in self.names and rng.random() < WITH_LITERAL:
+            return self.float_literal(rng), atom
         return (atom,)
 
 
-def shorten_flat(random: Random, program: Program) -> Program:
+def shorten_flat(rng: Random, program: Program) -> Program:
     """One try at simplification: delete an instruction or two."""
     atoms = list(program.tokens[1:-1])
-    for _ in range(random.choice((1, 1, 2))):
+    for _ in range(rng.choice((1, 1, 2))):
         if atoms:
-            _delete(random, atoms, random.randrange(len(atoms)))
+            _delete(rng, atoms, rng.randrange(len(atoms)))
     return _flat(atoms)
 
 
@@ -81,21 +81,21 @@ def _flat(atoms: Sequence[str]) -> Program:
     return Program(("(", *atoms, ")"))
 
 
-def _delete(random: Random, atoms: list[str], place: int) -> None:
+def _delete(rng: Random, atoms: list[str], place: int) -> None:
     """Remove an atom, and usually its literal or its instruction too."""
     for first in (place - 1, place):
         pair = atoms[first : first + 2] if first >= 0 else []
         paired = len(pair) == 2 and is_float(pair[0]) and pair[1] in TAKES_FLOAT
-        if paired and random.random() < WITH_LITERAL:
+        if paired and rng.random() < WITH_LITERAL:
             del atoms[first : first + 2]
             return
     del atoms[place]
 
 
-def _perturbed(random: Random, atoms: list[str]) -> list[str]:
+def _perturbed(rng: Random, atoms: list[str]) -> list[str]:
     places = [place for place, atom in enumerate(atoms) if is_float(atom)]
-    for place in random.choices(places, k=random.randint(1, 2 * CHANGED_LITERALS - 1)):
-        atoms[place] = float_token(float(atoms[place]) * math.exp(random.gauss(0, DEVIATION)), 3)
+    for place in rng.choices(places, k=rng.randint(1, 2 * CHANGED_LITERALS - 1)):
+        atoms[place] = float_token(float(atoms[place]) * math.exp(rng.gauss(0, DEVIATION)), 3)
     return atoms
 
 

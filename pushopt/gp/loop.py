@@ -9,23 +9,23 @@ import numpy as np
 import pyarrow as pa
 
 from pushopt.gp.linear import GENOMES
-from pushopt.gp.racing import Race
-from pushopt.gp.scoring import Probe, Scorer
 from pushopt.gp.selection import Selector
 from pushopt.gp.simplification import simplify
-from pushopt.gp.winner import crown
+from pushopt.gp.winner import select_winner
 from pushopt.interpreter import Program, parse
 from pushopt.runs.folder import Run
 from pushopt.runs.launch import launch
-from pushopt.runs.programs import ProgramSearch
 from pushopt.runs.search import Checkpoint
 from pushopt.runs.study import launch_study
-from pushopt.runs.trial import Trial
 from pushopt.runs.workers import Workers
 from pushopt.seeds import derive
 from pushopt.settings.gp import Evolution, EvolveOptions, StudyOptions
 from pushopt.settings.training import measure
 from pushopt.swarm import Optimiser
+from pushopt.training.fitness import InstanceSet
+from pushopt.training.racing import Race
+from pushopt.training.scoring import Probe, Scorer
+from pushopt.training.search import ProgramSearch
 
 SHORTLIST = 4
 
@@ -71,7 +71,7 @@ class PushGP(ProgramSearch):
 
     def __init__(self, settings: Evolution) -> None:
         super().__init__(settings)
-        self.variator = GENOMES[settings.genome](settings, self.trainer.language)
+        self.variator = GENOMES[settings.genome](settings, self.fitness_function.language)
         self._latest: Generation | None = None
 
     @property
@@ -93,9 +93,9 @@ class PushGP(ProgramSearch):
         settings, number = self.settings, self.rounds
         scorer, racing = self._scorer(number), settings.heats > 1
         selector = Selector(settings, self.latest.errors) if number else None
-        random = Random(derive("breed", settings.seed, number))
+        rng = Random(derive("breed", settings.seed, number))
         plans = [
-            Plan(index, random.random() * 100, random.getrandbits(63))
+            Plan(index, rng.random() * 100, rng.getrandbits(63))
             for index in range(settings.population)
         ]
 
@@ -111,7 +111,7 @@ class PushGP(ProgramSearch):
         done = workers.map(develop, sorted(plans, key=lambda plan: plan.draw))
         _, programs, probes = zip(*sorted(done), strict=True)
         if racing:
-            errors = Race(scorer.trial, settings.heats).errors(programs, workers)
+            errors = Race(scorer.instance_set, settings.heats).errors(programs, workers)
         else:
             errors = scorer.population(programs, probes, workers)
         row = _statistics(number + 1, list(programs), errors.mean(axis=1))
@@ -121,26 +121,26 @@ class PushGP(ProgramSearch):
         return f"best {word} {row['best_error']:.4g}  median {row['median_error']:.4g}"
 
     def _scorer(self, number: int) -> Scorer:
-        trial = Trial(self.trainer, self.settings.runs, "generation", number)
-        return Scorer(trial, self.settings.probe)
+        instance_set = InstanceSet(self.fitness_function, self.settings.runs, "generation", number)
+        return Scorer(instance_set, self.settings.probe)
 
     def _child(self, plan: Plan, selector: Selector) -> Program:
-        settings, parents, random = self.settings, self.latest.programs, Random(plan.seed)
+        settings, parents, rng = self.settings, self.latest.programs, Random(plan.seed)
         variation = settings.crossover + settings.mutation
         standard = settings.reproduction == "standard"
 
         def pick() -> Program:
-            return parents[selector.pick(random, plan.place)]
+            return parents[selector.pick(rng, plan.place)]
 
         if standard and plan.place == 0:
             child = parents[int(np.argmin(selector.fitness))]
         else:
             child = pick()
             if standard or 0 <= plan.draw - settings.simplification < variation:
-                child = self.variator.vary(random, child, pick)
+                child = self.variator.vary(rng, child, pick)
         if plan.draw < settings.simplification:
             # On its parents' instances, so that it meets its own unrehearsed.
-            tries, seed = settings.simplification_tries, random.getrandbits(63)
+            tries, seed = settings.simplification_tries, rng.getrandbits(63)
             scorer, shorten = self.latest.scorer, self.variator.shorten
             child = simplify(child, scorer.fitness, tries, shorten, seed, twins=scorer.twins)
         return child
@@ -170,11 +170,13 @@ class PushGP(ProgramSearch):
         candidates = [programs[index] for index in tenth]
         candidates += [parse(row["best_program"]) for row in reversed(history)]
         if self.settings.heats > 1:  # Only the last few need all the final runs.
-            trial = Trial(self.trainer, self.settings.final_runs, "shortlist")
-            race = Race(trial, len(candidates).bit_length())
+            instance_set = InstanceSet(self.fitness_function, self.settings.final_runs, "shortlist")
+            race = Race(instance_set, len(candidates).bit_length())
             order = np.argsort(race.errors(candidates, workers).mean(axis=1), kind="stable")
             candidates = [*dict.fromkeys(candidates[index] for index in order)][:SHORTLIST]
-        return crown(candidates, self.trainer, self.variator, workers, self.provenance())
+        return select_winner(
+            candidates, self.fitness_function, self.variator, workers, self.provenance()
+        )
 
 
 def _statistics(generation: int, programs: list[Program], fitness: np.ndarray) -> dict[str, Any]:

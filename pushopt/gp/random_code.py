@@ -22,28 +22,26 @@ class RandomCode:
         if self.low == self.high and "float.erc" in self.names:
             raise InputError("no multiple of float-resolution lies in float-range")
 
-    def atom(self, random: Random) -> str:
-        name = random.choice(self.names)
+    def atom(self, rng: Random) -> str:
+        name = rng.choice(self.names)
         if name == "integer.erc":
-            return str(random.choice(self.integers))
-        return self.float_literal(random) if name == "float.erc" else name
+            return str(rng.choice(self.integers))
+        return self.float_literal(rng) if name == "float.erc" else name
 
-    def float_literal(self, random: Random) -> str:
-        return float_token(
-            random.randrange(self.low, self.high) * self.settings.float_resolution, 15
-        )
+    def float_literal(self, rng: Random) -> str:
+        return float_token(rng.randrange(self.low, self.high) * self.settings.float_resolution, 15)
 
-    def code(self, random: Random, points: int) -> Tokens:
+    def code(self, rng: Random, points: int) -> Tokens:
         """An atom if `points` is 1, or else a list with that many points, counting itself."""
         if points == 1:
-            return (self.atom(random),)
+            return (self.atom(rng),)
         parts, left = [], points - 1
         while left > 0:
-            parts.append(random.randint(1, left))
+            parts.append(rng.randint(1, left))
             left -= parts[-1]
-        random.shuffle(parts)
-        return ("(", *(token for part in parts for token in self.code(random, part)), ")")
+        rng.shuffle(parts)
+        return ("(", *(token for part in parts for token in self.code(rng, part)), ")")
 
-    def program(self, random: Random) -> Program:
+    def program(self, rng: Random) -> Program:
         largest = min(self.settings.random_points, self.settings.max_points)
-        return Program(self.code(random, 1 + random.randint(1, largest)))
+        return Program(self.code(rng, 1 + rng.randint(1, largest)))

@@ -19,19 +19,19 @@ class Selector:
             self._margins = np.median(abs(finite - np.median(finite, axis=0)), axis=0)
         self._elites = list(map(np.flatnonzero, (errors <= errors.min(axis=0) + self._margins).T))
 
-    def pick(self, random: Random, child: int) -> int:
+    def pick(self, rng: Random, child: int) -> int:
         """The index of a parent for child number `child`."""
         if self.settings.selection != "tournament":
-            return self._lexicase(random)
+            return self._lexicase(rng)
         size, radius = len(self.fitness), self.settings.geography_radius
         places = range(child - radius, child + radius) if radius else range(size)
-        entrants = [place % size for place in random.choices(places, k=self.settings.tournament)]
+        entrants = [place % size for place in rng.choices(places, k=self.settings.tournament)]
         return min(entrants, key=self.fitness.__getitem__)
 
-    def _lexicase(self, random: Random) -> int:
-        first, *others = random.sample(range(len(self._elites)), len(self._elites))
+    def _lexicase(self, rng: Random) -> int:
+        first, *others = rng.sample(range(len(self._elites)), len(self._elites))
         survivors = self._elites[first]
         for case in others:
             errors = self.errors[survivors, case]
             survivors = survivors[errors <= errors.min() + self._margins[case]]
-        return int(survivors[random.randrange(len(survivors))])
+        return int(survivors[rng.randrange(len(survivors))])

@@ -16,15 +16,15 @@ class Fitness(Protocol):
         """A program's error, which may be given as infinite if it is above the ceiling."""
 
 
-def shorten(random: Random, program: Program, flatten: float) -> Program:
+def shorten(rng: Random, program: Program, flatten: float) -> Program:
     """One try: flatten a list, `flatten` percent of the time, or delete one to three points."""
-    if random.random() * 100 < flatten:
-        point = random.choice(program.points)
+    if rng.random() * 100 < flatten:
+        point = rng.choice(program.points)
         subtree = program.subtree(point)
         return program.replace(point, subtree[1:-1]) if len(subtree) > 1 else program
-    for _ in range(random.randint(1, 3)):
+    for _ in range(rng.randint(1, 3)):
         if program.size:
-            program = program.replace(random.choice(program.points), ())
+            program = program.replace(rng.choice(program.points), ())
     return program
 
 

@@ -4,12 +4,12 @@ import logging
 
 import numpy as np
 
+from pushopt.algorithms.strategies import cma_strategy
 from pushopt.interpreter import Program
 from pushopt.interpreter.program import float_token, is_float
-from pushopt.runs.trial import Trainer, Trial
 from pushopt.runs.workers import Workers
 from pushopt.seeds import derive
-from pushopt.strategies import cma_strategy
+from pushopt.training.fitness import FitnessFunction, InstanceSet
 
 POPULATION = 20
 DEVIATION = 0.25
@@ -18,7 +18,11 @@ log = logging.getLogger(__name__)
 
 
 def tune(
-    program: Program, trainer: Trainer, rounds: int, workers: Workers, stage: int = 1
+    program: Program,
+    fitness_function: FitnessFunction,
+    rounds: int,
+    workers: Workers,
+    stage: int = 1,
 ) -> Program:
     """Every round has fresh instances, so the result is the strategy's mean, not its luckiest."""
     places = [place for place, token in enumerate(program.tokens) if is_float(token)]
@@ -32,15 +36,22 @@ def tune(
         return Program(tuple(tokens))
 
     log.info(f"Tuning its constants, stage {stage} of 2.")
-    random = np.random.default_rng(derive("tune", stage, trainer.settings.seed))
-    strategy = cma_strategy(np.zeros(len(places)), DEVIATION, random, popsize=POPULATION)
+    rng = np.random.default_rng(derive("tune", stage, fitness_function.settings.seed))
+    strategy = cma_strategy(np.zeros(len(places)), DEVIATION, rng, popsize=POPULATION)
     means = []
     for number in range(rounds):
-        trial, points = Trial(trainer, trainer.settings.runs, "tune", stage, number), strategy.ask()
-        optimisers = [trainer.optimiser(scaled(point)) for point in points]
-        strategy.tell(points, workers.map(trial.mean_error, optimisers))
+        instance_set, points = (
+            InstanceSet(fitness_function, fitness_function.settings.runs, "tune", stage, number),
+            strategy.ask(),
+        )
+        optimisers = [fitness_function.optimiser(scaled(point)) for point in points]
+        strategy.tell(points, workers.map(instance_set.mean_error, optimisers))
         means.append(strategy.mean.copy())
     tuned = scaled(np.mean(means[2 * rounds // 3 :], axis=0))  # The mean itself wanders with noise.
-    judge = Trial(trainer, trainer.settings.final_runs, "judge the tuning", stage)
-    errors = workers.map(judge.mean_error, [trainer.optimiser(each) for each in (tuned, program)])
+    judge = InstanceSet(
+        fitness_function, fitness_function.settings.final_runs, "judge the tuning", stage
+    )
+    errors = workers.map(
+        judge.mean_error, [fitness_function.optimiser(each) for each in (tuned, program)]
+    )
     return tuned if errors[0] <= errors[1] else program

@@ -10,41 +10,41 @@ from pushopt.interpreter.program import Tokens, count_points
 
 
 class Variator(RandomCode):
-    def vary(self, random: Random, parent: Program, mate: Callable[[], Program]) -> Program:
+    def vary(self, rng: Random, parent: Program, mate: Callable[[], Program]) -> Program:
         """A child by mutation or by crossover, in their ratio. Only crossover calls for a mate."""
         settings = self.settings
-        if random.random() * (settings.crossover + settings.mutation) < settings.mutation:
-            return self.mutate(random, parent)
-        return self.crossover(random, parent, mate())
+        if rng.random() * (settings.crossover + settings.mutation) < settings.mutation:
+            return self.mutate(rng, parent)
+        return self.crossover(rng, parent, mate())
 
-    def crossover(self, random: Random, parent: Program, donor: Program) -> Program:
+    def crossover(self, rng: Random, parent: Program, donor: Program) -> Program:
         """The parent, with one of its points replaced by one of the donor's."""
         if not donor.size:
             return parent
-        graft = donor.subtree(self._point(random, donor))
-        return self._replaced(parent, self._point(random, parent), graft)
+        graft = donor.subtree(self._point(rng, donor))
+        return self._replaced(parent, self._point(rng, parent), graft)
 
-    def mutate(self, random: Random, parent: Program) -> Program:
+    def mutate(self, rng: Random, parent: Program) -> Program:
         """The parent, with one of its points replaced by random code."""
-        point = self._point(random, parent)
+        point = self._point(rng, parent)
         if self.settings.mutation_mode == "fair":
             old = count_points(parent.subtree(point))
             reach = max(1, int(self.settings.fair_range * old))
-            points = max(1, old + random.randint(-reach, reach))
+            points = max(1, old + rng.randint(-reach, reach))
         else:
-            points = random.randrange(self.settings.random_points)
-        return self._replaced(parent, point, self.code(random, points))
+            points = rng.randrange(self.settings.random_points)
+        return self._replaced(parent, point, self.code(rng, points))
 
-    def shorten(self, random: Random, program: Program) -> Program:
+    def shorten(self, rng: Random, program: Program) -> Program:
         """One try at simplification."""
-        return shorten(random, program, self.settings.flatten)
+        return shorten(rng, program, self.settings.flatten)
 
-    def _point(self, random: Random, program: Program) -> int:
+    def _point(self, rng: Random, program: Program) -> int:
         if not program.size:
             return 0
         if self.settings.node_selection == "uniform":
-            return random.choice(program.points)
-        entrants = random.choices(program.points, k=self.settings.node_tournament)
+            return rng.choice(program.points)
+        entrants = rng.choices(program.points, k=self.settings.node_tournament)
         return max(entrants, key=lambda point: count_points(program.subtree(point)))
 
     def _replaced(self, parent: Program, point: int, code: Tokens) -> Program:

@@ -5,41 +5,47 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from pushopt.gp.scoring import Scorer
 from pushopt.gp.simplification import simplify
 from pushopt.gp.tuning import tune
 from pushopt.gp.variation import Variator
 from pushopt.interpreter import Program
-from pushopt.runs.trial import Trainer, Trial
 from pushopt.runs.workers import Workers
 from pushopt.seeds import derive
 from pushopt.swarm import Optimiser
+from pushopt.training.fitness import FitnessFunction, InstanceSet
+from pushopt.training.scoring import Scorer
 
 log = logging.getLogger(__name__)
 
 
-def crown(
+def select_winner(
     candidates: Sequence[Program],
-    trainer: Trainer,
+    fitness_function: FitnessFunction,
     variator: Variator,
     workers: Workers,
     provenance: dict[str, Any],
 ) -> Optimiser:
     """The best candidate on fresh instances, tuned and simplified, and measured on others again."""
     log.info("Choosing the winner on fresh instances.")
-    training, settings = trainer.settings, variator.settings
-    scorer = Scorer(Trial(trainer, training.final_runs, "choose"), settings.probe)
+    training, settings = fitness_function.settings, variator.settings
+    scorer = Scorer(InstanceSet(fitness_function, training.final_runs, "choose"), settings.probe)
     probes = workers.map(scorer.probe, candidates)
     best = candidates[scorer.population(candidates, probes, workers).mean(axis=1).argmin()]
     seed = derive("simplify the winner", training.seed)
     # Tuning comes first too, or a useful instruction with a poor constant would be deleted.
-    best = tune(best, trainer, settings.tuning, workers, stage=1)
+    best = tune(best, fitness_function, settings.tuning, workers, stage=1)
     tries, shorten = settings.final_tries, variator.shorten
     winner = simplify(best, scorer.fitness, tries, shorten, seed, workers, scorer.twins)
-    winner = tune(winner, trainer, settings.tuning, workers, stage=2)
+    winner = tune(winner, fitness_function, settings.tuning, workers, stage=2)
 
-    optimiser = trainer.optimiser(winner)
-    errors = Trial(trainer, training.final_runs, "report").run_errors(optimiser)
-    by_function = dict(zip(trainer.cases, trainer.by_case(errors).tolist(), strict=True))
-    measured = {"error": trainer.fitness(errors), "errors": by_function, "error_runs": errors.size}
+    optimiser = fitness_function.optimiser(winner)
+    errors = InstanceSet(fitness_function, training.final_runs, "report").run_errors(optimiser)
+    by_function = dict(
+        zip(fitness_function.cases, fitness_function.by_case(errors).tolist(), strict=True)
+    )
+    measured = {
+        "error": fitness_function.fitness(errors),
+        "errors": by_function,
+        "error_runs": errors.size,
+    }
     return replace(optimiser, provenance=provenance | measured | {"finished": True})

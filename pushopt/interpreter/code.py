@@ -52,7 +52,7 @@ class Code:
         _link(np.frombuffer(b"".join(map(_encode, tokens))), self.points, self.actions)
 
 
-def essence(routine: Routine) -> Tokens:
+def canonical_form(routine: Routine) -> Tokens:
     """Tokens that are equal only for programs that behave alike, under the same settings.
 
     Brackets and `exec.noop` matter only to the step limit and to instructions that work on exec.

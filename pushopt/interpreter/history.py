@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from pushopt.compiled.jit import inline, outline
-from pushopt.compiled.lanes import blocks, copy, load, spread, store, total, trimmed, where
+from pushopt.compiled.lanes import blocks, broadcast, copy, lane_sum, load, store, trimmed, where
 from pushopt.compiled.memory import Record, Row, record_at, row
 from pushopt.interpreter.machine import (
     CENTRE,
@@ -46,8 +46,8 @@ def forget(machine: Record, start: Row) -> None:
     copy(start, row(history.rows, CENTRE), world.width)
     copy(start, row(history.rows, LATEST), world.width)
     for block in blocks(world.width):
-        store(row(history.rows, PATH), block, spread(0.0))
-        store(row(history.rows, SCALES), block, trimmed(spread(1.0), block, world.dim))
+        store(row(history.rows, PATH), block, broadcast(0.0))
+        store(row(history.rows, SCALES), block, trimmed(broadcast(1.0), block, world.dim))
 
 
 @inline
@@ -57,11 +57,11 @@ def rank(history: Record, value: float) -> float:
     if math.isnan(value):
         lower = count
     else:
-        below = spread(0.0)
+        below = broadcast(0.0)
         for start in blocks(RECENT):
             recent = load(row(history.recent, 0), start)
             below += trimmed(where(recent < value, 1.0, 0.0), start, count)
-        lower = total(below)
+        lower = lane_sum(below)
         row(history.recent, 0)[history.told % RECENT] = value
         history.told += 1
     # For values in random order, its mean is 0 and its variance about 1.
@@ -90,7 +90,7 @@ def remember(machine: Record, point: Row, value: float) -> None:
 
 
 @inline
-def is_refusal(history: Record, value: float) -> bool:
+def is_infeasible(history: Record, value: float) -> bool:
     """Whether a user's function gave NaN, infinity or, once more, its worst value: a penalty."""
     refused = not value < math.inf or value == history.worst
     if history.worst < value < math.inf:
@@ -99,7 +99,7 @@ def is_refusal(history: Record, value: float) -> bool:
 
 
 @outline
-def remember_refusal(machine: Record, point: Row, value: float) -> None:
+def remember_infeasible(machine: Record, point: Row, value: float) -> None:
     """A refusal has no rank to learn from. Go back towards a real value, or roam to find one."""
     history, world = history_of(machine), machine.world
     history.merit = 0.0

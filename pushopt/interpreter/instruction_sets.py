@@ -6,7 +6,7 @@ moving or adding a declaration cannot change what a seed draws.
 
 from collections.abc import Sequence
 
-from pushopt.errors import blame
+from pushopt.errors import error_context
 from pushopt.interpreter.instructions import INSTRUCTIONS
 from pushopt.interpreter.program import instruction_name
 
@@ -72,5 +72,5 @@ def instruction_set(words: Sequence[str]) -> list[str]:
     groups = SETS | {"all": ALL.split()}
     for name in _IN_OPTOPSH:
         groups.setdefault(f"registered.{INSTRUCTIONS[name].family}", []).append(name)
-    with blame("instructions"):
+    with error_context("instructions"):
         return [name for word in words for name in groups.get(word) or [instruction_name(word)]]

@@ -10,7 +10,7 @@ from pushopt import limits
 from pushopt.compiled.jit import entry
 from pushopt.compiled.memory import record_at, row, table
 from pushopt.compiled.random import start_stream
-from pushopt.errors import InputError, blame
+from pushopt.errors import InputError, error_context
 from pushopt.interpreter.code import Code, Routine
 from pushopt.interpreter.history import forget
 from pushopt.interpreter.machine import CAPACITY, MACHINE, Machines
@@ -19,7 +19,7 @@ from pushopt.interpreter.steps import NO_END, begin_routine, run_steps
 from pushopt.seeds import derive
 from pushopt.settings.language import Language
 from pushopt.settings.training import Task
-from pushopt.settings.values import whole
+from pushopt.settings.values import integer_in
 
 Floats = Sequence[float]
 
@@ -58,8 +58,8 @@ def execute(
         raise InputError("vector: expected a list of vectors, each a list of numbers")
     if dim is None:
         dim = len(vector[0]) if len(vector) else 1
-    with blame("dim"):
-        dim = whole(1, limits.DIMENSIONS)(dim)
+    with error_context("dim"):
+        dim = integer_in(1, limits.DIMENSIONS)(dim)
     if any(len(components) != dim for components in vector):
         raise InputError(f"vector: every vector must have {dim} components")
 
@@ -112,7 +112,7 @@ def _fill(stack: np.void, values: np.ndarray) -> None:
 @entry
 def _run(address: int, seed: int) -> None:
     machine = record_at(address, MACHINE)
-    start_stream(machine.random, seed, 0)
+    start_stream(machine.rng, seed, 0)
     forget(machine, row(machine.world.current_points, 0))
     begin_routine(machine)
     run_steps(machine, NO_END)

@@ -8,12 +8,12 @@ import numpy as np
 
 from pushopt import limits
 from pushopt.compiled.jit import entry, inline
-from pushopt.errors import blame
+from pushopt.errors import error_context
 from pushopt.qd import tree
 from pushopt.qd.container import Container, Scores, Solutions, put
 from pushopt.qd.tree import Tree
 from pushopt.settings.qd import Spacing
-from pushopt.settings.values import whole
+from pushopt.settings.values import integer_in
 
 
 class Archive(Container):
@@ -26,8 +26,8 @@ class Archive(Container):
 
     def __init__(self, dimensions: int, **settings: float) -> None:
         self.settings = Spacing.of(settings)
-        with blame("dimensions"):
-            super().__init__(whole(1, limits.DIMENSIONS)(dimensions))
+        with error_context("dimensions"):
+            super().__init__(integer_in(1, limits.DIMENSIONS)(dimensions))
         # A search may find the point itself, or its rival, beside the neighbours.
         room = self.settings.neighbours + 1
         self._found = np.zeros(room, np.int32), np.zeros(room)

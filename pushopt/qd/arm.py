@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from pushopt.compiled.jit import entry, inline
-from pushopt.compiled.lanes import Lanes, axes, fused, load, spread, store, total, where
+from pushopt.compiled.lanes import Lanes, axes, broadcast, fused, lane_sum, load, store, where
 from pushopt.compiled.memory import row_at
 from pushopt.compiled.random import logarithm
 from pushopt.compiled.trigonometry import cosine_block
@@ -21,13 +21,13 @@ MUTATION_RATE = 0.125
 QUALITY_OFFSET = math.pi / 2  # No spread of angles within ±π/2 is larger.
 
 
-def create(random: np.random.Generator, count: int) -> np.ndarray:
-    return random.random((count, GENES))
+def create(rng: np.random.Generator, count: int) -> np.ndarray:
+    return rng.random((count, GENES))
 
 
-def vary(random: np.random.Generator, parents: np.ndarray) -> np.ndarray:
+def vary(rng: np.random.Generator, parents: np.ndarray) -> np.ndarray:
     """Polynomial mutation with an index of 10."""
-    children = random.random((len(parents), GENES))
+    children = rng.random((len(parents), GENES))
     _mutate(_rows(parents), children)
     return children
 
@@ -73,12 +73,12 @@ def _evaluate(genomes: np.ndarray, quality: np.ndarray, descriptors: np.ndarray)
     links = load(row_at(LINKS.ctypes.data), 0)
     for index in range(len(genomes)):
         angles = (load(row_at(genomes[index].ctypes.data), 0) - 0.5) * math.pi
-        turned = spread(0.0)
+        turned = broadcast(0.0)
         for gene in range(GENES):
             turned += where(axes(0) < gene, 0.0, (genomes[index, gene] - 0.5) * math.pi)
-        deviations = angles - total(angles) / GENES
-        quality[index] = -math.sqrt(total(deviations * deviations) / GENES)
-        descriptors[index, 0] = 0.5 + total(links * cosine_block(turned)) / (2 * REACH)
-        descriptors[index, 1] = 0.5 + total(links * cosine_block(turned + math.pi / 2)) / (
+        deviations = angles - lane_sum(angles) / GENES
+        quality[index] = -math.sqrt(lane_sum(deviations * deviations) / GENES)
+        descriptors[index, 0] = 0.5 + lane_sum(links * cosine_block(turned)) / (2 * REACH)
+        descriptors[index, 1] = 0.5 + lane_sum(links * cosine_block(turned + math.pi / 2)) / (
             2 * REACH
         )

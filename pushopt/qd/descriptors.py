@@ -9,17 +9,17 @@ from pushopt.benchmarks.problem import TARGET
 from pushopt.errors import InputError, quote, suggest
 from pushopt.settings.functions import SUITES
 from pushopt.settings.values import NAME
-from pushopt.swarm.watching import DECADES
+from pushopt.swarm.behaviour import DECADES
 
 
 class Evidence(NamedTuple):
     """Some runs of one optimiser."""
 
-    conduct: dict[str, float]  # The means of their BEHAVIOUR records.
+    behaviour: dict[str, float]  # The means of their BEHAVIOUR records.
     gains: np.ndarray  # What they have gained on their starting points, at even intervals.
 
     def ratio(self, above: str, below: str) -> float:
-        return self.conduct[above] / self.conduct[below] if self.conduct[below] else 0.0
+        return self.behaviour[above] / self.behaviour[below] if self.behaviour[below] else 0.0
 
 
 def gains(curves: np.ndarray, errors: bool) -> np.ndarray:
@@ -47,7 +47,7 @@ def axes_changed(runs: Evidence) -> float:
 
 def coverage(runs: Evidence) -> float:
     """The share of 16 slices of each axis that a run evaluates a point in."""
-    return runs.conduct["coverage"]
+    return runs.behaviour["coverage"]
 
 
 def spread(runs: Evidence) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 
 from pushopt import limits
 from pushopt.compiled.jit import entry, inline
-from pushopt.errors import InputError, blame
+from pushopt.errors import InputError, error_context
 from pushopt.qd.container import Container, Scores, Solutions, put
 from pushopt.settings.qd import BINS, WINDOW
 
@@ -20,7 +20,7 @@ class Grid(Container):
     """
 
     def __init__(self, bins: Sequence[int], *, window: int = 3) -> None:
-        with blame("bins"):
+        with error_context("bins"):
             if not isinstance(bins, Iterable):
                 raise InputError(f"expected a number for each axis, such as [{bins}, {bins}]")
             counts = [BINS(count) for count in bins]
@@ -28,7 +28,7 @@ class Grid(Container):
                 raise InputError(
                     f"a grid needs an axis, and may have at most {limits.CELLS:,} cells"
                 )
-        with blame("window"):
+        with error_context("window"):
             self.window = WINDOW(window)
         super().__init__(len(counts))
         self.bins = np.array(counts)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pushopt.compiled.jit import entry
-from pushopt.errors import InputError, blame
+from pushopt.errors import InputError, error_context
 from pushopt.qd.container import Container, Solutions
 from pushopt.qd.selectors import NSLC, Selector, named_selector
 from pushopt.qd.store import Store
@@ -49,12 +49,12 @@ class QualityDiversity:
     ) -> None:
         self.container, self.create, self.vary = container, create, vary
         self.crossover = crossover
-        self.random = np.random.default_rng(derive("batches", Seeded.of({"seed": seed}).seed))
+        self.rng = np.random.default_rng(derive("batches", Seeded.of({"seed": seed}).seed))
         if len(container):
             raise InputError("container: it must be empty, as its ids are another loop's")
-        with blame("selector"):
+        with error_context("selector"):
             self.selector = selector if callable(selector) else named_selector(selector, container)
-        with blame("batch_size"):
+        with error_context("batch_size"):
             self.batch_size: int = BATCH_SIZE(batch_size)
         self.store, self.batches, self._tidy_at = Store(), 0, 0
         # The ids of the last parents, and of those of their children that did not fail.
@@ -68,18 +68,18 @@ class QualityDiversity:
     def ask(self) -> np.ndarray:
         """The next batch of genomes. Until `tell`, it is the same batch."""
         if self._asked is None:
-            random, parents = self.random, None
+            rng, parents = self.rng, None
             if (
                 self.batches >= RANDOM_BATCHES
                 and len(self.container)
                 and len(self.parents) + len(self.children)
             ):
-                parents = self._checked_parents(self.selector(self, random, self.batch_size))
+                parents = self._checked_parents(self.selector(self, rng, self.batch_size))
             if parents is None:
-                genomes = self.create(random, self.batch_size)
+                genomes = self.create(rng, self.batch_size)
             else:
-                couples = (parents, random.permutation(parents)) if self.crossover else (parents,)
-                genomes = self.vary(random, *(self.store["genome"].take(ids, 0) for ids in couples))
+                couples = (parents, rng.permutation(parents)) if self.crossover else (parents,)
+                genomes = self.vary(rng, *(self.store["genome"].take(ids, 0) for ids in couples))
             if len(genomes) != self.batch_size:
                 raise InputError(f"expected {self.batch_size} genomes, but got {len(genomes)}")
             self._asked = self.store.batch(genomes), parents
@@ -189,7 +189,7 @@ class QualityDiversity:
             "children": self.children,
         }
         notes = {name: held.tolist() for name, held in ids.items()}
-        notes |= {"batches": self.batches, "random": self.random.bit_generator.state}
+        notes |= {"batches": self.batches, "random": self.rng.bit_generator.state}
         if isinstance(self.selector, NSLC):
             notes |= self.selector.state()
         return columns, notes
@@ -202,7 +202,7 @@ class QualityDiversity:
             np.array(notes[name], np.int64) for name in ("members", "parents", "children")
         )
         self.container.refill(self.store.solutions(members))
-        self.random.bit_generator.state = notes["random"]
+        self.rng.bit_generator.state = notes["random"]
         if isinstance(self.selector, NSLC):
             self.selector.restore(notes)
 

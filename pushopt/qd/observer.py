@@ -14,9 +14,9 @@ from pushopt.qd.descriptors import (
     gains,
     performance,
 )
-from pushopt.runs.trial import Trainer, Trial
 from pushopt.runs.workers import Workers
-from pushopt.swarm.watching import BEHAVIOUR
+from pushopt.swarm.behaviour import BEHAVIOUR
+from pushopt.training.fitness import FitnessFunction, InstanceSet
 
 INTERVALS = 10  # Of a run, after each of which its best error is noted.
 RANDOM_SEARCH = "(vector.lrand)"
@@ -28,18 +28,26 @@ class Observer:
     Quality is the gain on the starting points, so it is never negative.
     """
 
-    def __init__(self, trainer: Trainer, axes: list[str], runs: int, *identity: str | int) -> None:
-        settings, self.axes = trainer.settings, axes
+    def __init__(
+        self, fitness_function: FitnessFunction, axes: list[str], runs: int, *identity: str | int
+    ) -> None:
+        settings, self.axes = fitness_function.settings, axes
         # A function that is only a descriptor is run too.
-        others = [name for name in axes if name not in DESCRIPTORS and name not in trainer.cases]
-        self.trainer = trainer
+        others = [
+            name for name in axes if name not in DESCRIPTORS and name not in fitness_function.cases
+        ]
+        self.fitness_function = fitness_function
         if others or settings.budget_spread > 1:  # Curves compare only at one budget.
             functions = *(settings.functions or ()), *others
-            self.trainer = Trainer(replace(settings, functions=functions, budget_spread=1))
-            self.trainer.home_box = trainer.home_box
-        self.trial = Trial(self.trainer, runs, *identity)
-        self.trained = np.concatenate([self.trainer.cases[name] for name in trainer.cases])
-        self.marks = np.unique(
+            self.fitness_function = FitnessFunction(
+                replace(settings, functions=functions, budget_spread=1)
+            )
+            self.fitness_function.home_box = fitness_function.home_box
+        self.instance_set = InstanceSet(self.fitness_function, runs, *identity)
+        self.trained = np.concatenate(
+            [self.fitness_function.cases[name] for name in fitness_function.cases]
+        )
+        self.checkpoints = np.unique(
             np.linspace(settings.swarm, settings.budget, INTERVALS + 1).astype(int)
         ).tolist()
         self.worst = math.inf
@@ -53,16 +61,19 @@ class Observer:
         curves = np.minimum(curves, self.worst)
         # Values that are not errors have no natural scale, so random search's gain is their unit.
         self.units = np.ones((len(curves), 1, 1))
-        if not self.trainer.known_minima:
+        if not self.fitness_function.known_minima:
             self.units[:, 0, 0] = [gains(each, False)[-1] or 1 for each in curves]
         self.random_curves = curves / self.units
 
     def _observe(self, program: Program) -> tuple[np.ndarray, np.ndarray]:
         """Curves and behaviour, each by family and run."""
-        optimiser, budget = self.trainer.optimiser(program), self.trainer.settings.budget
+        optimiser, budget = (
+            self.fitness_function.optimiser(program),
+            self.fitness_function.settings.budget,
+        )
         outcomes = [
-            swarm.run(optimiser, course, budget, marks=self.marks, watch=True)
-            for course in self.trial.courses
+            swarm.run(optimiser, instance_table, budget, checkpoints=self.checkpoints, watch=True)
+            for instance_table in self.instance_set.tables
         ]
         curves = np.array([outcome.curves for outcome in outcomes])
         if self.worst < math.inf:
@@ -71,17 +82,17 @@ class Observer:
 
     def measure(self, program: Program) -> list[float]:
         """Quality, and then each descriptor."""
-        (curves, behaviour), errors = self._observe(program), self.trainer.known_minima
+        (curves, behaviour), errors = self._observe(program), self.fitness_function.known_minima
         curves /= self.units
         means = behaviour[self.trained].mean(axis=(0, 1)).tolist()
-        conduct = dict(zip(BEHAVIOUR.names or (), means, strict=True))
-        evidence = Evidence(conduct, gains(curves[self.trained], errors))
+        by_name = dict(zip(BEHAVIOUR.names or (), means, strict=True))
+        evidence = Evidence(by_name, gains(curves[self.trained], errors))
         values = [float(evidence.gains[-1])]
         for name in self.axes:
             if name in DESCRIPTORS:
                 values.append(DESCRIPTORS[name](evidence))
             else:
-                rows = self.trainer.cases[name]
+                rows = self.fitness_function.cases[name]
                 values.append(
                     performance(
                         *(gains(each[rows], errors)[-1] for each in (curves, self.random_curves))
@@ -90,7 +101,7 @@ class Observer:
         return [values[0], *(min(max(value, 0.0), 1.0) for value in values[1:])]
 
     def evaluate(self, programs: np.ndarray, workers: Workers) -> tuple[np.ndarray, np.ndarray]:
-        keys = [self.trainer.key(program) for program in programs]
+        keys = [self.fitness_function.key(program) for program in programs]
         distinct = dict(zip(keys, programs, strict=True))
         known = dict(zip(distinct, workers.map(self.measure, list(distinct.values())), strict=True))
         values = np.array([known[key] for key in keys])

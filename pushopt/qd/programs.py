@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from pushopt.benchmarks.suite import check_dimension
+from pushopt.benchmarks.cec2005_suite import check_dimension
 from pushopt.gp.linear import GENOMES
-from pushopt.gp.winner import crown
+from pushopt.gp.winner import select_winner
 from pushopt.interpreter import Program, parse
 from pushopt.qd.descriptors import (
     DESCRIPTORS,
@@ -19,10 +19,10 @@ from pushopt.qd.descriptors import (
 from pushopt.qd.observer import Observer
 from pushopt.qd.search import Illuminator
 from pushopt.qd.store import as_batch
-from pushopt.runs.programs import ProgramSearch
 from pushopt.runs.workers import Workers
 from pushopt.settings.qd import ProgramIllumination
 from pushopt.swarm import Optimiser
+from pushopt.training.search import ProgramSearch
 
 FINALISTS = 20
 
@@ -36,10 +36,12 @@ class ProgramIlluminator(Illuminator, ProgramSearch):
 
     def __init__(self, settings: ProgramIllumination) -> None:
         ProgramSearch.__init__(self, settings)
-        self.variator = GENOMES[settings.genome](settings, self.trainer.language)
-        self.names = descriptor_names(settings.descriptors, settings.swarm, self.trainer.cases)
+        self.variator = GENOMES[settings.genome](settings, self.fitness_function.language)
+        self.names = descriptor_names(
+            settings.descriptors, settings.swarm, self.fitness_function.cases
+        )
         for function, dim in product(
-            set(self.names) - DESCRIPTORS.keys() - self.trainer.cases.keys(), settings.dims
+            set(self.names) - DESCRIPTORS.keys() - self.fitness_function.cases.keys(), settings.dims
         ):
             check_dimension(function, dim)
         self.open(
@@ -51,18 +53,18 @@ class ProgramIlluminator(Illuminator, ProgramSearch):
         self._fresh_quality: np.ndarray | None = None
 
     def _observer(self, runs: int, *identity: str | int) -> Observer:
-        return Observer(self.trainer, self.names, runs, *identity)
+        return Observer(self.fitness_function, self.names, runs, *identity)
 
     def _create(self, generator: np.random.Generator, count: int) -> list[Program]:
-        random = Random(int(generator.integers(2**63)))
-        return [self.variator.program(random) for _ in range(count)]
+        rng = Random(int(generator.integers(2**63)))
+        return [self.variator.program(rng) for _ in range(count)]
 
     def _vary(
         self, generator: np.random.Generator, parents: np.ndarray, mates: np.ndarray
     ) -> list[Program]:
-        random = Random(int(generator.integers(2**63)))
+        rng = Random(int(generator.integers(2**63)))
         return [
-            self.variator.vary(random, parent, partial(mates.item, index))
+            self.variator.vary(rng, parent, partial(mates.item, index))
             for index, parent in enumerate(parents)
         ]
 
@@ -107,6 +109,8 @@ class ProgramIlluminator(Illuminator, ProgramSearch):
             programs, workers
         )
         finalists = programs[np.argsort(-quality, kind="stable")[:FINALISTS]].tolist()
-        winner = crown(finalists, self.trainer, self.variator, workers, self.provenance())
+        winner = select_winner(
+            finalists, self.fitness_function, self.variator, workers, self.provenance()
+        )
         self._fresh_quality = quality
         return winner

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from pushopt.errors import InputError, blame
+from pushopt.errors import InputError, error_context
 from pushopt.qd import arm
 from pushopt.qd.archive import Archive
 from pushopt.qd.container import Container, Scores
@@ -66,7 +66,7 @@ class Illuminator(Search):
             container = Grid([settings.bins] * dimensions, window=settings.window)
         else:
             container = Archive(dimensions, **settings.part(Spacing).values())
-        with blame("selector"):
+        with error_context("selector"):
             selector = named_selector(settings.selector, container, settings)
         self.loop = QualityDiversity(
             container, selector, batch_size=settings.batch_size, seed=settings.seed, **operators

@@ -25,18 +25,18 @@ ADMITTED_SHARE = 0.02  # Of each batch, into NSLC's novelty archive.
 THRESHOLD_STEP = 1.05
 
 
-def roulette(random: np.random.Generator, scores: np.ndarray, count: int) -> np.ndarray:
+def roulette(rng: np.random.Generator, scores: np.ndarray, count: int) -> np.ndarray:
     """Places drawn in proportion to the score minus the lowest, or uniformly if all are equal."""
     # Scaled first, so that no difference or sum of finite scores can overflow.
     weights = scores * (0.25 / len(scores))
     totals = np.cumsum(weights - weights.min())
     if totals[-1] == 0:
-        return random.integers(len(scores), size=count)
-    return np.searchsorted(totals, (1 - random.random(count)) * totals[-1])
+        return rng.integers(len(scores), size=count)
+    return np.searchsorted(totals, (1 - rng.random(count)) * totals[-1])
 
 
-def _uniform(loop: "QualityDiversity", random: np.random.Generator, count: int) -> np.ndarray:
-    places = (random.random(count) * len(loop.container)).astype(np.int64)  # `integers` is slower.
+def _uniform(loop: "QualityDiversity", rng: np.random.Generator, count: int) -> np.ndarray:
+    places = (rng.random(count) * len(loop.container)).astype(np.int64)  # `integers` is slower.
     return loop.container.ids.take(places)
 
 
@@ -44,7 +44,7 @@ def _by_score(
     score: str,
     from_population: bool,
     loop: "QualityDiversity",
-    random: np.random.Generator,
+    rng: np.random.Generator,
     count: int,
 ) -> np.ndarray:
     pool = loop.store.solutions(loop.population) if from_population else loop.container.members
@@ -52,21 +52,21 @@ def _by_score(
         scores = loop.container.scores(pool).novelty
     else:
         scores = pool.quality if score == "fitness" else loop.store["curiosity"][pool.ids]
-    return pool.ids[roulette(random, scores, count)]
+    return pool.ids[roulette(rng, scores, count)]
 
 
-def _shuffled_population(loop: "QualityDiversity", random: np.random.Generator) -> Solutions:
+def _shuffled_population(loop: "QualityDiversity", rng: np.random.Generator) -> Solutions:
     """Each solution once. Ties are common in local quality, and must not favour the old."""
-    return loop.store.solutions(random.permutation(np.unique(loop.population)))
+    return loop.store.solutions(rng.permutation(np.unique(loop.population)))
 
 
-def _pareto(loop: "QualityDiversity", random: np.random.Generator, count: int) -> np.ndarray:
-    pool = _shuffled_population(loop, random)
+def _pareto(loop: "QualityDiversity", rng: np.random.Generator, count: int) -> np.ndarray:
+    pool = _shuffled_population(loop, rng)
     return np.resize(pool.ids[survivors(*loop.container.scores(pool), count)], count)
 
 
 SELECTORS: dict[str, Selector] = {
-    "none": lambda loop, random, count: None,
+    "none": lambda loop, rng, count: None,
     "random": _uniform,
     "fitness": partial(_by_score, "fitness", False),
     "novelty": partial(_by_score, "novelty", False),
@@ -90,9 +90,9 @@ class NSLC:
         self.archive, self.threshold = Archive(dimensions, neighbours=neighbours), threshold
 
     def __call__(
-        self, loop: "QualityDiversity", random: np.random.Generator, count: int
+        self, loop: "QualityDiversity", rng: np.random.Generator, count: int
     ) -> np.ndarray:
-        pool, archived = _shuffled_population(loop, random), self.archive.ids
+        pool, archived = _shuffled_population(loop, rng), self.archive.ids
         # The archive's ids rise, as children are admitted in the order of their birth.
         places = np.searchsorted(archived, pool.ids), np.searchsorted(archived, pool.ids, "right")
         guests = places[0] == places[1]

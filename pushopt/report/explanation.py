@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from pushopt.insight.explaining import Explanation
+from pushopt.analysis.explaining import Explanation
 from pushopt.report.sheets import Sheet, render, shown
 
 ORIGINS = {

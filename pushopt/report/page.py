@@ -9,12 +9,11 @@ from typing import Any
 import pyarrow as pa
 
 from pushopt import __version__
-from pushopt.evaluation.results import read_results
-from pushopt.evaluation.sources import Source
-from pushopt.evaluation.statistics import compare
-from pushopt.files import claimed_output, replacing
-from pushopt.insight.explaining import explain
-from pushopt.insight.subject import optimiser_of
+from pushopt.algorithms.loading import Source
+from pushopt.analysis.explaining import explain
+from pushopt.analysis.subject import optimiser_of
+from pushopt.experiments.results import read_results
+from pushopt.experiments.statistics import compare
 from pushopt.qd.search import descriptor_columns
 from pushopt.report import markup, tables
 from pushopt.report.commands import evaluation_commands, search_command
@@ -26,6 +25,7 @@ from pushopt.runs.folder import Run
 from pushopt.runs.progress import Progress
 from pushopt.settings.evaluation import Judging, Reading
 from pushopt.settings.insight import ReportOptions
+from pushopt.storage.files import claimed_output, replacing
 
 
 def html_report(source: Source, /, **settings: Any) -> str:

@@ -5,10 +5,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from pushopt.evaluation.sources import Source
-from pushopt.evaluation.tasks import measure_of
-from pushopt.insight.subject import optimiser_of
-from pushopt.insight.tracing import STACKS
+from pushopt.algorithms.loading import Source
+from pushopt.analysis.subject import optimiser_of
+from pushopt.analysis.tracing import STACKS
 from pushopt.interpreter import Program
 from pushopt.report.commands import search_command
 from pushopt.report.sheets import Sheet, shown
@@ -16,6 +15,7 @@ from pushopt.settings import declaration
 from pushopt.settings.evaluation import Reading
 from pushopt.settings.swarm import Formation
 from pushopt.swarm import Optimiser
+from pushopt.training.tasks import measure_of
 
 WIDTH = 80
 DEEPEST_INDENT = 20

@@ -7,12 +7,12 @@ from typing import Any
 import pyarrow as pa
 
 from pushopt.errors import InputError
-from pushopt.evaluation.statistics import STATISTICS, Comparison, Setting, group, merge, summarise
-from pushopt.evaluation.tasks import measure_of
+from pushopt.experiments.statistics import STATISTICS, Comparison, Setting, group, merge, summarise
 from pushopt.report.sheets import Best, Sheet, render
 from pushopt.settings.evaluation import STYLE, TABLES
-from pushopt.spreadsheets import csv_text
+from pushopt.storage.spreadsheets import csv_text
 from pushopt.swarm import Optimiser
+from pushopt.training.tasks import measure_of
 
 Row = dict[str, Any]
 

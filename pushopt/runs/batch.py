@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from pushopt.errors import InputError
 from pushopt.runs.folder import Run
-from pushopt.runs.processes import Crew, cluster, processes
+from pushopt.runs.processes import Executor, cluster, processes
 from pushopt.runs.progress import Progress
 from pushopt.runs.search import Checkpoint, Search
 from pushopt.runs.workers import Workers
@@ -21,7 +21,7 @@ from pushopt.seeds import derive
 from pushopt.settings.placement import Cluster
 from pushopt.swarm import Optimiser
 
-LEG_SECONDS = 4.0
+CHUNK_SECONDS = 4.0
 
 
 class Batch(NamedTuple):
@@ -36,7 +36,7 @@ class Batch(NamedTuple):
             yield self.folder.member(number), replace(self.search.settings, seed=seed)
 
 
-class Leg(NamedTuple):
+class Chunk(NamedTuple):
     run: Run
     kind: type[Search]
     settings: Any
@@ -44,7 +44,7 @@ class Leg(NamedTuple):
     threads: int
 
 
-def carry_out(
+def run_batches(
     batches: Sequence[Batch], where: Cluster, workers: Workers, progress: Progress
 ) -> None:
     """Finish every run of these batches, whose folders are claimed, and rank each one's winners."""
@@ -58,12 +58,14 @@ def carry_out(
 
     if unfinished:
         batches[0].search.forecast(len(unfinished), workers.count)
-        with _crew(where, min(workers.count, len(unfinished))) as crew:
+        with _executor(where, min(workers.count, len(unfinished))) as executor:
             for batch in batches:
                 batch.folder.begin(batch.search, repeats=batch.repeats)
             threads = 1 if where.scheduler else max(1, workers.count // len(unfinished))
             total = sum(batch.repeats for batch in batches)
-            _run_legs([Leg(*run, None, threads) for run in unfinished], total, crew, progress)
+            _run_chunks(
+                [Chunk(*run, None, threads) for run in unfinished], total, executor, progress
+            )
     for batch in batches:
         extent = {"repeats": batch.repeats, "rounds": batch.search.length}
         if not batch.folder.is_ranked(**extent):
@@ -71,43 +73,43 @@ def carry_out(
             batch.folder.save_ranking(ranking, best, **extent)
 
 
-def _crew(where: Cluster, count: int) -> AbstractContextManager[Crew]:
+def _executor(where: Cluster, count: int) -> AbstractContextManager[Executor]:
     return cluster(where.scheduler) if where.scheduler else processes(count)
 
 
-def _run_legs(waiting: list[Leg], total: int, crew: Crew, progress: Progress) -> None:
+def _run_chunks(waiting: list[Chunk], total: int, executor: Executor, progress: Progress) -> None:
     length = waiting[0].kind(waiting[0].settings).length
     finished = total - len(waiting)
-    rounds = {leg.run: leg.run.saved_rounds(leg.kind) for leg in waiting}
+    rounds = {chunk.run: chunk.run.saved_rounds(chunk.kind) for chunk in waiting}
     earlier = finished * length
     progress.begin(waiting[0].kind.unit, total * length, earlier + sum(rounds.values()))
 
-    def ready(leg: Leg) -> Leg:
-        if leg.checkpoint:
-            return leg
-        with leg.run.claimed():
-            leg.run.begin(leg.kind(leg.settings))
-            return leg._replace(checkpoint=leg.run.load(leg.kind))
+    def ready(chunk: Chunk) -> Chunk:
+        if chunk.checkpoint:
+            return chunk
+        with chunk.run.claimed():
+            chunk.run.begin(chunk.kind(chunk.settings))
+            return chunk._replace(checkpoint=chunk.run.load(chunk.kind))
 
     queue = deque(waiting)
-    for leg, (checkpoint, optimiser, over) in crew.stream(_go, queue, ready):
-        with leg.run.claimed():
-            leg.run.save(leg.kind, checkpoint, optimiser, over=over)
+    for chunk, (checkpoint, optimiser, over) in executor.stream(_go, queue, ready):
+        with chunk.run.claimed():
+            chunk.run.save(chunk.kind, checkpoint, optimiser, over=over)
         if not over:  # Runs under way come first, so that few are ever half done.
-            queue.appendleft(leg._replace(checkpoint=checkpoint))
+            queue.appendleft(chunk._replace(checkpoint=checkpoint))
         finished += over
-        rounds[leg.run] = len(checkpoint.history)
+        rounds[chunk.run] = len(checkpoint.history)
         progress.update(earlier + sum(rounds.values()), f"{finished} of {total} runs done")
 
 
-def _go(leg: Leg) -> tuple[Checkpoint, Optimiser | None, bool]:
+def _go(chunk: Chunk) -> tuple[Checkpoint, Optimiser | None, bool]:
     """Advance a run for a few seconds. Returns its checkpoint, its best, and whether it is over."""
-    search = leg.kind(leg.settings)
-    search.check_machine(leg.threads)
-    if leg.checkpoint:
-        search.restore(leg.checkpoint)
-    deadline = time.monotonic() + LEG_SECONDS
-    with Workers(leg.threads) as workers:
+    search = chunk.kind(chunk.settings)
+    search.check_machine(chunk.threads)
+    if chunk.checkpoint:
+        search.restore(chunk.checkpoint)
+    deadline = time.monotonic() + CHUNK_SECONDS
+    with Workers(chunk.threads) as workers:
         search.prepare(workers)
         while search.rounds < search.length:
             search.advance(workers)

@@ -8,10 +8,10 @@ from typing import Any
 import pyarrow as pa
 
 from pushopt import __version__
-from pushopt.errors import InputError, blame
-from pushopt.files import locked, read_json, write_json
-from pushopt.parquet import read_table, write_table
+from pushopt.errors import InputError, error_context
 from pushopt.runs.search import Checkpoint, Search
+from pushopt.storage.files import locked, read_json, write_json
+from pushopt.storage.parquet import read_table, write_table
 from pushopt.swarm import Optimiser
 
 SETTINGS = "settings.json"
@@ -38,7 +38,7 @@ class Run:
     @property
     def record(self) -> dict[str, Any]:
         """The kind of search, its settings, and a fingerprint of its problems."""
-        with blame(self.path / SETTINGS):
+        with error_context(self.path / SETTINGS):
             record = read_json(self.path / SETTINGS, "run", keep="version")
             if not all(isinstance(record.get(key), dict) for key in ("settings", "problems")):
                 raise InputError("'settings' or 'problems' is missing")

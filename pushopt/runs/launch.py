@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from pushopt import __version__
-from pushopt.errors import InputError, blame
-from pushopt.runs.batch import Batch, carry_out
+from pushopt.errors import InputError, error_context
+from pushopt.runs.batch import Batch, run_batches
 from pushopt.runs.folder import SETTINGS, Run
 from pushopt.runs.progress import Progress
 from pushopt.runs.saving import SaveTimer
@@ -39,7 +39,7 @@ def launch(kind: type[Search], values: dict[str, Any]) -> Run:
             stored_record(run, kind.name, placement.resume)
             search.prepare(workers)
             if repeats:
-                carry_out([Batch(run, search, repeats)], placement, workers, progress)
+                run_batches([Batch(run, search, repeats)], placement, workers, progress)
             elif not run.finished(search):
                 _carry_on(search, run, workers, progress)
     return run
@@ -92,7 +92,7 @@ def open_search(kind: type[Search], given: dict[str, Any], run: Run, resume: boo
         if resume and not given:
             raise InputError(f"there is no run to resume in {run.path}")
         return kind(kind.settings_group.of(given))
-    with blame(run.path / SETTINGS):
+    with error_context(run.path / SETTINGS):
         stored = kind.settings_group.of(record["settings"]).values()
     if (version := record.get("version")) != __version__:
         log.warning(

@@ -7,7 +7,8 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from concurrent import futures
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
@@ -23,8 +24,8 @@ CLUSTER_SLOTS = 1024  # Tasks handed to a scheduler at once. Its workers may com
 log = logging.getLogger(__name__)
 
 
-class Crew(NamedTuple):
-    executor: Executor
+class Executor(NamedTuple):
+    pool: futures.Executor
     slots: int  # How many tasks keep it busy.
 
     def stream(
@@ -41,18 +42,18 @@ class Crew(NamedTuple):
         while queue or running:
             while queue and len(running) < self.slots:
                 task = ready(queue.popleft())
-                running[self.executor.submit(function, task)] = task
+                running[self.pool.submit(function, task)] = task
             # On Windows, a wait without a timeout cannot be interrupted.
             for future in wait(running, 0.5, FIRST_COMPLETED).done:
                 yield running.pop(future), future.result()
 
 
 @contextmanager
-def processes(count: int) -> Iterator[Crew]:
+def processes(count: int) -> Iterator[Executor]:
     """Processes on this machine. Unlike `multiprocessing`, loky never reruns a script."""
     executor = ProcessPoolExecutor(count, initializer=_follow_parent, initargs=(os.getpid(),))
     try:
-        yield Crew(executor, 2 * count)
+        yield Executor(executor, 2 * count)
     finally:
         executor.shutdown(kill_workers=True)
 
@@ -72,7 +73,7 @@ def _follow_parent(pid: int) -> None:
 
 
 @contextmanager
-def cluster(address: str) -> Iterator[Crew]:
+def cluster(address: str) -> Iterator[Executor]:
     """The workers of a Dask scheduler. Tasks and results travel in messages, not by disk."""
     distributed = optional("distributed", "cluster")
     try:
@@ -88,4 +89,4 @@ def cluster(address: str) -> Iterator[Crew]:
                 )
         if not versions:
             log.info(f"Waiting for workers to join {address}.")
-        yield Crew(client.get_executor(pure=False), CLUSTER_SLOTS)
+        yield Executor(client.get_executor(pure=False), CLUSTER_SLOTS)

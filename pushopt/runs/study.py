@@ -5,8 +5,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from pushopt.errors import InputError, blame
-from pushopt.runs.batch import Batch, carry_out
+from pushopt.errors import InputError, error_context
+from pushopt.runs.batch import Batch, run_batches
 from pushopt.runs.folder import SETTINGS, STUDY, Run
 from pushopt.runs.launch import check_unchanged, folder_for, open_search, resumable, stored_record
 from pushopt.runs.progress import Progress
@@ -53,11 +53,13 @@ def launch_study(kind: type[Search], values: dict[str, Any]) -> Run:
             for batch in every:
                 claims.enter_context(batch.folder.claimed())
             every[0].search.prepare(workers)
-            carry_out([_at_least(batch, repeats) for batch in every], placement, workers, progress)
+            run_batches(
+                [_at_least(batch, repeats) for batch in every], placement, workers, progress
+            )
             if crossing.best_repeats:
                 best = [_best_of(group, repeats) for group in batches.values()]
                 larger = [_at_least(batch, crossing.best_repeats) for batch in best]
-                carry_out(larger, placement, workers, progress)
+                run_batches(larger, placement, workers, progress)
             study.save_ranking(_ranking(batches), None)
     return study
 
@@ -66,7 +68,7 @@ def _with_stored(
     kind: type[Search], study: Run, stored: dict[str, Any], given: dict[str, Any]
 ) -> dict[str, Any]:
     """The stored settings, with the changes that only extend the study."""
-    with blame(study.path / SETTINGS):
+    with error_context(study.path / SETTINGS):
         crossing, rest = Crossing.split(stored)
         repeats = rest.pop("repeats", 1)
         before = kind.settings_group.of(rest).values() | crossing.values() | {"repeats": repeats}

@@ -9,7 +9,7 @@ from typing import Any, Self, TypeVar
 
 from loky import cpu_count
 
-from pushopt.runs.processes import Crew, processes
+from pushopt.runs.processes import Executor, processes
 from pushopt.swarm.driver import this_thread
 
 PARTS_PER_PROCESS = 8
@@ -26,7 +26,7 @@ class Workers:
         self._cancelled = threading.Event()
         self.threads = ThreadPoolExecutor(self.count, initializer=self._enrol)
         self._stack = ExitStack()
-        self._processes: Crew | None = None
+        self._processes: Executor | None = None
 
     def use_processes(self) -> None:
         """From now on. A user's Python function holds the GIL, and may not be safe in threads."""

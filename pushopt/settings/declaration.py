@@ -5,7 +5,7 @@ from dataclasses import Field, dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from pushopt.errors import InputError, blame, quote, suggest
+from pushopt.errors import InputError, error_context, quote, suggest
 from pushopt.settings.files import read_settings
 from pushopt.settings.values import Reader
 
@@ -55,7 +55,7 @@ class Settings:
                 raise InputError(f"unknown setting {quote(key)}; {nearest}")
             if value is None:
                 continue
-            with blame(spelled(key)):
+            with error_context(spelled(key)):
                 if declared.name in values:
                     raise InputError("this setting is given twice")
                 values[declared.name] = declared.metadata["reader"](value)
@@ -66,7 +66,7 @@ class Settings:
         """The values of a settings file, if there is one, overridden by those given."""
         if file is None:
             return cls.read(given)
-        with blame(file):
+        with error_context(file):
             stored = cls.read(read_settings(Path(file)))
         return stored | cls.read(given)
 

@@ -11,7 +11,7 @@ from pushopt.settings.placement import Cluster, Placement
 from pushopt.settings.problems import Supplied
 from pushopt.settings.swarm import ASSIGNMENT, SWARM
 from pushopt.settings.training import BUDGET, DIMENSIONS, RUNS, Seeded, Subjects
-from pushopt.settings.values import PATH, SWITCH, choice, real, several, whole
+from pushopt.settings.values import PATH, SWITCH, choice, float_in, integer_in, several
 
 TABLES = several(choice("means", "order", "tests"))
 STYLE = choice("terminal", "markdown", "latex", "csv")
@@ -71,7 +71,7 @@ class Testing(Settings):
     published: Path | None = setting(
         None, PATH, "A CSV table of published order statistics, to show beside the results."
     )
-    alpha: float = setting(0.05, real(0, 1), "Significance level, after Holm's correction.")
+    alpha: float = setting(0.05, float_in(0, 1), "Significance level, after Holm's correction.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -114,7 +114,7 @@ class Judging(Seeded):
 class Pooling(Judging):
     top: tuple[int, ...] | None = setting(
         None,
-        several(whole(1, limits.POOL)),
+        several(integer_in(1, limits.POOL)),
         "How many programs to pool; by default, all. Several sizes give a file each.",
     )
     select: str = setting(

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from pushopt.errors import InputError
-from pushopt.files import read_text
-from pushopt.settings.optopsh import read_parameters, translate
+from pushopt.optopsh.parameters import read_parameters, translate
+from pushopt.storage.files import read_text
 
 
 def read_settings(path: Path) -> dict[str, Any]:

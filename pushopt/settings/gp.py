@@ -7,11 +7,11 @@ from pushopt.errors import InputError
 from pushopt.settings.declaration import Settings, setting
 from pushopt.settings.placement import Crossing, RunPlacement
 from pushopt.settings.training import Training
-from pushopt.settings.values import WORDS, choice, real, whole
+from pushopt.settings.values import WORDS, choice, float_in, integer_in
 
-PERCENT = real(0, 100)
-TRIES = whole(0, limits.ROUNDS)
-TOURNAMENT = whole(1, limits.POPULATION)
+PERCENT = float_in(0, 100)
+TRIES = integer_in(0, limits.ROUNDS)
+TOURNAMENT = integer_in(1, limits.POPULATION)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,19 +27,21 @@ class Variation(Settings):
         choice("tree", "linear"),
         "Programs are nested lists, or flat ones that gain and lose instructions anywhere (UMAD).",
     )
-    max_points: int = setting(100, whole(1, limits.POINTS), "Largest size of a program.")
-    random_points: int = setting(50, whole(1, limits.POINTS), "Largest size of random code.")
-    float_resolution: float = setting(0.01, real(1e-12, 1e12), "Spacing of random float literals.")
+    max_points: int = setting(100, integer_in(1, limits.POINTS), "Largest size of a program.")
+    random_points: int = setting(50, integer_in(1, limits.POINTS), "Largest size of random code.")
+    float_resolution: float = setting(
+        0.01, float_in(1e-12, 1e12), "Spacing of random float literals."
+    )
     crossover: float = setting(70.0, PERCENT, "Percentage of children made by crossover.")
     mutation: float = setting(20.0, PERCENT, "Percentage of children made by mutation.")
     mutation_mode: str = setting(
         "uniform", choice("uniform", "fair"), "A tree's new code has any size, or about the old's."
     )
     fair_range: float = setting(
-        0.3, real(0, 10), "How far fair mutation may change a size, as a share of it."
+        0.3, float_in(0, 10), "How far fair mutation may change a size, as a share of it."
     )
     umad_rate: float = setting(
-        0.04, real(1e-3, 1), "Chance of an addition at each place of a linear genome."
+        0.04, float_in(1e-3, 1), "Chance of an addition at each place of a linear genome."
     )
     perturbation: float = setting(
         35.0, PERCENT, "Percentage of a linear genome's mutations that only rescale literals."
@@ -49,7 +51,7 @@ class Variation(Settings):
         choice("uniform", "size-tournament"),
         "A tree is varied at a random point, or at the largest of several.",
     )
-    node_tournament: int = setting(2, whole(1, 1000), "Points in a size tournament.")
+    node_tournament: int = setting(2, integer_in(1, 1000), "Points in a size tournament.")
     flatten: float = setting(
         20.0,
         PERCENT,
@@ -57,7 +59,7 @@ class Variation(Settings):
     )
     probe: float = setting(
         10.0,
-        real(1e-3, 100),
+        float_in(1e-3, 100),
         "Programs that move exactly alike in this percentage of their runs share a score.",
     )
     final_tries: int = setting(1000, TRIES, "Simplification tries for the winner.")
@@ -70,11 +72,13 @@ class Variation(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class Breeding(Settings):
-    generations: int = setting(50, whole(1, limits.ROUNDS), "Generations, counting the random one.")
-    population: int = setting(200, whole(1, limits.POPULATION), "Programs in a generation.")
+    generations: int = setting(
+        50, integer_in(1, limits.ROUNDS), "Generations, counting the random one."
+    )
+    population: int = setting(200, integer_in(1, limits.POPULATION), "Programs in a generation.")
     heats: int = setting(
         1,
-        whole(1, 20),
+        integer_in(1, 20),
         "Parts that a generation's runs are raced in. Half of the programs leave after each.",
     )
     selection: str = setting(
@@ -85,7 +89,7 @@ class Breeding(Settings):
     tournament: int = setting(5, TOURNAMENT, "Programs in a tournament.")
     geography_radius: int = setting(
         0,
-        whole(0, limits.POPULATION),
+        integer_in(0, limits.POPULATION),
         "Child i's tournaments draw from within this distance of i; 0 is off.",
     )
     reproduction: str = setting(

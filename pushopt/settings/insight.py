@@ -7,7 +7,7 @@ from pushopt import limits
 from pushopt.settings.declaration import again, setting
 from pushopt.settings.evaluation import Judging, Output, Reading
 from pushopt.settings.placement import Placement
-from pushopt.settings.values import PATH, choice, several, whole
+from pushopt.settings.values import PATH, choice, integer_in, several
 
 PLOTS = {
     "trajectories": "optimisers, on 2-D functions; animated if the file is a .gif",
@@ -25,7 +25,9 @@ PLOTS = {
 @dataclass(frozen=True, kw_only=True)
 class SimplifyOptions(Placement, Output, Reading, Judging):
     runs: int = again(Judging, "runs", 50)
-    tries: int = setting(1000, whole(0, limits.ROUNDS), "Random deletions to try, per program.")
+    tries: int = setting(
+        1000, integer_in(0, limits.ROUNDS), "Random deletions to try, per program."
+    )
     out: Path | None = setting(None, PATH, "A .json file for the simplified optimiser.")
 
 
@@ -33,11 +35,11 @@ class SimplifyOptions(Placement, Output, Reading, Judging):
 class TraceOptions(Reading, Judging):
     moves: tuple[int, ...] = setting(
         (1,),
-        several(whole(1, limits.RECORDED)),
+        several(integer_in(1, limits.RECORDED)),
         "The moves to trace, counting from 1.",
         alias="move",
     )
-    items: int = setting(3, whole(1, 4096), "Items to give from the top of each stack.")
+    items: int = setting(3, integer_in(1, 4096), "Items to give from the top of each stack.")
 
 
 @dataclass(frozen=True, kw_only=True)

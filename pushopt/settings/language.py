@@ -4,23 +4,25 @@ from dataclasses import dataclass
 
 from pushopt import limits
 from pushopt.settings.declaration import Settings, setting
-from pushopt.settings.values import interval, real, whole
+from pushopt.settings.values import float_in, integer_in, interval
 
 
 @dataclass(frozen=True, kw_only=True)
 class Language(Settings):
     step_limit: int = setting(
-        100, whole(1, limits.STEPS), "Steps that a program may take in one move."
+        100, integer_in(1, limits.STEPS), "Steps that a program may take in one move."
     )
     integer_range: tuple[int, int] = setting(
         (-10, 10),
-        interval(whole(-limits.INTEGER, limits.INTEGER)),
+        interval(integer_in(-limits.INTEGER, limits.INTEGER)),
         "Range of integer.rand and of random integer literals, without its upper end.",
     )
-    integer_resolution: int = setting(1, whole(1, limits.INTEGER), "Spacing of random integers.")
+    integer_resolution: int = setting(
+        1, integer_in(1, limits.INTEGER), "Spacing of random integers."
+    )
     float_range: tuple[float, float] = setting(
         (0.0, 1.0),
-        interval(real(-limits.FLOAT, limits.FLOAT)),
+        interval(float_in(-limits.FLOAT, limits.FLOAT)),
         "Range of float.rand and of random float literals, without its upper end.",
     )
 

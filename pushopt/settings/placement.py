@@ -6,15 +6,15 @@ from pathlib import Path
 from pushopt import limits
 from pushopt.settings.declaration import Settings, setting
 from pushopt.settings.swarm import SWARM
-from pushopt.settings.values import PATH, SWITCH, TEXT, several, whole
+from pushopt.settings.values import PATH, SWITCH, TEXT, integer_in, several
 
-REPEATS = whole(1, limits.REPEATS)
+REPEATS = integer_in(1, limits.REPEATS)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Placement(Settings):
     workers: int | None = setting(
-        None, whole(1, limits.WORKERS), "Cores to use; by default, all of them."
+        None, integer_in(1, limits.WORKERS), "Cores to use; by default, all of them."
     )
     progress: bool = setting(True, SWITCH, "Show progress on standard error.")
 

@@ -8,27 +8,29 @@ from pushopt.settings.declaration import Settings, again, setting
 from pushopt.settings.gp import Variation
 from pushopt.settings.placement import RunPlacement
 from pushopt.settings.training import Seeded, Training
-from pushopt.settings.values import NAME, WORDS, choice, real, whole
+from pushopt.settings.values import NAME, WORDS, choice, float_in, integer_in
 
-BINS = whole(1, limits.CELLS)
-WINDOW = whole(0, 1000)
-BATCH_SIZE = whole(1, limits.POPULATION)
+BINS = integer_in(1, limits.CELLS)
+WINDOW = integer_in(0, 1000)
+BATCH_SIZE = integer_in(1, limits.POPULATION)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Spacing(Settings):
-    distance: float = setting(0.01, real(1e-9, 1e3), "Least distance between an archive's members.")
+    distance: float = setting(
+        0.01, float_in(1e-9, 1e3), "Least distance between an archive's members."
+    )
     epsilon: float = setting(
         0.1,
-        real(0, 1),
+        float_in(0, 1),
         "Share of novelty or quality that a child may give up for more of the other.",
     )
     neighbours: int = setting(
-        15, whole(1, 1000), "Members that an archive's novelty is measured to."
+        15, integer_in(1, 1000), "Members that an archive's novelty is measured to."
     )
     clearance: float = setting(
         1.0,
-        real(0, 1),
+        float_in(0, 1),
         "An archive rejects a child with two members within this share of the distance.",
     )
 
@@ -42,7 +44,9 @@ class Illumination(Spacing, Seeded):
         "How parents are picked: none, random, fitness, novelty, curiosity, pop-fitness, "
         "pop-novelty, pop-curiosity, pareto or nslc.",
     )
-    batches: int = setting(50, whole(1, limits.ROUNDS), "Batches, counting the two random ones.")
+    batches: int = setting(
+        50, integer_in(1, limits.ROUNDS), "Batches, counting the two random ones."
+    )
     batch_size: int = setting(200, BATCH_SIZE, "Children in a batch.")
     bins: int = setting(12, BINS, "Bins on each axis of a grid.")
     window: int = setting(1, WINDOW, "Cells on each side that count in a grid's novelty.")
@@ -67,7 +71,7 @@ class ProgramIllumination(Variation, Illumination, Training):
         "the performance on a function such as F9.",
     )
     reassessments: int = setting(
-        40, whole(0, limits.POPULATION), "Members that are evaluated again after each batch."
+        40, integer_in(0, limits.POPULATION), "Members that are evaluated again after each batch."
     )
 
     def check(self) -> None:

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from pushopt import limits
 from pushopt.settings.declaration import Settings, setting
-from pushopt.settings.values import choice, interval, real, whole
+from pushopt.settings.values import choice, float_in, integer_in, interval
 
-SWARM = whole(1, limits.SWARM)
+SWARM = integer_in(1, limits.SWARM)
 ASSIGNMENT = choice("move", "member")
 
 
@@ -29,6 +29,6 @@ class Formation(Membership):
     )
     home_box: tuple[float, float] = setting(
         (-5.0, 5.0),
-        interval(real(-limits.FLOAT, limits.FLOAT)),
+        interval(float_in(-limits.FLOAT, limits.FLOAT)),
         "The box, on every axis, whose scale the programs have learnt.",
     )

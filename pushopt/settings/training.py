@@ -12,28 +12,28 @@ from pushopt.settings.language import Language
 from pushopt.settings.presets import PRESET_TASK, PRESETS
 from pushopt.settings.problems import PROBLEMS, Supplied
 from pushopt.settings.swarm import Membership
-from pushopt.settings.values import SWITCH, choice, interval, real, several, whole
+from pushopt.settings.values import SWITCH, choice, float_in, integer_in, interval, several
 
-DIMENSIONS = several(whole(1, limits.DIMENSIONS))
-BUDGET = whole(1, limits.BUDGET)
-RUNS = whole(1, limits.RUNS)
+DIMENSIONS = several(integer_in(1, limits.DIMENSIONS))
+BUDGET = integer_in(1, limits.BUDGET)
+RUNS = integer_in(1, limits.RUNS)
 FEWEST_FINAL_RUNS = 50
 
 
 @dataclass(frozen=True, kw_only=True)
 class Seeded(Settings):
-    seed: int = setting(1, whole(0, 2**63 - 1), "Fixes every result.")
+    seed: int = setting(1, integer_in(0, 2**63 - 1), "Fixes every result.")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Transformation(Settings):
     transform: bool = setting(True, SWITCH, "Scale, move and flip the axes afresh for every run.")
     scale_range: tuple[float, float] = setting(
-        (0.5, 2.0), interval(real(1e-6, 1e6), empty=True), "Range of each axis's scale."
+        (0.5, 2.0), interval(float_in(1e-6, 1e6), empty=True), "Range of each axis's scale."
     )
     offset_range: tuple[float, float] = setting(
         (-0.5, 0.5),
-        interval(real(-1e6, 1e6), empty=True),
+        interval(float_in(-1e6, 1e6), empty=True),
         "Range of each axis's offset, as a share of its unscaled width.",
     )
 
@@ -69,7 +69,9 @@ class Subjects(Seeded):
 class Task(Subjects):
     budget: int = setting(1000, BUDGET, "Starting points and moves in one optimisation run.")
     budget_spread: float = setting(
-        1.0, real(1, 1000), "Each run's budget is drawn from within this factor of the one given."
+        1.0,
+        float_in(1, 1000),
+        "Each run's budget is drawn from within this factor of the one given.",
     )
     fitness: str = setting(
         "error",

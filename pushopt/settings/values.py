@@ -35,7 +35,7 @@ def _number(value: Any) -> float:
     return math.nan if isinstance(value, bool) else float(value)
 
 
-def whole(low: int, high: int) -> Reader:
+def integer_in(low: int, high: int) -> Reader:
     """A whole number, which may be written as 1e4."""
 
     def read(value: Any) -> int | None:
@@ -49,7 +49,7 @@ def whole(low: int, high: int) -> Reader:
     return Reader(read, "N", f"a whole number from {low:,} to {high:,}")
 
 
-def real(low: float, high: float) -> Reader:
+def float_in(low: float, high: float) -> Reader:
     def read(value: Any) -> float | None:
         return float(value) if low <= _number(value) <= high else None
 

@@ -10,7 +10,7 @@ recording   running it a turn or a step at a time
 """
 
 from pushopt.swarm.driver import prepare, run
-from pushopt.swarm.job import Course, Outcome, check_memory
+from pushopt.swarm.job import InstanceTable, Outcome, check_memory
 from pushopt.swarm.optimiser import Optimiser
 
-__all__ = ["Course", "Optimiser", "Outcome", "check_memory", "prepare", "run"]
+__all__ = ["InstanceTable", "Optimiser", "Outcome", "check_memory", "prepare", "run"]

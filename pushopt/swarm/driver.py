@@ -14,7 +14,7 @@ from numba import types
 
 from pushopt.benchmarks.custom import UserObjective
 from pushopt.compiled.jit import c_address
-from pushopt.swarm.job import SWARMS_KEPT, Course, Job, Outcome, Swarm
+from pushopt.swarm.job import SWARMS_KEPT, InstanceTable, Job, Outcome, Swarm
 from pushopt.swarm.moves import advance
 from pushopt.swarm.optimiser import Optimiser
 from pushopt.swarm.state import ASKING, OVER, PAUSED
@@ -31,17 +31,27 @@ class _ThreadState(threading.local):
 this_thread = _ThreadState()
 
 
-def run(optimiser: Optimiser, course: Course, budget: int, **options: Any) -> Outcome:
+def run(
+    optimiser: Optimiser, instance_table: InstanceTable, budget: int, **options: Any
+) -> Outcome:
     """Run an optimiser once on each instance. `options` are those of a Job."""
     # A swarm in use is off the shelf, in case a user's function runs another.
-    shelf, key = this_thread.idle_swarms, (optimiser.swarm, course.dim)
-    job = Job(shelf.pop(key) if key in shelf else Swarm(*key), optimiser, course, budget, **options)
+    shelf, key = this_thread.idle_swarms, (optimiser.swarm, instance_table.dim)
+    job = Job(
+        shelf.pop(key) if key in shelf else Swarm(*key),
+        optimiser,
+        instance_table,
+        budget,
+        **options,
+    )
     status = PAUSED
     while status != OVER:
         if this_thread.cancelled.is_set():
             raise CancelledError
-        if course.asks:
-            objective: Any = course.instances[job.swarm.orders["run"]].problem.objective
+        if instance_table.asks:
+            objective: Any = instance_table.instances[
+                job.swarm.configuration["run"]
+            ].problem.objective
             status = serve(job.swarm, objective)
         else:
             status = advance(job.swarm.address, False, 0.0)
@@ -50,7 +60,7 @@ def run(optimiser: Optimiser, course: Course, budget: int, **options: Any) -> Ou
         del shelf[next(iter(shelf))]
     outcome = job.outcome()
     for instance, error in (
-        zip(course.instances, outcome.errors, strict=True) if course.asks else ()
+        zip(instance_table.instances, outcome.errors, strict=True) if instance_table.asks else ()
     ):
         instance.problem.check_error(error)
     return outcome

@@ -15,15 +15,15 @@ from pushopt.errors import InputError
 from pushopt.interpreter.code import Code
 from pushopt.interpreter.machine import Machines
 from pushopt.interpreter.steps import NO_END
+from pushopt.swarm.behaviour import BEHAVIOUR
 from pushopt.swarm.optimiser import Optimiser
-from pushopt.swarm.state import INSTANCE, ORDERS, OUTCOME, SWARM
-from pushopt.swarm.watching import BEHAVIOUR
+from pushopt.swarm.state import CONFIGURATION, INSTANCE, OUTCOME, SWARM
 
 QUOTA = 5_000_000  # At worst, about a tenth of a second.
 SWARMS_KEPT = 4  # By each thread: enough to train in that many dimensions without allocating.
 
 
-class Course:
+class InstanceTable:
     """Instances of one dimension, laid out once for any number of optimisers to run through."""
 
     def __init__(self, instances: Sequence[Instance]) -> None:
@@ -38,7 +38,7 @@ class Course:
             if isinstance(objective, Objective):
                 call = objective.address, objective.data, objective.repeatable
             view = problem.bounded, problem.target, instance.gain, instance.bias
-            records.append((instance.seed, *call, *view, instance.allotment, table(own_rows)))
+            records.append((instance.seed, *call, *view, instance.budget_factor, table(own_rows)))
         self.records = np.array(records, INSTANCE)
         self.table = table(self.records)
         self.asks = not self.records["objective"].all()
@@ -51,7 +51,7 @@ class Outcome(NamedTuple):
     used: np.ndarray
     curves: np.ndarray  # The best error at each mark.
     behaviour: np.ndarray | None = None  # The fields of BEHAVIOUR, as columns.
-    trails: np.ndarray | None = None  # A checksum of the points that were proposed.
+    hashes: np.ndarray | None = None  # A checksum of the points that were proposed.
 
 
 class Swarm:
@@ -63,14 +63,14 @@ class Swarm:
         self.best_values = np.zeros((1, size))
         self.mapped = allocate((1, padded_width(dim)))
         self.point = self.mapped[0, :dim]  # The one that is asked about.
-        self.trail = allocate((1, LANES))
+        self.trajectory_hash = allocate((1, LANES))
         self.memory = allocate((1,), SWARM)
         self.address = self.memory.ctypes.data
         self.record = self.memory[0]
-        self.orders = self.record["orders"]
+        self.configuration = self.record["configuration"]
         self.record["machines"] = table(self.machines.records)
         self.record["best_values"] = table(self.best_values)
-        self.record["trail"] = table(self.trail)
+        self.record["trajectory_hash"] = table(self.trajectory_hash)
         self.record["mapped"] = table(self.mapped)
         self.machines.world["inputs"] = table(self.inputs)
         self.code_field = self.machines.world["code"]
@@ -79,7 +79,7 @@ class Swarm:
 class Job:
     """Orders a swarm to run an optimiser once on each instance, and keeps alive what that needs.
 
-    Once the errors add up to more than `allowance`, the rest are skipped and reported as infinite.
+    Once the errors add up to more than `cutoff`, the rest are skipped and reported as infinite.
     The best error is also noted after each of the rising numbers of units in `marks`. With `watch`,
     statistics of the moves are gathered, and with `trails` a checksum of the points.
     """
@@ -88,44 +88,49 @@ class Job:
         self,
         swarm: Swarm,
         optimiser: Optimiser,
-        course: Course,
+        instance_table: InstanceTable,
         budget: int,
         *,
-        allowance: float = math.inf,
-        marks: Sequence[int] = (),
+        cutoff: float = math.inf,
+        checkpoints: Sequence[int] = (),
         watch: bool = False,
-        trails: bool = False,
+        hashes: bool = False,
     ) -> None:
-        self.swarm, self.course, self.code = swarm, course, Code(optimiser.routines)
-        count = len(course.records)
+        self.swarm, self.instance_table, self.code = swarm, instance_table, Code(optimiser.routines)
+        count = len(instance_table.records)
         self.outcomes = np.zeros(count, OUTCOME)
         self.outcomes["error"] = math.inf
-        self.marks, self.curves = np.array([[*marks, math.inf]]), np.zeros((count, len(marks)))
+        self.checkpoints, self.curves = (
+            np.array([[*checkpoints, math.inf]]),
+            np.zeros((count, len(checkpoints))),
+        )
         self.behaviour = np.zeros((count * watch, BEHAVIOUR.itemsize // 8))
         swarm.code_field[:] = self.code.tables
-        orders = {
-            "instances": course.table,
+        configuration = {
+            "instances": instance_table.table,
             "outcomes": table(self.outcomes),
             "routines": table(self.code.routines),
-            "marks": table(self.marks),
+            "checkpoints": table(self.checkpoints),
             "curves": table(self.curves),
             "behaviour": table(self.behaviour),
             "budget": budget,
             "draws": optimiser.assignment == "move" and len(optimiser.routines) > 1,
             "ranks": optimiser.feedback == "rank",
             "recalls": self.code.recalls,
-            "trails": trails,
-            "allowance": allowance,
+            "hashes": hashes,
+            "cutoff": cutoff,
             "quota": QUOTA,
             "fuel": NO_END,
         }
-        swarm.record["orders"] = tuple(orders.get(name, 0) for name in ORDERS.names or ())
+        swarm.record["configuration"] = tuple(
+            configuration.get(name, 0) for name in CONFIGURATION.names or ()
+        )
 
     def outcome(self) -> Outcome:
         errors, used, curves = self.outcomes["error"], self.outcomes["used"], self.curves
         if curves.size:  # A run that reached the target early stays there.
-            curves = np.where(used[:, None] < self.marks[:, :-1], errors[:, None], curves)
-        return Outcome(errors, used, curves, self.behaviour, self.outcomes["trail"])
+            curves = np.where(used[:, None] < self.checkpoints[:, :-1], errors[:, None], curves)
+        return Outcome(errors, used, curves, self.behaviour, self.outcomes["trajectory_hash"])
 
 
 def check_memory(size: int, dims: Iterable[int], workers: int) -> None:

@@ -15,12 +15,12 @@ from pushopt.compiled.lanes import (
     Lanes,
     bits_of,
     blocks,
+    broadcast,
     clamped,
     copy,
     everywhere,
     from_bits,
     load,
-    spread,
     store,
 )
 from pushopt.compiled.memory import Record, Row, address_of, call_at, item, record_at, row
@@ -28,17 +28,17 @@ from pushopt.compiled.random import GOLDEN, below, start_stream, uniform_block
 from pushopt.interpreter.history import (
     forget,
     history_of,
-    is_refusal,
+    is_infeasible,
     rank,
     remember,
-    remember_refusal,
+    remember_infeasible,
 )
 from pushopt.interpreter.machine import MACHINE, ROUTINE, start_box
 from pushopt.interpreter.stacks import kept, peek_vector, push, push_float, push_vector
 from pushopt.interpreter.steps import begin_routine, reset, run_steps, steps_taken
 from pushopt.swarm import state
+from pushopt.swarm.behaviour import BEHAVIOUR, STRIDE, watch_move
 from pushopt.swarm.state import INSTANCE, LOWER, OUTCOME, SWARM, UPPER
-from pushopt.swarm.watching import BEHAVIOUR, STRIDE, watch_move
 
 EVALUATION_STEPS = 10  # The work that an evaluation counts as.
 
@@ -47,19 +47,19 @@ EVALUATION_STEPS = 10  # The work that an evaluation counts as.
 def advance(address: int, answered: bool, answer: float) -> int:
     """Carry on with the runs that were ordered. After ASKING, `answer` is the error of `mapped`."""
     swarm = record_at(address, SWARM)
-    orders = swarm.orders
+    configuration = swarm.configuration
     work = 0
-    while orders.run < orders.instances.length:
-        if work > orders.quota:
+    while configuration.run < configuration.instances.length:
+        if work > configuration.quota:
             return state.PAUSED
-        instance = item(orders.instances, orders.run, INSTANCE)
-        if orders.used == 0 and orders.phase == state.BETWEEN_TURNS:
+        instance = item(configuration.instances, configuration.run, INSTANCE)
+        if configuration.used == 0 and configuration.phase == state.BETWEEN_TURNS:
             _begin_run(swarm, instance)
         machine = item(swarm.machines, swarm.member, MACHINE)
         point = row(machine.world.current_points, swarm.member)
         work += EVALUATION_STEPS * machine.world.width
 
-        if orders.phase == state.AWAITING_VALUE:
+        if configuration.phase == state.AWAITING_VALUE:
             if not answered:
                 return state.ASKING
             answered, inside, value = False, True, _seen(swarm, instance, answer)
@@ -70,15 +70,15 @@ def advance(address: int, answered: bool, answer: float) -> int:
                 work += steps_taken(machine) * machine.world.width
             else:
                 return state.PAUSED
-            if orders.trails:
-                _add_to_trail(row(swarm.trail, 0), point, machine.world.width)
+            if configuration.hashes:
+                _add_to_hash(row(swarm.trajectory_hash, 0), point, machine.world.width)
             inside, unmoved = _map(swarm, instance, machine, point)
             value = row(swarm.best_values, 0)[machine.member]
             if not inside:
                 value = math.nan
             elif not instance.objective:
                 _clip(swarm, instance, machine.world.width)
-                orders.phase = state.AWAITING_VALUE
+                configuration.phase = state.AWAITING_VALUE
                 return state.ASKING
             elif not (unmoved and instance.repeatable and value < math.inf):
                 given = (
@@ -91,22 +91,24 @@ def advance(address: int, answered: bool, answer: float) -> int:
 
         _feed_back(swarm, machine, point, value, inside and not instance.objective)
         _next_turn(swarm, instance, inside)
-        if orders.used == 0 and not instance.objective:
-            work = orders.quota + 1  # The next run may have another function.
+        if configuration.used == 0 and not instance.objective:
+            work = configuration.quota + 1  # The next run may have another function.
     return state.OVER
 
 
 @inline
 def _begin_run(swarm: Record, instance: Record) -> None:
     swarm.member, swarm.iteration, swarm.best_error = 0, -1, math.inf
-    swarm.mark = swarm.improvements = swarm.strays = 0
+    swarm.checkpoint = swarm.improvements = swarm.out_of_bounds = 0
     for axis in range(len(swarm.visits)):
         swarm.visits[axis] = 0
-    store(row(swarm.trail, 0), 0, spread(0.0))
-    start_stream(swarm.random, instance.seed, 0)
+    store(row(swarm.trajectory_hash, 0), 0, broadcast(0.0))
+    start_stream(swarm.rng, instance.seed, 0)
     start_stream(swarm.noise, instance.seed, 1)
     machine = item(swarm.machines, 0, MACHINE)
-    swarm.budget = max(swarm.machines.length, int(swarm.orders.budget * instance.allotment))
+    swarm.budget = max(
+        swarm.machines.length, int(swarm.configuration.budget * instance.budget_factor)
+    )
     history_of(machine).budget = swarm.budget
     lower, upper = start_box(machine)
     copy(row(instance.rows, LOWER), lower, machine.world.width)
@@ -118,15 +120,15 @@ def _begin_run(swarm: Record, instance: Record) -> None:
 @inline
 def _place(swarm: Record, instance: Record, machine: Record, point: Row) -> None:
     """Start a member afresh, at a uniform point of the start box."""
-    routines, world = swarm.orders.routines, machine.world
+    routines, world = swarm.configuration.routines, machine.world
     reset(machine)
-    start_stream(machine.random, instance.seed, 2 + machine.member)
+    start_stream(machine.rng, instance.seed, 2 + machine.member)
     machine.routine = item(routines, machine.member % routines.length, ROUTINE)
-    if machine.member or not swarm.orders.keeps_start:
+    if machine.member or not swarm.configuration.keeps_start:
         lower, upper = start_box(machine)
         for start in blocks(world.width):
             low, high = load(lower, start), load(upper, start)
-            store(point, start, low + (high - low) * uniform_block(swarm.random))
+            store(point, start, low + (high - low) * uniform_block(swarm.rng))
     world.bounded = instance.bounded
     if not machine.member:
         forget(machine, point)
@@ -138,20 +140,22 @@ def _place(swarm: Record, instance: Record, machine: Record, point: Row) -> None
 @inline
 def _move(swarm: Record, machine: Record, point: Row) -> bool:
     """Let a member's program choose its next point. False if it is not done for lack of fuel."""
-    orders, routines = swarm.orders, swarm.orders.routines
-    if orders.phase == state.BETWEEN_TURNS:
-        if orders.draws:
-            machine.routine = item(routines, below(swarm.random, routines.length), ROUTINE)
+    configuration, routines = swarm.configuration, swarm.configuration.routines
+    if configuration.phase == state.BETWEEN_TURNS:
+        if configuration.draws:
+            machine.routine = item(routines, below(swarm.rng, routines.length), ROUTINE)
         push(machine.integers, swarm.iteration)
         push(machine.integers, machine.member)
         push(machine.integers, swarm.leader)
         begin_routine(machine)
-    if not run_steps(machine, orders.fuel):
-        orders.phase = state.IN_MID_MOVE
+    if not run_steps(machine, configuration.fuel):
+        configuration.phase = state.IN_MID_MOVE
         return False
     new = peek_vector(machine, 0) if kept(machine.vectors) else point
-    if orders.behaviour.length and orders.used % STRIDE == 0:
-        watch_move(item(orders.behaviour, orders.run, BEHAVIOUR), swarm.visits, machine, new)
+    if configuration.behaviour.length and configuration.used % STRIDE == 0:
+        watch_move(
+            item(configuration.behaviour, configuration.run, BEHAVIOUR), swarm.visits, machine, new
+        )
     copy(new, point, machine.world.width)
     return True
 
@@ -172,11 +176,11 @@ def _map(swarm: Record, instance: Record, machine: Record, point: Row) -> tuple[
 
 
 @inline
-def _add_to_trail(trail: Row, point: Row, width: int) -> None:
-    bits = bits_of(load(trail, 0))
+def _add_to_hash(trajectory_hash: Row, point: Row, width: int) -> None:
+    bits = bits_of(load(trajectory_hash, 0))
     for start in blocks(width):
         bits = _stirred(bits) + bits_of(load(point, start))
-    store(trail, 0, from_bits(bits))
+    store(trajectory_hash, 0, from_bits(bits))
 
 
 @inline
@@ -210,17 +214,17 @@ def _feed_back(swarm: Record, machine: Record, point: Row, value: float, asked: 
     best_values, best = row(swarm.best_values, 0), row(machine.world.best_points, machine.member)
     swarm.value = value
     improved = value <= best_values[machine.member]  # Never for NaN.
-    orders, history, feedback = swarm.orders, history_of(machine), value
-    if orders.ranks or orders.recalls:
-        history.used = orders.used + 1
-        if orders.recalls and asked and is_refusal(history, value):
+    configuration, history, feedback = swarm.configuration, history_of(machine), value
+    if configuration.ranks or configuration.recalls:
+        history.used = configuration.used + 1
+        if configuration.recalls and asked and is_infeasible(history, value):
             standing = 1.0
-            remember_refusal(machine, point, value)
+            remember_infeasible(machine, point, value)
         else:
             standing = rank(history, value)
-            if orders.recalls:
+            if configuration.recalls:
                 remember(machine, point, value)
-        feedback = standing if orders.ranks else value
+        feedback = standing if configuration.ranks else value
     push_float(machine, limits.FLOAT if math.isnan(value) else feedback)
     push(machine.booleans, improved)
     if improved:
@@ -233,19 +237,19 @@ def _feed_back(swarm: Record, machine: Record, point: Row, value: float, asked: 
 
 @inline
 def _next_turn(swarm: Record, instance: Record, inside: bool) -> None:
-    orders = swarm.orders
-    orders.phase = state.BETWEEN_TURNS
+    configuration = swarm.configuration
+    configuration.phase = state.BETWEEN_TURNS
     swarm.member += 1
-    if orders.patience and not inside:
-        swarm.strays += 1
-        over = swarm.strays == orders.patience
+    if configuration.patience and not inside:
+        swarm.out_of_bounds += 1
+        over = swarm.out_of_bounds == configuration.patience
     else:
-        swarm.strays = 0
-        orders.used += 1
-        if orders.used == row(orders.marks, 0)[swarm.mark]:
-            row(orders.curves, orders.run)[swarm.mark] = swarm.best_error
-            swarm.mark += 1
-        over = orders.used == swarm.budget or swarm.best_error <= instance.target
+        swarm.out_of_bounds = 0
+        configuration.used += 1
+        if configuration.used == row(configuration.checkpoints, 0)[swarm.checkpoint]:
+            row(configuration.curves, configuration.run)[swarm.checkpoint] = swarm.best_error
+            swarm.checkpoint += 1
+        over = configuration.used == swarm.budget or swarm.best_error <= instance.target
     if over:
         _end_run(swarm, instance)
     elif swarm.member == swarm.machines.length:
@@ -259,18 +263,20 @@ def _next_turn(swarm: Record, instance: Record, inside: bool) -> None:
 
 @inline
 def _end_run(swarm: Record, instance: Record) -> None:
-    orders = swarm.orders
-    outcome = item(orders.outcomes, orders.run, OUTCOME)
-    outcome.error, outcome.used = swarm.best_error, orders.used
+    configuration = swarm.configuration
+    outcome = item(configuration.outcomes, configuration.run, OUTCOME)
+    outcome.error, outcome.used = swarm.best_error, configuration.used
     for lane in range(LANES):
-        outcome.trail = _stirred(outcome.trail) + bits_of(row(swarm.trail, 0)[lane])
-    if orders.behaviour.length:
-        behaviour = item(orders.behaviour, orders.run, BEHAVIOUR)
-        behaviour.moves = max(0, orders.used - swarm.machines.length)
+        outcome.trajectory_hash = _stirred(outcome.trajectory_hash) + bits_of(
+            row(swarm.trajectory_hash, 0)[lane]
+        )
+    if configuration.behaviour.length:
+        behaviour = item(configuration.behaviour, configuration.run, BEHAVIOUR)
+        behaviour.moves = max(0, configuration.used - swarm.machines.length)
         behaviour.improvements = swarm.improvements
-    orders.used = 0
-    orders.run += 1
+    configuration.used = 0
+    configuration.run += 1
     if swarm.best_error > instance.target:
-        orders.allowance -= swarm.best_error
-    if orders.allowance < 0:
-        orders.run = orders.instances.length
+        configuration.cutoff -= swarm.best_error
+    if configuration.cutoff < 0:
+        configuration.run = configuration.instances.length

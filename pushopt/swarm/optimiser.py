@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from pushopt import limits
-from pushopt.errors import InputError, blame
-from pushopt.files import read_json, write_json
+from pushopt.errors import InputError, error_context
 from pushopt.interpreter import Program, parse
 from pushopt.interpreter.code import Routine
 from pushopt.settings.language import Language
 from pushopt.settings.swarm import Formation
+from pushopt.storage.files import read_json, write_json
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,14 +30,14 @@ class Optimiser(Formation):
 
     @classmethod
     def load(cls, path: str | Path) -> "Optimiser":
-        with blame(path):
+        with error_context(path):
             content = read_json(Path(path), "optimiser")
             programs, provenance = content.pop("programs", None), content.pop("provenance", {})
             if not isinstance(programs, list) or not 1 <= len(programs) <= limits.POOL:
                 raise InputError(f"'programs' must be a list of 1 to {limits.POOL:,} programs")
             routines = []
             for number, stored in enumerate(programs, 1):
-                with blame(f"program {number}"):
+                with error_context(f"program {number}"):
                     if not isinstance(stored, dict) or not isinstance(stored.get("code"), str):
                         raise InputError("expected an object with the program's text as its 'code'")
                     routines.append(Routine(parse(stored.pop("code")), Language.of(stored)))

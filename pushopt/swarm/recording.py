@@ -9,7 +9,7 @@ import numpy as np
 from pushopt import limits
 from pushopt.benchmarks import Instance
 from pushopt.errors import InputError
-from pushopt.swarm.job import Course, Job, Swarm, check_memory
+from pushopt.swarm.job import InstanceTable, Job, Swarm, check_memory
 from pushopt.swarm.moves import advance
 from pushopt.swarm.optimiser import Optimiser
 from pushopt.swarm.state import ASKING, OVER
@@ -28,8 +28,10 @@ class SlowRun:
     def __init__(self, optimiser: Optimiser, instance: Instance, budget: int) -> None:
         check_memory(optimiser.swarm, [instance.problem.dim], 1)
         self.instance, self.swarm = instance, Swarm(optimiser.swarm, instance.problem.dim)
-        self.job = Job(self.swarm, optimiser, Course([replace(instance, allotment=1)]), budget)
-        self.swarm.orders["quota"] = 0
+        self.job = Job(
+            self.swarm, optimiser, InstanceTable([replace(instance, budget_factor=1)]), budget
+        )
+        self.swarm.configuration["quota"] = 0
         self.over = False
 
     def advance(self) -> None:

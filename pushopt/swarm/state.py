@@ -4,7 +4,7 @@ import numpy as np
 
 from pushopt.compiled.memory import TABLE, layout
 from pushopt.compiled.random import STREAM
-from pushopt.swarm.watching import VISITS
+from pushopt.swarm.behaviour import VISITS
 
 # One optimisation run. See `benchmarks.Instance`.
 INSTANCE = layout(
@@ -16,28 +16,28 @@ INSTANCE = layout(
     target=np.float64,
     gain=np.float64,
     bias=np.float64,
-    allotment=np.float64,
+    budget_factor=np.float64,
     rows=TABLE,
 )
 # The optimiser's box, the map to the problem's coordinates, and the problem's own box.
 LOWER, UPPER, SCALE, OFFSET, FLOOR, CEILING = range(6)
 
-OUTCOME = layout(error=np.float64, used=np.int64, trail=np.uint64)
+OUTCOME = layout(error=np.float64, used=np.int64, trajectory_hash=np.uint64)
 
 # What the caller sets before the first call.
-ORDERS = layout(
+CONFIGURATION = layout(
     instances=TABLE,
     outcomes=TABLE,
     routines=TABLE,
-    marks=TABLE,  # One row: the units of budget after which the best error is noted, then infinity.
+    checkpoints=TABLE,  # One row: when the best error is noted, and then infinity.
     curves=TABLE,  # Those errors, a row for each run.
     behaviour=TABLE,  # A record for each run, or none if the runs are not watched.
     budget=np.int64,
     draws=np.bool_,  # Whether a routine is drawn for every move.
     ranks=np.bool_,  # Whether the feedback is `rank`.
     recalls=np.bool_,  # Whether a program uses the history.
-    trails=np.bool_,  # Whether to keep a checksum of the points.
-    allowance=np.float64,  # The remaining runs are skipped once the errors add up to more.
+    hashes=np.bool_,  # Whether to keep a checksum of the points.
+    cutoff=np.float64,  # The remaining runs are skipped once the errors add up to more.
     quota=np.int64,  # The work after which a call pauses, in steps × dimensions.
     fuel=np.int64,  # The steps after which it pauses even in mid-move.
     # If not 0, moves out of the box use no budget, and the run ends after this many in a row.
@@ -53,11 +53,11 @@ BETWEEN_TURNS, IN_MID_MOVE, AWAITING_VALUE = range(3)
 PAUSED, ASKING, OVER = range(3)
 
 SWARM = layout(
-    orders=ORDERS,
+    configuration=CONFIGURATION,
     machines=TABLE,
     best_values=TABLE,
     mapped=TABLE,  # One row: the point as the objective sees it.
-    random=STREAM,
+    rng=STREAM,
     noise=STREAM,
     member=np.int64,
     iteration=np.int64,  # −1 while the members get their starting points.
@@ -65,9 +65,9 @@ SWARM = layout(
     value=np.float64,  # Of the latest turn.
     best_error=np.float64,
     improvements=np.int64,
-    strays=np.int64,  # Free moves out of the box since the last one inside it.
-    mark=np.int64,  # The next one.
+    out_of_bounds=np.int64,  # Free moves out of the box since the last one inside it.
+    checkpoint=np.int64,  # The next one.
     budget=np.int64,  # Of this run.
-    trail=TABLE,  # One row: a checksum of the points so far, in the bits of its floats.
+    trajectory_hash=TABLE,  # One row: a checksum of the points so far, in the bits of its floats.
     visits=VISITS,
 )

@@ -13,11 +13,11 @@ def test_every_family_can_be_named():
 @pytest.mark.parametrize("name", generated.RECIPES)
 @pytest.mark.parametrize("dim", [2, 9, 100])
 def test_the_stated_optimum_is_the_lowest_point(name, dim):
-    random = np.random.default_rng(1)
+    rng = np.random.default_rng(1)
     for seed in range(15):
         problem = generated.make(name, dim, seed, 1)
         assert problem(problem.optimum) == pytest.approx(0, abs=1e-9)
-        assert (problem(random.uniform(*problem.outer_box, (50, dim))) > 0).all()
+        assert (problem(rng.uniform(*problem.outer_box, (50, dim))) > 0).all()
         assert (np.abs(problem.optimum) <= 5).all()
 
 

@@ -13,7 +13,7 @@ from helpers import CLIMBER, DATA, contents
 
 import pushopt
 from pushopt import InputError
-from pushopt.evaluation.sources import read_source
+from pushopt.algorithms.loading import read_source
 from pushopt.settings.evaluation import Reading
 from pushopt.settings.gp import Evolution, EvolveOptions
 
@@ -64,22 +64,22 @@ FILES = {
 }
 
 
-def mutant(random, text):
+def mutant(rng, text):
     """With a few words replaced, removed, repeated or put in."""
     words = re.findall(r'"[^"\n]*"|[\w.]+|.|\n', text)
-    for _ in range(random.randint(1, 3)):
-        start = random.randrange(len(words) + 1)
-        new = random.choice([[], [random.choice(PIECES)], [random.choice(words or [""])]])
-        words[start : start + random.choice([0, 1, 1, 1, 2, 20])] = new
+    for _ in range(rng.randint(1, 3)):
+        start = rng.randrange(len(words) + 1)
+        new = rng.choice([[], [rng.choice(PIECES)], [rng.choice(words or [""])]])
+        words[start : start + rng.choice([0, 1, 1, 1, 2, 20])] = new
     return "".join(words)
 
 
 @pytest.mark.parametrize("name", FILES)
 def test_any_mutant_is_read_or_refused(monkeypatch, name):
     monkeypatch.setattr(os, "fsync", int)
-    (text, read), path, random, refused = FILES[name], Path(name), Random(1), 0
+    (text, read), path, rng, refused = FILES[name], Path(name), Random(1), 0
     for _ in range(MUTANTS):
-        path.write_text(mutant(random, text), encoding="utf-8")
+        path.write_text(mutant(rng, text), encoding="utf-8")
         try:
             read(path)
         except InputError as error:

@@ -54,11 +54,11 @@ def test_a_kill_at_any_moment_loses_nothing(job):
     call(**settings, out=out(job, "whole"))
     process, began = begun(job, "timed"), time.monotonic()
     assert process.wait() == 0
-    span, random, attempt = time.monotonic() - began, Random(1), 0
+    span, rng, attempt = time.monotonic() - began, Random(1), 0
     while kills:
         folder = f"killed-{(attempt := attempt + 1)}"
         process = begun(job, folder)
-        time.sleep(random.uniform(0, span))
+        time.sleep(rng.uniform(0, span))
         process.kill()
         process.wait()
         if contents(Path(folder)) == contents(Path("whole")):  # Too late, so it does not count.

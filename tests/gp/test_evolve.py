@@ -1,3 +1,4 @@
+import random
 from pathlib import Path
 
 import numpy as np
@@ -5,8 +6,8 @@ import pytest
 from helpers import TINY, contents
 
 import pushopt
-from pushopt.runs.trial import Trainer, Trial
 from pushopt.settings.gp import Evolution
+from pushopt.training.fitness import FitnessFunction, InstanceSet
 
 VARIANTS = [
     {},
@@ -37,8 +38,8 @@ def test_evolution_beats_random_search():
     results = pushopt.evaluate(
         [run, "random-search"], function="F9", dim=5, budget=300, progress=False
     )
-    evolved, random = np.reshape(results["error"], (2, -1))
-    assert evolved.mean() < random.mean()
+    evolved, rng = np.reshape(results["error"], (2, -1))
+    assert evolved.mean() < rng.mean()
 
 
 def test_the_folder_describes_the_run():
@@ -53,14 +54,20 @@ def test_the_folder_describes_the_run():
 
 
 def test_the_reported_error_comes_from_instances_that_chose_nothing(monkeypatch):
-    trials, make = [], Trial.__init__
+    instance_sets, make = [], InstanceSet.__init__
     monkeypatch.setattr(
-        Trial, "__init__", lambda self, *given: (make(self, *given), trials.append(self))[0]
+        InstanceSet,
+        "__init__",
+        lambda self, *given: (make(self, *given), instance_sets.append(self))[0],
     )
     run = pushopt.evolve(**TINY)
-    seeds = [instance.seed for trial in trials for instance in trial.courses[0].instances]
+    seeds = [
+        instance.seed
+        for instance_set in instance_sets
+        for instance in instance_set.tables[0].instances
+    ]
     assert len(seeds) == len(set(seeds)) == 4 * 2 + 50 + 50
-    report = Trial(Trainer(Evolution.of(run.record["settings"])), 50, "report")
+    report = InstanceSet(FitnessFunction(Evolution.of(run.record["settings"])), 50, "report")
     assert run.error == report.run_errors(run.optimiser).mean()
 
 
@@ -71,7 +78,6 @@ def test_standard_reproduction_keeps_its_elite():
 
 
 def test_global_random_state_is_left_alone():
-    import random
 
     before = random.getstate(), np.random.get_state()[1].tolist()  # noqa: NPY002
     pushopt.evolve(**TINY)

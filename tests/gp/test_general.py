@@ -10,16 +10,16 @@ from helpers import contents
 import pushopt
 from pushopt import InputError
 from pushopt.gp.linear import LinearVariator
-from pushopt.gp.racing import Race
-from pushopt.gp.scoring import Scorer
 from pushopt.gp.selection import Selector
 from pushopt.gp.tuning import tune
 from pushopt.interpreter import parse
 from pushopt.report.commands import search_command
-from pushopt.runs.trial import Trainer, Trial, shortfall
 from pushopt.runs.workers import Workers
 from pushopt.settings.gp import Breeding, Evolution
 from pushopt.swarm import run
+from pushopt.training.fitness import FitnessFunction, InstanceSet, shortfall
+from pushopt.training.racing import Race
+from pushopt.training.scoring import Scorer
 
 SMALL = {"preset": "general", "dims": (2, 5), "budget": 60, "population": 16, "generations": 3}
 SMALL |= {"final_runs": 3, "final_tries": 5, "tuning": 2, "progress": False}
@@ -69,19 +69,21 @@ def test_a_score_depends_only_on_the_decades_gained():
 
 
 def test_budgets_spread_about_the_one_given():
-    trainer = Trainer(general(function="F14", dim=2, budget=100, budget_spread=10))
-    [course] = Trial(trainer, 400, "test").courses
-    used = run(trainer.optimiser(parse("()")), course, 100).used
+    fitness_function = FitnessFunction(general(function="F14", dim=2, budget=100, budget_spread=10))
+    [instance_table] = InstanceSet(fitness_function, 400, "test").tables
+    used = run(fitness_function.optimiser(parse("()")), instance_table, 100).used
     assert 10 <= used.min() < 20 and 500 < used.max() <= 1000 and 85 < np.median(used) < 115
 
 
 def test_a_race_scores_its_winner_in_full_and_keeps_the_order_of_leaving():
-    trial = Trial(Trainer(general(functions="bowl,blend", budget=200)), 8, "test")
+    instance_set = InstanceSet(
+        FitnessFunction(general(functions="bowl,blend", budget=200)), 8, "test"
+    )
     sizes = 1.0, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 1e-8
     programs = [parse(f"(vector.leader {size} vector.jitter vector.clip)") for size in sizes]
     with Workers(2) as workers:
-        errors = Race(trial, 4).errors([*programs, programs[0]], workers)
-    in_full = np.array([Scorer(trial, 100).errors(program) for program in programs])
+        errors = Race(instance_set, 4).errors([*programs, programs[0]], workers)
+    in_full = np.array([Scorer(instance_set, 100).errors(program) for program in programs])
     assert (errors[[0, -1]] == in_full[0]).all()
     assert (np.diff(errors[:-1].mean(axis=1)) > 0).all()
     assert (errors[-2] != in_full[-1]).all()
@@ -89,11 +91,11 @@ def test_a_race_scores_its_winner_in_full_and_keeps_the_order_of_leaving():
 
 def test_tuning_finds_the_known_best_success_rate():
     """On a sphere that is about a quarter (Rechenberg), or 1.3 in the instruction's unit."""
-    trainer = Trainer(general(function="F1", budget=400, runs=4))
+    fitness_function = FitnessFunction(general(function="F1", budget=400, runs=4))
     with Workers(2) as workers:
         tuned = tune(
             parse("(vector.leader 1.0 vector.step 0.2 step.success vector.clip)"),
-            trainer,
+            fitness_function,
             30,
             workers,
         )
@@ -101,13 +103,13 @@ def test_tuning_finds_the_known_best_success_rate():
 
 
 def test_linear_children_are_flat_readable_and_within_the_limit():
-    settings, random = general(max_points=30), Random(1)
+    settings, rng = general(max_points=30), Random(1)
     variator = LinearVariator(settings, settings)
-    programs = [variator.program(random) for _ in range(20)]
+    programs = [variator.program(rng) for _ in range(20)]
     for _ in range(2000):
-        child = variator.vary(random, random.choice(programs), lambda: random.choice(programs))
+        child = variator.vary(rng, rng.choice(programs), lambda: rng.choice(programs))
         assert child.size <= 30 and child.tokens.count("(") == 1 and parse(str(child)) == child
-        assert not child.size or variator.shorten(random, child).size < child.size
+        assert not child.size or variator.shorten(rng, child).size < child.size
         programs.append(child)
     assert len(set(programs)) > 1000
 
@@ -115,8 +117,8 @@ def test_linear_children_are_flat_readable_and_within_the_limit():
 def test_epsilon_lexicase_lets_a_near_miss_through():
     errors = np.array([[0, 9], [9, 0], [0.1, 0.1], [5, 5], [9, 9]])
     for selection, parents in ("lexicase", {0, 1}), ("epsilon-lexicase", {2}):
-        selector, random = Selector(Breeding(selection=selection), errors), Random(1)
-        assert {selector.pick(random, 0) for _ in range(100)} == parents
+        selector, rng = Selector(Breeding(selection=selection), errors), Random(1)
+        assert {selector.pick(rng, 0) for _ in range(100)} == parents
 
 
 @pytest.mark.parametrize(

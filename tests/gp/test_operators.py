@@ -8,19 +8,19 @@ import pytest
 from helpers import CLIMBER, SHARED, needs_shared, random_programs
 from scipy import stats
 
-from pushopt.gp.scoring import Scorer
 from pushopt.gp.selection import Selector
 from pushopt.gp.simplification import shorten, simplify
 from pushopt.gp.variation import Variator
 from pushopt.interpreter import parse
 from pushopt.interpreter.instruction_sets import instruction_set
 from pushopt.interpreter.program import count_points
-from pushopt.runs.trial import Trainer, Trial
+from pushopt.optopsh.parameters import read_parameters
 from pushopt.runs.workers import Workers
 from pushopt.settings.gp import Breeding, Variation
 from pushopt.settings.language import Language
-from pushopt.settings.optopsh import read_parameters
 from pushopt.settings.training import Training
+from pushopt.training.fitness import FitnessFunction, InstanceSet
+from pushopt.training.scoring import Scorer
 
 
 def variator(**settings):
@@ -41,19 +41,19 @@ def test_a_family_has_its_literals():
 
 
 def test_random_code_has_the_size_asked_for():
-    random, maker = Random(1), variator()
-    assert [count_points(maker.code(random, n)) for n in range(60)] == [1, *range(1, 60)]
-    assert {maker.program(random).size for _ in range(2000)} == set(range(1, 51))
+    rng, maker = Random(1), variator()
+    assert [count_points(maker.code(rng, n)) for n in range(60)] == [1, *range(1, 60)]
+    assert {maker.program(rng).size for _ in range(2000)} == set(range(1, 51))
 
 
 def test_random_literals_lie_on_their_grid():
-    random, maker = Random(1), variator(instructions="float.erc")
-    assert {maker.atom(random) for _ in range(3000)} == {repr(n / 100) for n in range(100)}
+    rng, maker = Random(1), variator(instructions="float.erc")
+    assert {maker.atom(rng) for _ in range(3000)} == {repr(n / 100) for n in range(100)}
 
 
 def test_crossover_picks_both_points_uniformly():
-    random, maker, parent, donor = Random(1), variator(), parse("(1 (2))"), parse("((7) 8)")
-    counts = Counter(str(maker.crossover(random, parent, donor)) for _ in range(4500))
+    rng, maker, parent, donor = Random(1), variator(), parse("(1 (2))"), parse("((7) 8)")
+    counts = Counter(str(maker.crossover(rng, parent, donor)) for _ in range(4500))
     places = ["({} (2))", "(1 {})", "(1 ({}))"]
     expected = Counter(place.format(graft) for place in places for graft in ["(7)", "7", "8"])
     assert counts.keys() == expected.keys()
@@ -69,22 +69,22 @@ def test_crossover_picks_both_points_uniformly():
     "settings", [{}, {"mutation_mode": "fair", "node_selection": "size-tournament"}]
 )
 def test_children_are_valid_and_within_the_limit(settings):
-    random, maker = Random(2), variator(max_points=30, **settings)
+    rng, maker = Random(2), variator(max_points=30, **settings)
     programs = [parse("()"), *random_programs(200, seed=1, points=30)]
     for parent, donor in zip(programs, reversed(programs), strict=True):
-        for child in maker.mutate(random, parent), maker.crossover(random, parent, donor):
+        for child in maker.mutate(rng, parent), maker.crossover(rng, parent, donor):
             assert child.size <= 30 and parse(str(child)) == child
 
 
 def test_fair_mutation_keeps_about_the_size():
-    random, parent = Random(3), parse("((" + "1 " * 19 + "))")
+    rng, parent = Random(3), parse("((" + "1 " * 19 + "))")
     maker = variator(mutation_mode="fair", node_selection="size-tournament", node_tournament=500)
-    assert {maker.mutate(random, parent).size for _ in range(300)} == set(range(14, 27))
+    assert {maker.mutate(rng, parent).size for _ in range(300)} == set(range(14, 27))
 
 
 def picks(errors, child=0, **settings):
-    selector, random = Selector(Breeding.of(settings), np.array(errors, float)), Random(1)
-    return np.bincount([selector.pick(random, child) for _ in range(4000)], minlength=len(errors))
+    selector, rng = Selector(Breeding.of(settings), np.array(errors, float)), Random(1)
+    return np.bincount([selector.pick(rng, child) for _ in range(4000)], minlength=len(errors))
 
 
 def test_a_tournament_favours_by_rank():
@@ -106,7 +106,7 @@ def test_lexicase_keeps_specialists():
 
 def scorer(probe=10):
     settings = Training.of({"functions": "F9,F1", "dims": "2,5", "budget": 100})
-    return Scorer(Trial(Trainer(settings), 3, "test"), probe)
+    return Scorer(InstanceSet(FitnessFunction(settings), 3, "test"), probe)
 
 
 def test_simplification_strips_what_does_nothing_at_any_number_of_workers():
@@ -145,10 +145,10 @@ def test_a_probe_of_all_the_runs_scores_every_program_as_it_would_be_alone():
     programs, whole = random_programs(150, seed=5, points=12), scorer(100)
     with Workers(2) as workers:
         errors = whole.population(programs, workers.map(whole.probe, programs), workers)
-    assert len({whole.probe(program).trail for program in programs}) < 100
+    assert len({whole.probe(program).trajectory_hash for program in programs}) < 100
     for program, found in zip(programs, errors, strict=True):
-        alone = whole.trial.run_errors(whole.trainer.optimiser(program))
-        assert found.tolist() == whole.trainer.by_case(alone).tolist()
+        alone = whole.instance_set.run_errors(whole.fitness_function.optimiser(program))
+        assert found.tolist() == whole.fitness_function.by_case(alone).tolist()
 
 
 def test_registered_names_only_what_optopsh_has():

@@ -114,13 +114,13 @@ def test_control_flow_agrees_with_the_model(limit):
 
 @pytest.mark.parametrize("stack", ["float", "vector"])
 def test_deep_moves_agree_with_a_list_across_the_seam_of_the_ring(stack):
-    random = Random(1)
+    rng = Random(1)
     for _ in range(30):
-        items = [float(value) for value in range(random.choice([5, 4096, 4100, 6000]))]
+        items = [float(value) for value in range(rng.choice([5, 4096, 4100, 6000]))]
         given = items.copy() if stack == "float" else [[item] for item in items]
         items, words = items[-4096:], []
         for _ in range(20):
-            n, name = random.randrange(-5, 4200), random.choice(["yank", "shove", "yankdup"])
+            n, name = rng.randrange(-5, 4200), rng.choice(["yank", "shove", "yankdup"])
             words.append(f"{n} {stack}.{name}")
             place = len(items) - 1 - max(0, min(n, len(items) - 1))
             if name == "shove":

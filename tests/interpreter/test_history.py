@@ -11,7 +11,7 @@ from scipy import stats
 from pushopt import Optimiser
 from pushopt.benchmarks import Instance, cec2005
 from pushopt.interpreter import execute
-from pushopt.swarm import Course, run
+from pushopt.swarm import InstanceTable, run
 from pushopt.swarm.recording import record
 
 BOX = (-5, 5)
@@ -181,5 +181,5 @@ def test_no_program_depends_on_the_units_of_x_or_of_f():
     )
     for program in random_programs(300, 1, ["extended"], 20):
         optimiser = Optimiser.from_text(f"({program} vector.clip)", feedback="rank")
-        first, second = run(optimiser, Course([plain, rescaled]), 100).errors
+        first, second = run(optimiser, InstanceTable([plain, rescaled]), 100).errors
         assert first == second, str(program)

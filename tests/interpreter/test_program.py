@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from pushopt import InputError
 from pushopt.interpreter import execute, parse
-from pushopt.interpreter.code import Routine, essence
+from pushopt.interpreter.code import Routine, canonical_form
 
 
 def test_printing_then_parsing_gives_the_same_program():
@@ -71,7 +71,7 @@ def test_any_text_is_read_or_refused(text):
 def test_a_program_behaves_as_its_essence():
     vectors, reduced = [[1, 2], [3, 4], [5, 6]], 0
     for program in random_programs(300, seed=2, points=30):
-        tokens = essence(Routine(program))
+        tokens = canonical_form(Routine(program))
         if tokens != program.tokens:
             reduced += 1
             flat = f"({' '.join(tokens)})"

@@ -12,7 +12,7 @@ from pushopt.benchmarks import Instance, cec2005
 from pushopt.interpreter import execute
 from pushopt.interpreter.code import Routine
 from pushopt.settings.language import Language
-from pushopt.swarm import Course, Optimiser, run
+from pushopt.swarm import InstanceTable, Optimiser, run
 from pushopt.swarm.driver import this_thread
 
 LIMIT = float(np.finfo(np.float32).max)
@@ -20,10 +20,10 @@ EXTREMES = [0.0, -0.0, 5e-324, LIMIT, -LIMIT, 1.0, -1.0, 1e-30]
 
 
 def test_no_stack_ever_holds_nan_or_infinity():
-    random = np.random.default_rng(1)
+    rng = np.random.default_rng(1)
     for program in random_programs(1500, seed=3):
-        floats, vectors = random.choice(EXTREMES, 12), random.choice(EXTREMES, (8, 3))
-        integers = random.choice([0, 1, -1, 2**31 - 1, -(2**31)], 12)
+        floats, vectors = rng.choice(EXTREMES, 12), rng.choice(EXTREMES, (8, 3))
+        integers = rng.choice([0, 1, -1, 2**31 - 1, -(2**31)], 12)
         after = execute(program, float=floats, vector=vectors, integer=integers, inputs=(-5, 5))
         assert (np.abs([*after.float, *np.ravel(after.vector)]) <= LIMIT).all(), str(program)
 
@@ -36,11 +36,13 @@ def run_random_swarms(count):
         (8, 3, 100, ["all"]),
         (2, 1, 3000, control),
     ]:
-        course = Course([Instance.plain(cec2005(9, dim), 1)])
+        instance_table = InstanceTable([Instance.plain(cec2005(9, dim), 1)])
         programs = random_programs(count if limit == 100 else count // 5, dim, instructions)
         for pool in zip(programs, reversed(programs), strict=True):
             routines = tuple(Routine(program, Language(step_limit=limit)) for program in pool)
-            outcome = run(Optimiser(routines=routines, swarm=size), course, 500_000 // limit)
+            outcome = run(
+                Optimiser(routines=routines, swarm=size), instance_table, 500_000 // limit
+            )
             assert np.isfinite(outcome.errors).all()
         machines = this_thread.idle_swarms[size, dim].machines
         assert (np.abs(machines.rows) <= LIMIT).all()
@@ -52,10 +54,10 @@ def run_random_programs(count):
     """Many short runs, over every instruction and every remainder of the dimension."""
     for part in range(count // 1000):
         dim, size = part % 17 + 1, part % 3 + 1
-        course = Course([Instance.plain(cec2005(9, dim), part)])
+        instance_table = InstanceTable([Instance.plain(cec2005(9, dim), part)])
         for program in random_programs(1000, part, ["all", *["extended"] * (part % 2 * 3)]):
             optimiser = Optimiser(routines=(Routine(program),), swarm=size)
-            assert np.isfinite(run(optimiser, course, 30).errors).all()
+            assert np.isfinite(run(optimiser, instance_table, 30).errors).all()
         assert (np.abs(this_thread.idle_swarms[size, dim].machines.rows[:, :200]) <= LIMIT).all()
 
 

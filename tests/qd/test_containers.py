@@ -87,8 +87,8 @@ def plain_archive(children, distance, neighbours):
 
 @pytest.mark.parametrize(("dimensions", "distance"), [(1, 0.01), (2, 0.05), (6, 0.45)])
 def test_the_archive_agrees_with_brute_force_and_keeps_its_spacing(dimensions, distance):
-    random = np.random.default_rng(dimensions)
-    children = np.column_stack([random.normal(size=2000), random.random((2000, dimensions))])
+    rng = np.random.default_rng(dimensions)
+    children = np.column_stack([rng.normal(size=2000), rng.random((2000, dimensions))])
     archive = Archive(dimensions, distance=distance, neighbours=5)
     for batch in np.split(children, 40):
         offer(archive, *batch)
@@ -108,9 +108,9 @@ def test_the_archive_agrees_with_brute_force_and_keeps_its_spacing(dimensions, d
 
 @pytest.mark.parametrize(("bins", "window"), [([30], 2), ([7, 12], 3), ([5] * 6, 1)])
 def test_the_grid_agrees_with_brute_force(bins, window):
-    random, grid, best = np.random.default_rng(1), Grid(bins, window=window), {}
+    rng, grid, best = np.random.default_rng(1), Grid(bins, window=window), {}
     for _ in range(10):
-        children = np.column_stack([random.normal(size=60), random.random((60, len(bins)))])
+        children = np.column_stack([rng.normal(size=60), rng.random((60, len(bins)))])
         offer(grid, *children)
         for child in children:
             cell = tuple((child[1:] * bins).astype(int))

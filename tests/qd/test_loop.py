@@ -51,7 +51,7 @@ def test_curiosity_goes_to_the_true_parent():
     """Each child of an even genome finds a new cell, and each child of an odd one fails."""
     numbers, cells, parenthood = iter(range(20)), iter(np.linspace(0, 1, 1000)), []
 
-    def vary(random, parents, mates):
+    def vary(rng, parents, mates):
         parenthood.extend(parents)
         return [1000 + parent for parent in parents]
 
@@ -60,7 +60,7 @@ def test_curiosity_goes_to_the_true_parent():
             [next(cells)] for _ in genomes
         ]
 
-    def create(random, count):
+    def create(rng, count):
         return [next(numbers) for _ in range(count)]
 
     loop = QualityDiversity(
@@ -75,7 +75,7 @@ def test_curiosity_goes_to_the_true_parent():
 
 def test_a_child_does_not_inherit_the_credit_of_the_parent_that_it_replaces():
     loop = QualityDiversity(
-        Grid([1]), create=lambda random, n: np.zeros(n), vary=lambda random, x: x + 1, batch_size=3
+        Grid([1]), create=lambda rng, n: np.zeros(n), vary=lambda rng, x: x + 1, batch_size=3
     )
     loop.run(lambda x: (x, np.zeros((3, 1))), 5)
     assert (loop.collection()["quality"].tolist(), loop.collection()["curiosity"].tolist()) == (
@@ -172,11 +172,11 @@ def test_the_arm_is_the_papers():
 def test_selection_beats_sampling_on_a_stand_in_for_the_gait_task(container):
     """36 genes of five values. A leg's duty factor is the mean of six, and even legs are best."""
 
-    def create(random, count):
-        return random.integers(5, size=(count, 36)) / 4
+    def create(rng, count):
+        return rng.integers(5, size=(count, 36)) / 4
 
-    def vary(random, parents):
-        return np.where(random.random(parents.shape) < 0.05, create(random, len(parents)), parents)
+    def vary(rng, parents):
+        return np.where(rng.random(parents.shape) < 0.05, create(rng, len(parents)), parents)
 
     def evaluate(genomes):
         legs = genomes.reshape(-1, 6, 6)

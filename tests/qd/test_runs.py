@@ -10,8 +10,8 @@ from pushopt import InputError
 from pushopt.interpreter import parse
 from pushopt.qd.descriptors import DESCRIPTORS
 from pushopt.qd.observer import Observer
-from pushopt.runs.trial import Trainer
 from pushopt.settings.training import Training
+from pushopt.training.fitness import FitnessFunction
 
 PROGRAMS = {
     "function": "F9",
@@ -89,7 +89,7 @@ def measured(text, swarm=1):
     return dict(
         zip(
             ["quality", *names],
-            Observer(Trainer(training), names, 10, "test").measure(parse(text)),
+            Observer(FitnessFunction(training), names, 10, "test").measure(parse(text)),
             strict=True,
         )
     )

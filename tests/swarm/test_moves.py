@@ -9,7 +9,7 @@ from scipy import stats
 from pushopt.benchmarks import Instance, cec2005
 from pushopt.interpreter import parse
 from pushopt.interpreter.code import Routine
-from pushopt.swarm import Course, Optimiser, run
+from pushopt.swarm import InstanceTable, Optimiser, run
 
 LIMIT = float(np.finfo(np.float32).max)
 
@@ -20,15 +20,17 @@ def pool(*texts, **settings):
 
 def points_of(optimiser, budget, function=lambda x: 1 + x @ x, dim=2, bounded=False):
     problem, seen = watched(function, dim, bounded)
-    outcome = run(optimiser, Course([Instance.plain(problem, 1)]), budget)
+    outcome = run(optimiser, InstanceTable([Instance.plain(problem, 1)]), budget)
     return np.array(seen), outcome
 
 
 @pytest.mark.parametrize("case", measurements("behaviour.jsonl"), ids=lambda case: case["function"])
 def test_errors_are_distributed_as_optopshs(case):
     problem = cec2005(case["function"], case["dim"])
-    course = Course([Instance.plain(problem, seed) for seed in range(200)])
-    errors = run(pool(*case["programs"], swarm=case["swarm"]), course, case["budget"]).errors
+    instance_table = InstanceTable([Instance.plain(problem, seed) for seed in range(200)])
+    errors = run(
+        pool(*case["programs"], swarm=case["swarm"]), instance_table, case["budget"]
+    ).errors
     assert stats.ks_2samp(errors, case["errors"]).pvalue > 1e-4
 
 
@@ -95,10 +97,12 @@ def test_rank_feedback_is_blind_to_the_scale_and_offset_of_f():
 
 
 def test_a_run_does_not_depend_on_what_its_memory_held_before():
-    course = Course([Instance.plain(cec2005(4, 10), seed) for seed in range(3)])
+    instance_table = InstanceTable([Instance.plain(cec2005(4, 10), seed) for seed in range(3)])
     optimisers = [Optimiser(routines=(Routine(p),), swarm=2) for p in random_programs(60, seed=5)]
-    forwards = [run(optimiser, course, 300).errors.tolist() for optimiser in optimisers]
-    backwards = [run(optimiser, course, 300).errors.tolist() for optimiser in optimisers[::-1]]
+    forwards = [run(optimiser, instance_table, 300).errors.tolist() for optimiser in optimisers]
+    backwards = [
+        run(optimiser, instance_table, 300).errors.tolist() for optimiser in optimisers[::-1]
+    ]
     assert forwards == backwards[::-1]
 
 
@@ -106,12 +110,17 @@ def test_skipping_a_known_point_changes_nothing():
     problem = cec2005(12, 10)
     plodding = replace(problem, objective=replace(problem.objective, repeatable=False))
     for program in random_programs(100, seed=6):
-        course = Course([Instance.plain(problem, 1), Instance.plain(plodding, 1)])
-        first, second = run(Optimiser(routines=(Routine(program),)), course, 200).errors
+        instance_table = InstanceTable([Instance.plain(problem, 1), Instance.plain(plodding, 1)])
+        first, second = run(Optimiser(routines=(Routine(program),)), instance_table, 200).errors
         assert first == second
 
 
 def test_a_curve_is_what_shorter_runs_end_with():
-    course, marks = Course([Instance.plain(cec2005(9, 10), 1)]), [1, 10, 500, 200_000]
-    curve = run(pool(CLIMBER), course, marks[-1], marks=marks).curves[0]
-    assert curve.tolist() == [run(pool(CLIMBER), course, mark).errors[0] for mark in marks]
+    instance_table, checkpoints = (
+        InstanceTable([Instance.plain(cec2005(9, 10), 1)]),
+        [1, 10, 500, 200_000],
+    )
+    curve = run(pool(CLIMBER), instance_table, checkpoints[-1], checkpoints=checkpoints).curves[0]
+    assert curve.tolist() == [
+        run(pool(CLIMBER), instance_table, mark).errors[0] for mark in checkpoints
+    ]

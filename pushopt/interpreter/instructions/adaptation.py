@@ -10,7 +10,17 @@ float stack, in a unit that allows for the dimension.
 import math
 
 from pushopt.compiled.jit import inline, outline
-from pushopt.compiled.lanes import Lanes, axes, blocks, fused, load, store, times, trimmed, where
+from pushopt.compiled.lanes import (
+    Lanes,
+    axes,
+    blocks,
+    fused,
+    load,
+    matrix_product,
+    store,
+    trimmed,
+    where,
+)
 from pushopt.compiled.memory import Record, Row, row
 from pushopt.compiled.random import normal_block, uniform
 from pushopt.interpreter.history import forget, history_of, path_rate
@@ -82,7 +92,7 @@ def _draw(machine: Record) -> None:
         if history.mirrors:
             store(draw, start, 0.0 - load(row(history.rows, TRIED_DRAW), start))
         else:
-            store(draw, start, trimmed(normal_block(machine.random), start, world.dim))
+            store(draw, start, trimmed(normal_block(machine.rng), start, world.dim))
     history.mirrored, history.mirrors = history.mirrors, False
     _shape(machine, draw, shaped)
     history.drawn = True
@@ -94,14 +104,16 @@ def _draw(machine: Record) -> None:
 def _shape(machine: Record, vector: Row, result: Row) -> None:
     history = history_of(machine)
     for start in blocks(machine.world.width):
-        block = times(vector, history.shape, start) if history.shaped else load(vector, start)
+        block = (
+            matrix_product(vector, history.shape, start) if history.shaped else load(vector, start)
+        )
         store(result, start, block)
 
 
 @instruction("step.mirror", "float ->")
 def mirror(machine: Record, history: Record, f: float) -> None:
     """With probability f, makes the next step the opposite of the latest, unless that was one."""
-    history.mirrors = history.tried and not history.mirrored and uniform(machine.random) < f
+    history.mirrors = history.tried and not history.mirrored and uniform(machine.rng) < f
 
 
 @instruction("step.coast", "float ->")

@@ -89,7 +89,7 @@ def choose(stack: Record, condition: bool) -> None:
 @instruction("exec.iflt", "float ->", needs="exec exec")
 def by_chance(machine: Record, f: float) -> None:
     """Keeps the next item only if f is below a fresh uniform draw from [0, 1)."""
-    if f >= uniform(machine.random):
+    if f >= uniform(machine.rng):
         control.drop(machine.exec, 0)
 
 

@@ -2,7 +2,7 @@
 
 import math
 
-from pushopt.compiled.lanes import Lanes, load, spread, square_root
+from pushopt.compiled.lanes import Lanes, broadcast, load, square_root
 from pushopt.compiled.memory import Record, Row
 from pushopt.compiled.random import below, normal_block
 from pushopt.interpreter.history import elite
@@ -42,13 +42,13 @@ def leader(history: Record) -> Row:
 @instruction("vector.elite", "-> vector", whole=True)
 def random_elite(machine: Record, history: Record) -> Row:
     """A random one of the elite."""
-    return elite(history, below(machine.random, history.elites))
+    return elite(history, below(machine.rng, history.elites))
 
 
 @instruction("vector.mean", "-> vector")
 def elite_mean(history: Record, start: int) -> Lanes:
     """The mean of the elite, with weights that fall evenly from the best to the worst."""
-    count, sums = max(history.elites, 1), spread(0.0)
+    count, sums = max(history.elites, 1), broadcast(0.0)
     for place in range(count):
         sums += float(count - place) * load(elite(history, place), start)
     return sums / (0.5 * count * (count + 1))
@@ -58,9 +58,9 @@ def elite_mean(history: Record, start: int) -> Lanes:
 def scatter(machine: Record, history: Record, start: int, a: Lanes, f: float) -> Lanes:
     """a, plus f times normal noise that is, on each axis, as wide as the elite's spread about
     their best."""
-    best, sums = load(elite(history, 0), start), spread(0.0)
+    best, sums = load(elite(history, 0), start), broadcast(0.0)
     for place in range(1, history.elites):
         gap = load(elite(history, place), start) - best
         sums += gap * gap
     deviation = square_root(sums / float(max(history.elites - 1, 1)))
-    return a + f * deviation * normal_block(machine.random)
+    return a + f * deviation * normal_block(machine.rng)

@@ -29,15 +29,15 @@ def clip(machine: Record, start: int, a: Lanes) -> Lanes:
 @instruction("vector.jitter", "vector float -> vector")
 def jitter(machine: Record, start: int, a: Lanes, f: float) -> Lanes:
     """a, plus normal noise on every axis, with a deviation of f tenths of the box."""
-    return a + (f * REACH) * box_width(machine, start) * normal_block(machine.random)
+    return a + (f * REACH) * box_width(machine, start) * normal_block(machine.rng)
 
 
 @instruction("vector.nudge", "float ->", needs="vector")
 def nudge(machine: Record, f: float) -> None:
     """Adds Cauchy noise to one random axis of the top vector, scaled to f tenths of the box."""
     (lower, upper), vector = start_box(machine), peek_vector(machine, 0)
-    axis = below(machine.random, machine.world.dim)
-    cauchy = normal(machine.random) / normal(machine.random)
+    axis = below(machine.rng, machine.world.dim)
+    cauchy = normal(machine.rng) / normal(machine.rng)
     change = f * REACH * (upper[axis] - lower[axis]) * cauchy
     vector[axis] = saturate(vector[axis] + change)
 
@@ -45,10 +45,10 @@ def nudge(machine: Record, f: float) -> None:
 @instruction("vector.cross", "vector vector float -> vector")
 def cross(machine: Record, a: Lanes, b: Lanes, f: float) -> Lanes:
     """Each component is b's with probability f, and otherwise a's."""
-    return where(uniform_block(machine.random) < f, b, a)
+    return where(uniform_block(machine.rng) < f, b, a)
 
 
 @instruction("vector.either", "vector vector float -> vector", whole=True)
 def either(machine: Record, a: Row, b: Row, f: float) -> Row:
     """b with probability f, and otherwise a."""
-    return b if uniform(machine.random) < f else a
+    return b if uniform(machine.rng) < f else a

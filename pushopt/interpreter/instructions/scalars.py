@@ -203,18 +203,18 @@ def convert(a: float) -> float:
 @instruction("boolean.rand", "-> boolean")
 def coin(machine: Record) -> bool:
     """A fair coin."""
-    return uniform(machine.random) < 0.5
+    return uniform(machine.rng) < 0.5
 
 
 @instruction("integer.rand", "-> integer")
 def random_integer(machine: Record) -> int:
     """A uniform draw from the optimiser's integer range."""
     routine = machine.routine
-    choice = below(machine.random, routine.integer_choices)
+    choice = below(machine.rng, routine.integer_choices)
     return routine.integer_low + routine.integer_step * choice
 
 
 @instruction("float.rand", "-> float")
 def random_float(machine: Record) -> float:
     """A uniform draw from the optimiser's float range."""
-    return machine.routine.float_low + machine.routine.float_width * uniform(machine.random)
+    return machine.routine.float_low + machine.routine.float_width * uniform(machine.rng)

@@ -3,7 +3,17 @@
 import math
 
 from pushopt.compiled.jit import inline
-from pushopt.compiled.lanes import Lanes, axes, blocks, load, spread, store, total, trimmed, where
+from pushopt.compiled.lanes import (
+    Lanes,
+    axes,
+    blocks,
+    broadcast,
+    lane_sum,
+    load,
+    store,
+    trimmed,
+    where,
+)
 from pushopt.compiled.memory import Record, Row, row
 from pushopt.compiled.random import normal_block, uniform_block
 from pushopt.interpreter.instructions.registry import instruction
@@ -26,10 +36,10 @@ def between(a: Lanes, b: Lanes, f: float) -> Lanes:
 @instruction("vector.dprod", "vector vector -> float")
 def dot_product(machine: Record, a: Row, b: Row) -> float:
     """The dot product of a and b."""
-    sums = spread(0.0)
+    sums = broadcast(0.0)
     for start in blocks(machine.world.width):
         sums += load(a, start) * load(b, start)
-    return total(sums)
+    return lane_sum(sums)
 
 
 @instruction("vector.mag", "vector -> float")
@@ -85,21 +95,21 @@ def random_within(machine: Record) -> None:
     reach = pop(machine.floats) if kept(machine.floats) else 0.0
     vector = new_vector(machine)
     for start in blocks(machine.world.width):
-        block = uniform_block(machine.random) * (2.0 * reach) - reach
+        block = uniform_block(machine.rng) * (2.0 * reach) - reach
         store(vector, start, trimmed(block, start, machine.world.dim))
 
 
 @instruction("vector.rand", "-> vector")
 def random_vector(machine: Record) -> Lanes:
     """Each component is drawn as `float.rand` is."""
-    return machine.routine.float_low + machine.routine.float_width * uniform_block(machine.random)
+    return machine.routine.float_low + machine.routine.float_width * uniform_block(machine.rng)
 
 
 @instruction("vector.lrand", "-> vector")
 def random_in_box(machine: Record, start: int) -> Lanes:
     """A uniform point of the start box."""
     lower, upper = start_box(machine)
-    return between(load(lower, start), load(upper, start), uniform_block(machine.random))
+    return between(load(lower, start), load(upper, start), uniform_block(machine.rng))
 
 
 @instruction("vector.urand")
@@ -107,7 +117,7 @@ def random_direction(machine: Record) -> None:
     """Pushes a vector uniform on the unit sphere."""
     vector = new_vector(machine)
     for start in blocks(machine.world.width):
-        store(vector, start, trimmed(normal_block(machine.random), start, machine.world.dim))
+        store(vector, start, trimmed(normal_block(machine.rng), start, machine.world.dim))
     length = max(magnitude(machine, vector), 1e-300)
     for start in blocks(machine.world.width):
         store(vector, start, load(vector, start) / length)

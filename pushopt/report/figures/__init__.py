@@ -15,12 +15,12 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 
-from pushopt.errors import InputError, blame
-from pushopt.evaluation.sources import listed
-from pushopt.files import claimed_output, replacing
+from pushopt.algorithms.loading import listed
+from pushopt.errors import InputError, error_context
 from pushopt.report.figures import diversity, results, searches, trajectories
 from pushopt.settings.insight import PLOTS, PlotOptions
 from pushopt.settings.values import choice
+from pushopt.storage.files import claimed_output, replacing
 
 DRAWERS = {
     "trajectories": trajectories.draw,
@@ -44,7 +44,7 @@ UNDATED: dict[str, dict[str, None]] = {
 def plot(kind: str, sources: Any | Iterable[Any], /, **settings: Any) -> Figure:
     """Draw a figure, and save it if `out` is given. Takes the flags of `pushopt plot`."""
     options = PlotOptions.of(settings)
-    with blame("plot"):
+    with error_context("plot"):
         kind = choice(*PLOTS)(kind)
     with ExitStack() as stack:
         if options.out:

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from pushopt.errors import InputError
-from pushopt.evaluation.statistics import Setting, group, mean_ranks, merge, summarise
+from pushopt.experiments.statistics import Setting, group, mean_ranks, merge, summarise
 from pushopt.report.figures import style
 from pushopt.settings.insight import PlotOptions
 

@@ -10,12 +10,11 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from pushopt.algorithms.loading import run_of
+from pushopt.analysis.subject import FALLBACK, optimiser_of
 from pushopt.benchmarks.problem import TARGET
 from pushopt.errors import InputError
-from pushopt.evaluation.experiment import evaluate
-from pushopt.evaluation.sources import run_of
-from pushopt.evaluation.tasks import task_of
-from pushopt.insight.subject import FALLBACK, optimiser_of
+from pushopt.experiments.evaluation import evaluate
 from pushopt.report.figures import style
 from pushopt.report.sheets import shown
 from pushopt.runs.folder import Run
@@ -23,6 +22,7 @@ from pushopt.settings.functions import SUITES
 from pushopt.settings.insight import PlotOptions
 from pushopt.settings.training import measure
 from pushopt.swarm import Optimiser
+from pushopt.training.tasks import task_of
 
 
 def histories(sources: list[Any], table: str) -> dict[str, dict[str, np.ndarray]]:

@@ -9,11 +9,11 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from pushopt.algorithms import budget as referee
+from pushopt.algorithms.loading import entrants
 from pushopt.benchmarks import Instance, Problem
 from pushopt.benchmarks.families import families
 from pushopt.errors import InputError
-from pushopt.evaluation import referee
-from pushopt.evaluation.sources import entrants
 from pushopt.report.figures.style import COLOURS, label, legend, panels
 from pushopt.report.sheets import shown
 from pushopt.seeds import derive

@@ -1,0 +1,1 @@
+"""Whatever can be run on a problem."""

@@ -1,0 +1,1 @@
+"""Putting optimisers to the test."""

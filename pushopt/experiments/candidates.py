@@ -1,0 +1,133 @@
+"""The programs that a pool may be built from."""
+
+import logging
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from pushopt.algorithms.loading import Source, read_source
+from pushopt.errors import InputError
+from pushopt.interpreter import parse
+from pushopt.interpreter.code import Routine
+from pushopt.qd.search import descriptor_columns
+from pushopt.runs.folder import Run
+from pushopt.settings.evaluation import HybridOptions
+from pushopt.swarm import Optimiser
+
+UNLIKE = 0.1  # Members of a collection whose descriptors are this far apart behave differently.
+
+log = logging.getLogger(__name__)
+
+
+class Candidate(NamedTuple):
+    name: str
+    optimiser: Optimiser  # Of one program.
+    standing: float | None = None  # Lower is better, if its source ranks it.
+
+    @property
+    def routine(self) -> Routine:
+        return self.optimiser.routines[0]
+
+
+def gather(sources: list[Source], options: HybridOptions) -> list[Candidate]:
+    """Each distinct program of the sources. A run stands for its winner, unless it is alone."""
+    found: dict[Routine, Candidate] = {}
+    for source in sources:
+        for candidate in _candidates(source, options, alone=len(sources) == 1):
+            found.setdefault(candidate.routine, candidate)
+    return list(found.values())
+
+
+def _candidates(source: Source, options: HybridOptions, *, alone: bool) -> list[Candidate]:
+    if isinstance(source, Optimiser):
+        return _members(source, options)
+    path = Path(source).expanduser()
+    if path.suffix == ".parquet" and Run(path.parent).started:
+        return _population(Run(path.parent), path.stem, options)
+    run = Run(path)
+    if not run.started:
+        return _members(source, options)
+    if run.is_study or run.repeats:
+        run.check_finished()
+    if run.is_study:
+        batches = _batches_of(run, options)
+        return [each for batch in batches for each in _candidates(batch, options, alone=False)]
+    if run.repeats:
+        winners = [each for member in run.members() for each in _members(member, options)]
+        return [each._replace(name=f"{path.name}/{each.name}") for each in winners]
+    if not alone:
+        return _members(run, options)
+    if run.has("collection"):
+        return _population(run, "collection", options)
+    return _members(run, options) + _population(run, "population", options)
+
+
+def _members(source: Source, options: HybridOptions) -> list[Candidate]:
+    candidates = []
+    for name, method, _ in read_source(source, options):
+        if not isinstance(method, Optimiser):
+            raise InputError(f"{name} is a baseline, and only programs can be pooled")
+        count = len(method.routines)
+        fitness = method.provenance.get("fitness") or [None] * count
+        for index, routine in enumerate(method.routines):
+            label = name if count == 1 else f"{name}[{index + 1}]"
+            candidates.append(
+                Candidate(label, replace(method, routines=(routine,)), fitness[index])
+            )
+    return candidates
+
+
+def _population(run: Run, table: str, options: HybridOptions) -> list[Candidate]:
+    """The programs of a run's table. Those of a collection come ranked."""
+    [winner] = _members(run, options)
+    columns = run.table(table).to_pydict()
+    if "program" not in columns:
+        raise InputError(f"{run.path / table}.parquet holds no programs")
+    places: dict[int, int | None] = dict.fromkeys(range(len(columns["program"])))
+    if table == "collection":
+        descriptors = np.array([columns[name] for name in descriptor_columns(columns)]).T
+        places = {row: place for place, row in enumerate(_unlike_first(descriptors))}
+    return [
+        Candidate(
+            f"{winner.name}/{table}[{row + 1}]",
+            replace(
+                winner.optimiser,
+                routines=(winner.routine._replace(program=parse(columns["program"][row])),),
+            ),
+            place,
+        )
+        for row, place in places.items()
+    ]
+
+
+def _unlike_first(descriptors: np.ndarray) -> list[int]:
+    """The rows, which are best first, with those that are like a better one put last."""
+    unlike: list[int] = []
+    alike: list[int] = []
+    for row, point in enumerate(descriptors):
+        distances = np.linalg.norm(descriptors[unlike] - point, axis=1)
+        (alike if (distances < UNLIKE).any() else unlike).append(row)
+    return unlike + alike
+
+
+def _batches_of(run: Run, options: HybridOptions) -> list[Path]:
+    """For each function wanted, the batch with its best winner, at any swarm size given."""
+    rows = run.table("ranking").to_pylist()
+    if not options.functions and not options.swarm and len({row["swarm"] for row in rows}) > 1:
+        raise InputError(
+            f"{run.path} is a study: give --function for the pool of that function's best batch, "
+            "or --swarm for a pool of all functions at that size"
+        )
+    batches = []
+    for function in options.functions or dict.fromkeys(row["function"] for row in rows):
+        own = [row for row in rows if row["function"] == function]
+        if not own:
+            raise InputError(f"{run.path} has no batch for {function}")
+        sized = [row for row in own if row["swarm"] == options.swarm]
+        if not sized and not options.functions and options.swarm:
+            raise InputError(f"{run.path} has no batches with a swarm of {options.swarm}")
+        batches.append(run.path / (sized or own)[0]["batch"])
+    log.info(f"Pooling from {', '.join(batch.name for batch in batches)}.")
+    return batches

@@ -1,0 +1,1 @@
+"""Minimising a user's own function."""

@@ -1,0 +1,5 @@
+"""Reading the files of OptoPsh, the Java program that pushopt ports.
+
+parameters   its parameter files, as pushopt's settings
+programs     the programs in its logs, pools and program files
+"""

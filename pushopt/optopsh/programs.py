@@ -1,0 +1,106 @@
+"""The programs in OptoPsh's output logs, pool files and two-line program files."""
+
+import logging
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pushopt import limits
+from pushopt.errors import InputError, error_context, quote
+from pushopt.interpreter import Program, parse
+from pushopt.optopsh.parameters import read_parameters, training_of
+from pushopt.settings.language import Language
+from pushopt.settings.training import Training
+from pushopt.training.tasks import STORED
+
+PARAMETERS = "_params.pushgp"
+# Inside a swarm member, OptoPsh ran these on another, empty, exec stack.
+DEAD = frozenset(
+    f"exec.{name}" for name in ("if", "iflt", "=", "k", "y", "do*range", "do*count", "do*times")
+)
+
+_NUMBER = r"[-+]?(?:[0-9]+(?:[.,][0-9]*)?(?:e[-+]?[0-9]+)?|infinity|nan)"
+_POOL_LINE = re.compile(rf"\s*({_NUMBER})[\s,;]+(\(.*)", re.IGNORECASE)
+_FINAL_PROGRAM = re.compile(
+    r"After Simplification.*\s+>> Best Program:(.*)\s+>> Size: *[0-9]", re.IGNORECASE
+)
+_LOG = re.compile("Important Parameters|Report for Generation|After Simplification", re.IGNORECASE)
+_SWARM_NOTE = re.compile(r"\{p=[0-9]+\}")
+
+log = logging.getLogger(__name__)
+
+
+class Found(NamedTuple):
+    programs: list[Program]
+    fitness: list[float] | None = None  # A pool file states it.
+    step_limit: str | None = None  # A program file states it.
+
+
+def find_programs(text: str) -> Found | None:
+    """The programs in one of OptoPsh's files, or None if the text is not one."""
+    lines = [(number, line) for number, line in enumerate(text.splitlines(), 1) if line.strip()]
+    if _LOG.search(text):
+        final = _FINAL_PROGRAM.search(text)
+        if not final:
+            raise InputError("this OptoPsh log is truncated: it ends before its simplified program")
+        return Found([_parse(final[1])])
+    if lines and _POOL_LINE.match(lines[0][1]):
+        return _read_pool(lines)
+    if len(lines) == 2 and lines[1][1].strip().isdecimal() and lines[0][1].rstrip()[-1] in ")}":
+        return Found([_parse(lines[0][1])], step_limit=lines[1][1].strip())
+    return None
+
+
+def _parse(text: str) -> Program:
+    return parse(_SWARM_NOTE.sub("", text))
+
+
+def _read_pool(lines: list[tuple[int, str]]) -> Found:
+    if len(lines) > limits.POOL:
+        raise InputError(f"a pool may have at most {limits.POOL:,} programs")
+    programs, fitness = [], []
+    for number, line in lines:
+        with error_context(f"the program on line {number}"):
+            match = _POOL_LINE.match(line)
+            if not match:
+                raise InputError(f"expected a fitness and then a program, but got {quote(line)}")
+            programs.append(_parse(match[2]))
+            fitness.append(float(match[1].lower().replace(",", ".").replace("nan", "inf")))
+    return Found(programs, fitness)
+
+
+def as_optopsh_ran(programs: list[Program], source: object) -> list[Program]:
+    """Programs that behave here as these did in OptoPsh."""
+    dead = sorted({token for program in programs for token in program.tokens} & DEAD)
+    if dead:
+        log.warning(f"{source}: {', '.join(dead)} did nothing in OptoPsh; read as exec.noop.")
+    return [
+        Program(tuple("exec.noop" if token in DEAD else token for token in program.tokens))
+        for program in programs
+    ]
+
+
+def settings_beside(path: Path) -> dict[str, Any]:
+    """The settings that a file's programs were evolved with, if its folder says."""
+    parameters = path.with_name(PARAMETERS)
+    if not parameters.exists():
+        return {}
+    with error_context(parameters.name):
+        settings = training_of(read_parameters(parameters))
+        # However a program was evolved, it can be run: only these few settings must make sense.
+        needed = Training.read(
+            {name: settings.get(name) for name in ("swarm", *Language().values())}
+        )
+    for name in STORED:
+        with suppress(InputError):
+            needed |= Training.read({name: settings.get(name)})
+    return needed
+
+
+def logs_in(folder: Path) -> list[Path]:
+    """The output logs of one of OptoPsh's batches, in the order of their numbers."""
+    logs = (
+        path for path in folder.iterdir() if re.fullmatch(r"output[0-9]*\.txt", path.name.lower())
+    )
+    return sorted(logs, key=lambda path: (len(path.name), path.name))

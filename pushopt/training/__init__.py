@@ -1,0 +1,1 @@
+"""What both searches score programs with."""

@@ -1,0 +1,106 @@
+"""What every search for optimisers does in the same way."""
+
+import logging
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import timedelta
+from functools import partial
+from timeit import repeat
+from typing import Any
+
+import pyarrow as pa
+
+from pushopt.interpreter import Program
+from pushopt.runs.folder import Run
+from pushopt.runs.search import Search
+from pushopt.runs.workers import Workers
+from pushopt.swarm import Optimiser, check_memory, prepare
+from pushopt.training.fitness import FitnessFunction, InstanceSet
+
+RANKING_FACTOR = 4  # A batch's winners are close, so they are ranked on more runs than chose them.
+ENGINE_SECONDS = 1e-6  # For each call of a Python function.
+
+log = logging.getLogger(__name__)
+
+
+class ProgramSearch(Search):
+    def __init__(self, settings: Any) -> None:
+        self.settings = settings
+        self.fitness_function = FitnessFunction(settings)
+
+    @abstractmethod
+    def scorings_in_a_round(self) -> float:
+        """About how many times a program is scored in one round."""
+
+    def identity(self) -> tuple[str | int, ...]:
+        return self.settings.seed, *self.fitness_function.cases, self.settings.swarm
+
+    def check_machine(self, workers: int) -> None:
+        check_memory(
+            self.settings.swarm, (family.dim for family in self.fitness_function.families), workers
+        )
+
+    def prepare(self, workers: Workers) -> None:
+        prepare()
+        if not self.fitness_function.compiled:
+            workers.use_processes()
+
+    def forecast(self, runs: int, workers: int) -> None:
+        if self.fitness_function.compiled:
+            return
+        settings, seconds = self.settings, 0.0
+        for family in self.fitness_function.families:
+            sample = family.sample
+            middle = sample.lower / 2 + sample.upper / 2
+            seconds += (
+                min(
+                    repeat(
+                        partial(sample.objective.caller(sample.dim, 0), middle), number=1, repeat=5
+                    )
+                )
+                + ENGINE_SECONDS
+            )
+        calls = (
+            runs
+            * (self.length - self.rounds)
+            * self.scorings_in_a_round()
+            * settings.runs
+            * settings.budget
+        )
+        log.info(
+            "The objective is plain Python, so this may take up to "
+            f"{timedelta(seconds=round(calls * seconds / workers))}. To make it faster, compile "
+            f"the objective with numba.njit, or lower --runs, --budget or --{self.length_setting}."
+        )
+
+    def fingerprint(self) -> dict[str, str]:
+        return {
+            f"{family.name} in {family.dim}-D": family.fingerprint
+            for family in self.fitness_function.families
+        }
+
+    def provisional(self, program: Program) -> Optimiser:
+        """The best so far, marked as such."""
+        provenance = self.provenance() | {"finished": False}
+        return replace(self.fitness_function.optimiser(program), provenance=provenance)
+
+    def rank(self, runs: Sequence[Run], workers: Workers) -> tuple[pa.Table, Optimiser]:
+        instance_set = InstanceSet(
+            self.fitness_function, RANKING_FACTOR * self.settings.final_runs, "rank"
+        )
+        winners = [run.optimiser for run in runs]
+        errors = workers.map(instance_set.mean_error, winners)
+        order = sorted(range(len(runs)), key=errors.__getitem__)
+        rows = [
+            {
+                "rank": rank,
+                "run": runs[index].path.name,
+                "seed": winners[index].provenance["settings"]["seed"],
+                "error": errors[index],
+                "size": winners[index].routines[0].program.size,
+                "program": str(winners[index].routines[0].program),
+            }
+            for rank, index in enumerate(order, 1)
+        ]
+        return pa.Table.from_pylist(rows), winners[order[0]]

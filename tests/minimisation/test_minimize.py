@@ -1,0 +1,252 @@
+import json
+import math
+import subprocess
+import sys
+from pathlib import Path
+
+import numba
+import numpy as np
+import pytest
+from helpers import CLIMBER, ROOT
+from scipy import optimize
+
+from pushopt import AskTell, InputError, Optimiser, minimize
+from pushopt.algorithms.baselines import BASELINES
+from pushopt.swarm.moves import advance
+
+BOX = [(-5, 5)] * 3
+SWARM = Optimiser.from_text(CLIMBER, swarm=4, home_box=(-1, 3))
+METHODS = pytest.mark.parametrize(
+    "optimiser",
+    [None, SWARM, *(name for name in BASELINES if name != "centre")],
+    ids=lambda each: str(each)[:12],
+)
+
+
+def bowl(x, centre=1.0):
+    return ((x - centre) ** 2).sum()
+
+
+def test_the_default_minimises_a_bowl():
+    result = minimize(bowl, BOX, seed=1, args=(2.0,))
+    assert isinstance(result, optimize.OptimizeResult) and result.success and result.nfev == 1000
+    np.testing.assert_allclose(result.x, 2, atol=1e-3)
+    assert result.fun == result.fun_history.min() == bowl(result.x, 2)
+
+
+@METHODS
+def test_fun_is_called_in_bounds_exactly_as_often_as_the_budget_says(optimiser):
+    bounds, seen = np.array([(0.1, 0.3), (7, 7), (-1e-3, 1e5)]), []
+
+    def spoiler(x):
+        seen.append((x, x.copy()))
+        value = np.float32(x[2] - x[0])
+        x[:] = math.nan
+        return value
+
+    result = minimize(
+        spoiler, bounds, optimiser=optimiser, budget=157, seed=1, x0=[0.1 + 0.1 / 3, 7, 1 / 3]
+    )
+    points = np.array([copy for _, copy in seen])
+    assert len(points) == result.nfev == 157 and (points == result.x_history).all()
+    assert ((bounds[:, 0] <= points) & (points <= bounds[:, 1])).all()
+    assert (
+        points[0].tolist() == [0.1 + 0.1 / 3, 7, 1 / 3]
+        and np.isnan([kept for kept, _ in seen]).all()
+    )
+
+
+@METHODS
+def test_a_crash_loses_nothing_and_its_exception_passes_through(optimiser):
+    calls, error = [], ValueError("power cut")
+
+    def fragile(x):
+        calls.append(x)
+        if len(calls) == 61:
+            raise error
+        return math.nan if len(calls) % 7 == 0 and len(calls) < 61 else bowl(x)
+
+    with pytest.raises(ValueError, match="power cut") as caught:
+        minimize(fragile, BOX, optimiser=optimiser, budget=100, log="log.jsonl")
+    assert caught.value is error
+    with Path("log.jsonl").open("a") as file:
+        file.write('{"x": [0.1, ')
+    resumed = minimize(fragile, BOX, optimiser=optimiser, budget=100, log="log.jsonl")
+    assert len(calls) == 101 and len(Path("log.jsonl").read_text().splitlines()) == 101
+
+    values = iter(resumed.fun_history)
+    unbroken = minimize(
+        lambda x: next(values), BOX, optimiser=optimiser, budget=100, seed=resumed.seed
+    )
+    assert (unbroken.x_history == resumed.x_history).all() and unbroken.fun == np.nanmin(
+        resumed.fun_history
+    )
+
+
+def test_the_log_of_another_search_is_refused_and_kept():
+    path = Path("log.jsonl")
+    minimize(bowl, BOX, budget=5, seed=1, log=path)
+    lines = path.read_text().splitlines()
+    with pytest.raises(InputError, match="another seed"):
+        minimize(bowl, BOX, seed=2, log=path)
+    with pytest.raises(InputError, match="another box"):
+        minimize(bowl, BOX[1:], log=path)
+    assert path.read_text().splitlines() == lines
+    path.write_text("\n".join([*lines[:3], json.dumps({"x": [0, 0, 0], "f": 1}), ""]))
+    with pytest.raises(InputError, match="evaluation 3 is at another point"):
+        minimize(bowl, BOX, log=path)
+    for text in ("my notes", "my notes\n"):
+        path.write_text(text)
+        with pytest.raises(InputError, match="pushopt log"):
+            minimize(bowl, BOX, log=path)
+        assert path.read_text() == text
+
+
+@pytest.mark.parametrize("optimiser", [None, SWARM], ids=["default", "swarm"])
+def test_every_interface_gives_the_same_points(optimiser):
+    settings = {"optimiser": optimiser, "budget": 700, "seed": 3}
+    bounds = [(2, 2), *BOX]
+    x0 = [2, 0, 1, -1]
+    compiled = numba.njit(lambda x, centre: (x[1] - centre) ** 2 + abs(x[2]) + x[3] * x[0])
+    plain = minimize(compiled.py_func, bounds, x0=x0, args=(0.5,), **settings)
+    search = AskTell(bounds, x0=x0, **settings)
+    while not search.done:
+        assert (search.ask() == search.ask()).all()
+        search.tell(compiled(search.ask(), 0.5))
+    box = optimize.Bounds(*np.transpose(bounds))
+    by_scipy = optimize.minimize(
+        compiled.py_func, x0, (0.5,), minimize, bounds=box, options=settings
+    )
+    for result in search.result, by_scipy, minimize(compiled, bounds, x0=x0, args=0.5, **settings):
+        assert (result.x_history == plain.x_history).all() and (result.x == plain.x).all()
+    assert len(advance.overloads) == 1
+
+
+def test_a_compiled_functions_exception_passes_through():
+    @numba.njit
+    def fragile(x, count):
+        count[0] += 1
+        if count[0] == 50:
+            raise KeyError("worn out")
+        return x[0]
+
+    with pytest.raises(KeyError, match="worn out"):
+        minimize(fragile, BOX, args=np.zeros(1))
+
+
+@pytest.mark.parametrize("optimiser", [None, "cma-es", "slsqp"])
+@pytest.mark.parametrize(("gain", "bias"), [(1, 0), (1e-200, 0), (1e200, 0), (1, -1000)])
+def test_units_do_not_matter(optimiser, gain, bias):
+    lower, widths = np.array([0, 1e9, -3]), np.array([1e-6, 1e6, 1])
+    result = minimize(
+        lambda x: gain * bowl((x - lower) / widths, 0.3) + bias,
+        np.column_stack([lower, lower + widths]),
+        optimiser=optimiser,
+        seed=1,
+    )
+    np.testing.assert_allclose((result.x - lower) / widths, 0.3, atol=1e-3)
+
+
+@pytest.mark.parametrize("dim", [1, 1000])
+def test_one_dimension_and_a_thousand(dim):
+    result = minimize(bowl, [(-5, 5)] * dim, seed=1)
+    assert result.nfev == 1000 and result.fun < result.fun_history[0]
+
+
+@METHODS
+def test_nan_ranks_worst(optimiser):
+    settings = {"optimiser": optimiser, "budget": 60, "seed": 1}
+    nothing = minimize(lambda x: math.nan, BOX, **settings)
+    assert not nothing.success and math.isnan(nothing.fun)
+    values = iter([math.nan, 1e300])
+    assert minimize(lambda x: next(values, math.nan), BOX, **settings).fun == 1e300
+
+
+def test_a_run_that_cannot_get_back_into_the_box_stops_and_says_so():
+    result = minimize(bowl, BOX, optimiser=Optimiser.from_text("(0 99.0 vector.dim+)"), seed=1)
+    assert result.nfev == 1 and "outside the bounds" in result.message
+
+
+def test_a_box_of_one_point_is_evaluated_once():
+    assert minimize(bowl, [(3, 3)]).fun_history.tolist() == [4]
+
+
+def test_callbacks_follow_scipy():
+    def stopper(intermediate_result):
+        if intermediate_result.nfev == 9:
+            raise StopIteration
+
+    bests = []
+    result = minimize(bowl, BOX, budget=20, callback=bests.append)
+    assert [bowl(x) for x in bests] == np.minimum.accumulate(result.fun_history).tolist()
+    assert (
+        minimize(bowl, BOX, callback=stopper).nfev
+        == minimize(bowl, BOX, callback=stopper, optimiser="slsqp").nfev
+        == 9
+    )
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: minimize(bowl, [(1, 0)]), "lower end 1.0 is above"),
+        (lambda: minimize(bowl, [(0, 1), (0, None)]), "axis 1 needs two finite ends"),
+        (lambda: minimize(bowl, (0, 1)), "a .low, high. pair for each axis"),
+        (lambda: minimize(bowl), "needs the bounds"),
+        (lambda: minimize(bowl, BOX, x0=[0, 0, 9]), "axis 2 is outside"),
+        (lambda: minimize(bowl, BOX, budget=0), "budget: expected"),
+        (lambda: minimize(bowl, BOX, optimizer="slsqp"), "no option 'optimizer'"),
+        (lambda: minimize(lambda x: x, BOX), r"array of shape \(3,\)"),
+        (lambda: minimize(lambda x: None, BOX), "returned None"),
+        (lambda: optimize.minimize(bowl, [0], method=minimize), "needs the bounds"),
+        (
+            lambda: optimize.minimize(
+                bowl, [0], method=minimize, bounds=[(0, 1)], constraints={"type": "eq"}
+            ),
+            "constraints",
+        ),
+        (lambda: AskTell(BOX).tell(1), "needs a point from ask"),
+        (lambda: AskTell(BOX, optimiser="cma-es"), "baseline"),
+    ],
+)
+def test_bad_calls_are_explained(call, message):
+    with pytest.raises(InputError, match=message):
+        call()
+
+
+def test_the_coco_example():
+    pytest.importorskip("cocoex")
+    output = subprocess.check_output(
+        [sys.executable, ROOT / "examples" / "coco_experiment.py"], text=True
+    )
+    counts = [int(line.split()[1]) for line in output.splitlines() if line.startswith("bbob_")]
+    assert counts == [200] * 72 + [500] * 72
+    assert len(list(Path("exdata/pushopt").glob("*.info"))) == 24
+
+
+@pytest.mark.parametrize("optimiser", [None, "cma-es"])
+def test_a_search_that_a_callback_stopped_stays_stopped(optimiser):
+    settings = {
+        "optimiser": optimiser,
+        "seed": 1,
+        "log": "log.jsonl",
+        "callback": lambda x: bowl(x) < 0.5,
+    }
+    first, again = minimize(bowl, BOX, **settings), minimize(pytest.fail, BOX, **settings)
+    assert first.nfev == again.nfev < 1000 and "from the log" in again.message
+
+
+def test_a_log_outlasts_changes_to_a_budget_that_the_optimiser_plans_by():
+    text = "(vector.leader 1.0 2.0 float.taper vector.jitter vector.clip)"
+    options = {"optimiser": Optimiser.from_text(text), "seed": 1, "log": "log.jsonl"}
+    first, second, third = (minimize(bowl, BOX, budget=n, **options) for n in (20, 50, 90))
+    assert (third.x_history[:50] == second.x_history).all() and third.nfev == 90
+    assert (minimize(pytest.fail, BOX, budget=90, **options).x_history == third.x_history).all()
+    assert minimize(pytest.fail, BOX, budget=20, **options).fun == first.fun
+    steps = np.abs(np.diff(third.x_history[:, 1]))
+    assert steps[20:25].mean() > 3 * steps[16:19].mean()  # With more left, it looks further again.
+
+
+def test_a_folder_is_no_log():
+    with pytest.raises(InputError, match="is a folder"):
+        minimize(bowl, BOX, log=".")
