@@ -9,7 +9,7 @@ demo: .venv/installed
 		--seed 1 --out results.parquet --resume
 
 test: .venv/installed
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n 2
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -16,7 +16,7 @@ from pushopt.algorithms.baselines import BASELINES
 from pushopt.experiments.statistics import Setting, group, mean_ranks, merge, summarise
 from pushopt.report.sheets import shown
 from pushopt.runs.workers import Workers
-from pushopt.settings.gp import Evolution
+from pushopt.settings.training import Training
 from pushopt.training.fitness import FitnessFunction, InstanceSet
 
 RIVALS, SLOW = ["g-cma-es", "cma-es"], "lq-cma-es"
@@ -27,7 +27,7 @@ RELATED = {"F4", *(f"BBOB{n}" for n in (1, 2, 3, 4, 7, 8, 9, 10, 11, 12, 15, 16,
 folder, runs = Path(sys.argv[1]), [pushopt.Run(path) for path in sys.argv[2:]]
 names, winners = [run.path.name for run in runs], [run.optimiser for run in runs]
 pool = replace(winners[0], routines=tuple(winner.routines[0] for winner in winners))
-validation = InstanceSet(FitnessFunction(Evolution.of({"preset": "general"})), 50, "validation")
+validation = InstanceSet(FitnessFunction(Training.of({"preset": "general"})), 50, "validation")
 with Workers(None) as workers:
     scores = workers.map(validation.mean_error, [*winners, pool])
 chosen = names[np.argmin(scores[:-1])]

@@ -51,7 +51,7 @@ class SwarmFitnessFunction(FitnessFunction):
 
 
 def general(**changes):
-    return FitnessFunction(Evolution.of(SMALL | changes))
+    return FitnessFunction(Evolution.of(SMALL | changes).training)
 
 
 def score(optimiser):
@@ -63,7 +63,7 @@ def search(name, seed, seconds):
     settings = SMALL | (BREEDING if kind is PushGP else {}) | VARIANTS[name] | {"seed": seed}
     run = kind(kind.settings_group.of(settings))
     if name == EVOLVED_SWARM:
-        run.fitness_function = SwarmFitnessFunction(run.settings)
+        run.fitness_function = SwarmFitnessFunction(run.settings.training)
     with Workers(1) as workers:
         run.prepare(workers)
         end = time.process_time() + seconds

@@ -6,6 +6,7 @@ and each four meets one quality-diversity run, which is kept in FOLDER. It resum
 
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 from common import show
@@ -13,14 +14,14 @@ from common import show
 import pushopt
 from pushopt.interpreter import parse
 from pushopt.qd.observer import Observer
-from pushopt.settings.gp import Evolution
 from pushopt.settings.qd import ProgramIllumination
 from pushopt.training.fitness import FitnessFunction, InstanceSet
 
 SEEDS, GROUP = 5, 4
 
 batch = pushopt.Run(Path(sys.argv[1]))
-gp, defaults = Evolution.of(batch.record["settings"]), ProgramIllumination()
+gp = SimpleNamespace(**batch.record["settings"])
+defaults = SimpleNamespace(**ProgramIllumination.defaults({}))
 tries = gp.population * gp.simplification / 100 * gp.simplification_tries
 scorings = GROUP * (gp.generations * gp.population + (gp.generations - 1) * tries)
 batches = round(scorings / (defaults.batch_size + defaults.reassessments))

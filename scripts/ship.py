@@ -4,7 +4,7 @@ import sys
 from dataclasses import replace
 
 from pushopt.analysis.subject import optimiser_of
-from pushopt.settings.evaluation import Reading
+from pushopt.settings.swarm import Reading
 from pushopt.swarm.shipped import FOLDER
 
 name, source, note = sys.argv[1:]

@@ -1,6 +1,7 @@
 import re
-import runpy
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -54,6 +55,6 @@ def test_links_lead_somewhere(page):
             assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
 
 
-def test_the_reference_pages_are_up_to_date():
-    for name, write in runpy.run_path(str(ROOT / "scripts/reference.py"))["PAGES"].items():
-        assert (ROOT / "docs" / name).read_text(encoding="utf-8") == write()
+def test_the_generated_files_are_up_to_date():
+    check = [sys.executable, ROOT / "scripts/reference", "--check"]
+    assert subprocess.run(check, capture_output=True, text=True, check=True).stdout == ""

@@ -17,9 +17,9 @@ from pushopt.interpreter import parse
 from pushopt.interpreter.code import Routine
 from pushopt.optopsh import programs as optopsh
 from pushopt.runs.folder import OPTIMISER, Run
-from pushopt.settings.evaluation import Reading
 from pushopt.settings.functions import SUITES
 from pushopt.settings.language import Language
+from pushopt.settings.swarm import Reading
 from pushopt.storage.files import read_text
 from pushopt.swarm import Optimiser
 from pushopt.swarm.shipped import SHIPPED

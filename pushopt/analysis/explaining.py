@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +13,9 @@ from pushopt.analysis.subject import fitness_function_for, optimiser_of
 from pushopt.errors import InputError
 from pushopt.runs.progress import Progress
 from pushopt.runs.workers import Workers
-from pushopt.settings.insight import ExplainOptions
+from pushopt.settings.analysis import ExplainOptions
+from pushopt.settings.keywords import ExplainKeywords
+from pushopt.settings.signatures import takes
 from pushopt.settings.training import measure
 from pushopt.swarm import Optimiser
 from pushopt.swarm.recording import record
@@ -45,12 +47,13 @@ class Explanation:
     removals: pa.Table  # The error without each instruction, or without each program of a pool.
 
 
-def explain(source: Source, /, **settings: Any) -> Explanation:
+@takes(ExplainOptions)
+def explain(source: Source, /, **settings: Unpack[ExplainKeywords]) -> Explanation:
     """Measure how an optimiser moves. The keywords are the flags of `pushopt explain`."""
-    options = ExplainOptions.of(settings)
-    with Progress(options.progress), Workers(options.workers) as workers:
-        optimiser = optimiser_of(source, options)
-        fitness_function = fitness_function_for(optimiser, options, workers.count)
+    options = ExplainOptions.from_user(settings)
+    with Progress(options.execution.progress), Workers(options.execution.workers) as workers:
+        optimiser = optimiser_of(source, options.reading)
+        fitness_function = fitness_function_for(optimiser, options.measurement, workers.count)
         if not fitness_function.compiled:
             workers.use_processes()
         instance_set, budget = (

@@ -4,7 +4,7 @@ import math
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, Unpack
 
 from pushopt.algorithms.loading import Source
 from pushopt.analysis.pruning import prune
@@ -15,8 +15,10 @@ from pushopt.interpreter import Program
 from pushopt.runs.progress import Progress
 from pushopt.runs.workers import Workers
 from pushopt.seeds import derive
+from pushopt.settings.analysis import SimplifyOptions
 from pushopt.settings.gp import Variation
-from pushopt.settings.insight import SimplifyOptions
+from pushopt.settings.keywords import SimplifyKeywords
+from pushopt.settings.signatures import takes
 from pushopt.settings.training import measure
 from pushopt.storage.files import claimed_output
 from pushopt.swarm import Optimiser
@@ -27,22 +29,25 @@ ROUNDS = 10  # Each has its own instances, so that luck on one set does not bloc
 JUDGING_FACTOR = 8
 
 
-def simplify(source: Source, /, **settings: Any) -> Optimiser:
+@takes(SimplifyOptions)
+def simplify(source: Source, /, **settings: Unpack[SimplifyKeywords]) -> Optimiser:
     """The shortest version found of an optimiser that is no worse on fresh instances.
 
     The keywords are the flags of `pushopt simplify`. The result's provenance has `simplified`: the
     sizes before, after pruning and at the end, and both errors on instances that chose nothing.
     """
-    options = SimplifyOptions.of(settings)
+    options = SimplifyOptions.from_user(settings)
     with (
-        Progress(options.progress) as progress,
-        Workers(options.workers) as workers,
+        Progress(options.execution.progress) as progress,
+        Workers(options.execution.workers) as workers,
         ExitStack() as stack,
     ):
-        original = optimiser_of(source, options)
-        fitness_function = fitness_function_for(original, options, workers.count, fallback=None)
-        if options.out:
-            stack.enter_context(claimed_output(options.out, options.overwrite))
+        original = optimiser_of(source, options.reading)
+        fitness_function = fitness_function_for(
+            original, options.measurement, workers.count, fallback=None
+        )
+        if options.output.out:
+            stack.enter_context(claimed_output(options.output.out, options.output.overwrite))
         if not fitness_function.compiled:
             workers.use_processes()
 
@@ -73,8 +78,8 @@ def simplify(source: Source, /, **settings: Any) -> Optimiser:
             key: value for key, value in original.provenance.items() if "error" not in key
         }
         result = replace(shortest, provenance=provenance | {"simplified": facts})
-        if options.out:
-            result.save(options.out)
+        if options.output.out:
+            result.save(options.output.out)
     return result
 
 
@@ -93,7 +98,7 @@ def _round(
         if number == 0:
             shorter = _swept(program, fitness)
         else:
-            seed = derive("simplify", options.seed, number, place)
+            seed = derive("simplify", options.measurement.seed, number, place)
             tries = len(range(number - 1, options.tries, ROUNDS))
             shorten: Any = partial(simplification.shorten, flatten=Variation.flatten)
             if linear and program.tokens.count("(") == 1:

@@ -1,11 +1,11 @@
 """The optimiser in question, and what it is run on."""
 
 import logging
-from typing import Any
 
 from pushopt.algorithms.loading import Source, one_entrant
 from pushopt.errors import InputError
-from pushopt.settings.evaluation import Reading
+from pushopt.settings.swarm import Reading
+from pushopt.settings.training import Measurement
 from pushopt.swarm import Optimiser, check_memory, prepare
 from pushopt.training.fitness import FitnessFunction
 from pushopt.training.tasks import task_of
@@ -23,7 +23,7 @@ def optimiser_of(source: Source, reading: Reading) -> Optimiser:
 
 
 def fitness_function_for(
-    optimiser: Optimiser, options: Any, workers: int = 1, *, fallback: str | None = FALLBACK
+    optimiser: Optimiser, options: Measurement, workers: int = 1, *, fallback: str | None = FALLBACK
 ) -> FitnessFunction:
     task = task_of(optimiser, options, fallback)
     if task is None:

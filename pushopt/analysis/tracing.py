@@ -1,6 +1,6 @@
 """The stacks after every step of chosen moves, from the real engine."""
 
-from typing import Any
+from typing import Any, Unpack
 
 import pyarrow as pa
 
@@ -10,7 +10,9 @@ from pushopt.errors import InputError
 from pushopt.interpreter import machine
 from pushopt.interpreter.standalone import read_stacks
 from pushopt.interpreter.steps import NO_END
-from pushopt.settings.insight import TraceOptions
+from pushopt.settings.analysis import TraceOptions
+from pushopt.settings.keywords import TraceKeywords
+from pushopt.settings.signatures import takes
 from pushopt.swarm.recording import SlowRun
 from pushopt.swarm.state import IN_MID_MOVE
 from pushopt.training.fitness import InstanceSet
@@ -19,16 +21,17 @@ STACKS = ("boolean", "integer", "float", "vector")
 EVENTS = {machine.WENT_ROUND: "[go round]", machine.CHANGED_COMPONENT: "[next component]"}
 
 
-def trace(source: Source, /, **settings: Any) -> pa.Table:
+@takes(TraceOptions)
+def trace(source: Source, /, **settings: Unpack[TraceKeywords]) -> pa.Table:
     """A row for each step of the chosen moves of one run. Takes the flags of `pushopt trace`.
 
     A row has the move, the member, the `level` of bodies, the `item` that was run, and for each
     stack its top few items, bottom first, and its depth. A move's first row is "[start]", with the
     three integers that it is given, and its last is "[feedback]", after the point is evaluated.
     """
-    options = TraceOptions.of(settings)
-    optimiser = optimiser_of(source, options)
-    fitness_function = fitness_function_for(optimiser, options)
+    options = TraceOptions.from_user(settings)
+    optimiser = optimiser_of(source, options.reading)
+    fitness_function = fitness_function_for(optimiser, options.measurement)
     instance = InstanceSet(fitness_function, 1, "trace").tables[0].instances[0]
     run = SlowRun(optimiser, instance, fitness_function.settings.budget)
     configuration, machines = run.swarm.configuration, run.swarm.machines

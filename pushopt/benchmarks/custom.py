@@ -1,10 +1,8 @@
 """Users' own problems."""
 
 import math
-import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,6 +12,7 @@ from pushopt import limits
 from pushopt.benchmarks.problem import TARGET, Problem
 from pushopt.errors import InputError, error_context, quote
 from pushopt.settings.values import float_in
+from pushopt.usercode.failures import users_code
 
 FIRST_CALLS = 256  # Made at once, before it is known how long they take.
 
@@ -50,29 +49,6 @@ class UserObjective:
 
     def caller(self, dim: int, seed: int) -> Callable[[np.ndarray], float]:
         return self
-
-
-@contextmanager
-def users_code(subject: str) -> Iterator[None]:
-    """Name what goes wrong in a user's code, and where. The original is kept as the cause."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{subject}: {error}") from error.__cause__
-    except (Exception, SystemExit) as error:
-        frames = [
-            frame
-            for frame in traceback.extract_tb(error.__traceback__)
-            if _is_users(frame.filename)
-        ]
-        place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
-        reason = " ".join(str(error).split())[:300]
-        raise InputError(f"{subject} raised {type(error).__name__}: {reason}{place}") from error
-
-
-def _is_users(filename: str) -> bool:
-    ours = Path(__file__).parents[1], Path(np.__file__).parents[1], Path(traceback.__file__).parent
-    return not filename.startswith("<") and not any(map(Path(filename).is_relative_to, ours))
 
 
 def as_number(value: Any) -> float:

@@ -8,11 +8,11 @@ from typing import Any
 
 from pushopt.benchmarks import bbob, generated
 from pushopt.benchmarks.cec2005_suite import cec2005, check_dimension
-from pushopt.benchmarks.custom import UserObjective, problem, users_code
-from pushopt.benchmarks.loading import load
+from pushopt.benchmarks.custom import UserObjective, problem
 from pushopt.benchmarks.problem import Problem
 from pushopt.errors import InputError, quote
-from pushopt.settings.problems import Supplied, is_pair
+from pushopt.settings.supplied import Supplied, is_pair
+from pushopt.usercode.failures import users_code
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,8 +58,6 @@ def families(
     found = [_named(function, dim) for dim in dims for function in functions or ()]
     for each in supplied or ():
         with users_code(f"the problem {each}"):
-            if each.value is None:
-                each.value = load(each.text)
             found += [replace(one, source=each.text) for one in _supplied(each.value, each.name)]
     seen: dict[tuple[str, int], int] = {}
     for index, family in enumerate(found):

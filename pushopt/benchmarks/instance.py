@@ -7,8 +7,8 @@ import numpy as np
 
 from pushopt.benchmarks.problem import Problem, noise_stream
 from pushopt.seeds import derive
-from pushopt.settings.swarm import Formation
-from pushopt.settings.training import Transformation
+from pushopt.settings.swarm import SwarmSettings
+from pushopt.settings.training import Training
 
 TYPICAL_POINTS = 31
 
@@ -32,7 +32,7 @@ class Instance:
 
     @classmethod
     def plain(
-        cls, problem: Problem, seed: int, home_box: tuple[float, float] = Formation.home_box
+        cls, problem: Problem, seed: int, home_box: tuple[float, float] = SwarmSettings.home_box
     ) -> "Instance":
         """A benchmark as it is defined. Any other problem's box is mapped onto `home_box`."""
         ones = np.ones(problem.dim)
@@ -50,7 +50,7 @@ class Instance:
             lower + upper - scale * ((low + high) / 2),
         )
 
-    def transformed(self, settings: Transformation) -> "Instance":
+    def transformed(self, settings: Training) -> "Instance":
         """With each axis scaled, moved and perhaps flipped, if the settings say so."""
         if not settings.transform:
             return self

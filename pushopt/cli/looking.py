@@ -5,22 +5,21 @@ from typing import Any
 import click
 
 import pushopt
-from pushopt.cli.options import flags, needs_out
-from pushopt.settings import insight
-from pushopt.settings.evaluation import Reading
+from pushopt.cli.options import command, needs_out
+from pushopt.settings.analysis import ExplainOptions, SimplifyOptions, TraceOptions
+from pushopt.settings.report import PLOTS, PlotOptions, ReportOptions
+from pushopt.settings.swarm import Reading
 
 
-@click.command()
+@command(Reading)
 @click.argument("optimiser")
-@flags(Reading)
 def show(optimiser: str, **settings: Any) -> None:
     """Print an optimiser's programs, settings and origin."""
     click.echo(pushopt.show(optimiser, **settings))
 
 
-@click.command()
+@command(SimplifyOptions)
 @click.argument("optimiser")
-@flags(insight.SimplifyOptions)
 def simplify(optimiser: str, **settings: Any) -> None:
     """Find a shorter optimiser that is no worse."""
     simpler = pushopt.simplify(optimiser, **settings)
@@ -37,9 +36,8 @@ def simplify(optimiser: str, **settings: Any) -> None:
     )
 
 
-@click.command()
+@command(TraceOptions)
 @click.argument("optimiser")
-@flags(insight.TraceOptions)
 def trace(optimiser: str, **settings: Any) -> None:
     """Print the stacks after every step of some moves."""
     rows = pushopt.trace(optimiser, **settings)
@@ -49,30 +47,28 @@ def trace(optimiser: str, **settings: Any) -> None:
     click.echo(render(trace_sheets(rows)), nl=False)
 
 
-@click.command()
+@command(ExplainOptions)
 @click.argument("optimiser")
-@flags(insight.ExplainOptions)
 def explain(optimiser: str, **settings: Any) -> None:
     """Say what an optimiser does, measured from real runs."""
     click.echo(pushopt.format_explanation(pushopt.explain(optimiser, **settings)), nl=False)
 
 
-@click.command(
+@command(
+    PlotOptions,
     epilog="\b\nKinds, and their sources:\n"
-    + "\n".join(f"  {kind:14}{text}" for kind, text in insight.PLOTS.items())
+    + "\n".join(f"  {kind:14}{text}" for kind, text in PLOTS.items()),
 )
 @click.argument("kind")
 @click.argument("sources", nargs=-1, required=True)
-@flags(insight.PlotOptions)
 def plot(kind: str, sources: tuple[str, ...], **settings: Any) -> None:
     """Draw a figure of some KIND from SOURCES."""
     pushopt.plot(kind, sources, **needs_out(settings))
     click.echo(f"Saved as {settings['out']}")
 
 
-@click.command()
+@command(ReportOptions)
 @click.argument("source")
-@flags(insight.ReportOptions)
 def report(source: str, **settings: Any) -> None:
     """Write one self-contained HTML page.
 

@@ -1,37 +1,64 @@
-"""Flags, made from the declarations of settings."""
+"""Flags, made from the declarations of settings, and a `--help` that lists them by section."""
 
-from collections.abc import Callable
-from dataclasses import Field, fields
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import click
 
-from pushopt.settings.declaration import Settings, names, shown, spelled
+from pushopt.settings.declaration import Setting, Settings, shown, spelled
 from pushopt.settings.values import SWITCH
 
-
-def flags(group: type[Settings]) -> Callable[[Any], Any]:
-    """Give a command a flag for each setting. One that is not used arrives as None."""
-
-    def add(command: Any) -> Any:
-        for declared in reversed(fields(group)):
-            command = _flag(declared)(command)
-        return command
-
-    return add
+USUAL = "Usual options"
 
 
-def _flag(declared: Field[Any]) -> Callable[[Any], Any]:
-    reader, help, default = declared.metadata["reader"], declared.metadata["help"], declared.default
-    spellings = [f"--{spelled(name)}" for name in names(declared)]
+class Flag(click.Option):
+    def __init__(self, *arguments: Any, section: str, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.section = section
+
+
+class Command(click.Command):
+    def sections(self, context: click.Context) -> dict[str, list[tuple[str, str]]]:
+        """The spelling and help of each flag, by section."""
+        found: dict[str, list[tuple[str, str]]] = {USUAL: []}
+        for flag in self.get_params(context):
+            if isinstance(flag, click.Option) and (record := flag.get_help_record(context)):
+                found.setdefault(getattr(flag, "section", "Other options"), []).append(record)
+        return {section: records for section, records in found.items() if records}
+
+    def format_options(self, context: click.Context, formatter: click.HelpFormatter) -> None:
+        for section, records in self.sections(context).items():
+            with formatter.section(section):
+                formatter.write_dl(records)
+
+
+def command(
+    options: type[Settings], *, usual: Sequence[str] = (), **details: Any
+) -> Callable[[Any], click.Command]:
+    """Make a command with a flag for each setting. One that is not used arrives as None."""
+
+    def make(function: Any) -> click.Command:
+        for name, declared in reversed(options.declared().items()):
+            function = _flag(name, declared, USUAL if name in usual else declared.section)(function)
+        return click.command(cls=Command, **details)(function)
+
+    return make
+
+
+def _flag(name: str, declared: Setting, section: str) -> Callable[[Any], Any]:
+    reader, help, default = declared.reader, declared.help, declared.default
+    spellings = [f"--{spelled(each)}" for each in (name, declared.alias) if each]
     if reader is SWITCH:
-        both = f"{spellings[0]}/--no-{spelled(declared.name)}"
-        return click.option(both, default=None, help=help + "  [default: on]" * bool(default))
+        both = f"{spellings[0]}/--no-{spelled(name)}"
+        help += "  [default: on]" * bool(default)
+        return click.option(both, cls=Flag, section=section, default=None, help=help)
     if default is not None:
         help += f"  [default: {shown(default)}]"
     return click.option(
         *spellings,
-        declared.name,
+        name,
+        cls=Flag,
+        section=section,
         metavar=reader.shape,
         multiple=reader.repeats,
         callback=lambda context, flag, value: value or None if reader.repeats else value,

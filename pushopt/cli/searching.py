@@ -5,14 +5,15 @@ from typing import Any
 import click
 
 import pushopt
-from pushopt.cli.options import flags
+from pushopt.cli.options import command
 from pushopt.settings.gp import EvolveOptions, StudyOptions
 from pushopt.settings.qd import IlluminateOptions
 
+USUAL = ["functions", "dims", "problem", "budget", "preset", "seed", "out", "resume"]
 
-@click.command()
+
+@command(EvolveOptions, usual=[*USUAL, "generations", "population"])
 @click.argument("file", required=False)
-@flags(EvolveOptions)
 def evolve(file: str | None, **settings: Any) -> None:
     """Evolve an optimiser with PushGP.
 
@@ -21,9 +22,8 @@ def evolve(file: str | None, **settings: Any) -> None:
     _describe(pushopt.evolve(file, **settings))
 
 
-@click.command()
+@command(StudyOptions, usual=[*USUAL, "swarms", "repeats"])
 @click.argument("file", required=False)
-@flags(StudyOptions)
 def study(file: str | None, **settings: Any) -> None:
     """Evolve a batch for each function at each swarm size.
 
@@ -32,9 +32,8 @@ def study(file: str | None, **settings: Any) -> None:
     _describe(pushopt.study(file, **settings))
 
 
-@click.command()
+@command(IlluminateOptions, usual=[*USUAL, "task", "container", "selector", "batches"])
 @click.argument("file", required=False)
-@flags(IlluminateOptions)
 def qd(file: str | None, **settings: Any) -> None:
     """Collect optimisers that differ in behaviour.
 

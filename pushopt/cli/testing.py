@@ -6,16 +6,16 @@ from typing import Any
 import click
 
 import pushopt
-from pushopt.cli.options import flags, needs_out
-from pushopt.settings.evaluation import CompareOptions, EvaluateOptions, HybridOptions, Testing
+from pushopt.cli.options import command, needs_out
+from pushopt.settings.experiments import EvaluateOptions, HybridOptions
+from pushopt.settings.report import CompareOptions
 from pushopt.storage.files import claimed_output, read_json, replacing
 
 STYLES = {".md": "markdown", ".tex": "latex", ".csv": "csv"}
 
 
-@click.command()
+@command(EvaluateOptions)
 @click.argument("optimisers", nargs=-1, required=True)
-@flags(EvaluateOptions)
 def evaluate(optimisers: tuple[str, ...], **settings: Any) -> None:
     """Run optimisers and baselines on benchmark functions.
 
@@ -29,44 +29,45 @@ def evaluate(optimisers: tuple[str, ...], **settings: Any) -> None:
     click.echo(terminal(results_sheet(results)), nl=False)
 
 
-@click.command()
+@command(CompareOptions)
 @click.argument("results", nargs=-1, required=True)
-@flags(CompareOptions)
 def compare(results: tuple[str, ...], **settings: Any) -> None:
     """Tabulate results.
 
     From RESULTS files: mean errors and ranks, order statistics, and significance tests.
     """
-    options = CompareOptions.of(settings)
-    inputs = [Path(path).resolve() for path in (*results, options.published) if path]
-    if options.out and (
-        options.out.suffix.lower() == ".parquet" or options.out.resolve() in inputs
+    options = CompareOptions.from_user(settings)
+    inputs = [Path(path).resolve() for path in (*results, options.statistics.published) if path]
+    if options.output.out and (
+        options.output.out.suffix.lower() == ".parquet" or options.output.out.resolve() in inputs
     ):
         raise click.UsageError(
-            f"{options.out} is no place for tables; try a new .md, .tex or .csv file"
+            f"{options.output.out} is no place for tables; try a new .md, .tex or .csv file"
         )
-    comparison = pushopt.compare(results, **options.part(Testing).values())
+    comparison = pushopt.compare(results, **options.statistics.values())
     style = options.format or STYLES.get(
-        options.out.suffix.lower() if options.out else "", "terminal"
+        options.output.out.suffix.lower() if options.output.out else "", "terminal"
     )
     text = pushopt.format_comparison(comparison, style, options.table)
-    if options.out:
-        with claimed_output(options.out, options.overwrite), replacing(options.out) as file:
+    if options.output.out:
+        with (
+            claimed_output(options.output.out, options.output.overwrite),
+            replacing(options.output.out) as file,
+        ):
             file.write(text.encode())
     else:
         click.echo(text, nl=False)
 
 
-@click.command()
+@command(HybridOptions)
 @click.argument("sources", nargs=-1, required=True)
-@flags(HybridOptions)
 def hybrid(sources: tuple[str, ...], **settings: Any) -> None:
     """Pool programs into one optimiser.
 
     SOURCES are batches, studies, runs, optimiser files or OptoPsh's files. A run gives its winner;
     if it is the only source, it gives its last population too.
     """
-    options = HybridOptions.of(needs_out(settings))
+    options = HybridOptions.from_user(needs_out(settings))
     pools = pushopt.hybrid(sources, **settings)
     from pushopt.experiments.pools import pool_paths
     from pushopt.report.sheets import terminal

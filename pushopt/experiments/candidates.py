@@ -13,7 +13,7 @@ from pushopt.interpreter import parse
 from pushopt.interpreter.code import Routine
 from pushopt.qd.search import descriptor_columns
 from pushopt.runs.folder import Run
-from pushopt.settings.evaluation import HybridOptions
+from pushopt.settings.experiments import HybridOptions
 from pushopt.swarm import Optimiser
 
 UNLIKE = 0.1  # Members of a collection whose descriptors are this far apart behave differently.
@@ -66,7 +66,7 @@ def _candidates(source: Source, options: HybridOptions, *, alone: bool) -> list[
 
 def _members(source: Source, options: HybridOptions) -> list[Candidate]:
     candidates = []
-    for name, method, _ in read_source(source, options):
+    for name, method, _ in read_source(source, options.reading):
         if not isinstance(method, Optimiser):
             raise InputError(f"{name} is a baseline, and only programs can be pooled")
         count = len(method.routines)
@@ -115,19 +115,23 @@ def _unlike_first(descriptors: np.ndarray) -> list[int]:
 def _batches_of(run: Run, options: HybridOptions) -> list[Path]:
     """For each function wanted, the batch with its best winner, at any swarm size given."""
     rows = run.table("ranking").to_pylist()
-    if not options.functions and not options.swarm and len({row["swarm"] for row in rows}) > 1:
+    if (
+        not options.measurement.functions
+        and not options.reading.swarm
+        and len({row["swarm"] for row in rows}) > 1
+    ):
         raise InputError(
             f"{run.path} is a study: give --function for the pool of that function's best batch, "
             "or --swarm for a pool of all functions at that size"
         )
     batches = []
-    for function in options.functions or dict.fromkeys(row["function"] for row in rows):
+    for function in options.measurement.functions or dict.fromkeys(row["function"] for row in rows):
         own = [row for row in rows if row["function"] == function]
         if not own:
             raise InputError(f"{run.path} has no batch for {function}")
-        sized = [row for row in own if row["swarm"] == options.swarm]
-        if not sized and not options.functions and options.swarm:
-            raise InputError(f"{run.path} has no batches with a swarm of {options.swarm}")
+        sized = [row for row in own if row["swarm"] == options.reading.swarm]
+        if not sized and not options.measurement.functions and options.reading.swarm:
+            raise InputError(f"{run.path} has no batches with a swarm of {options.reading.swarm}")
         batches.append(run.path / (sized or own)[0]["batch"])
     log.info(f"Pooling from {', '.join(batch.name for batch in batches)}.")
     return batches

@@ -6,7 +6,7 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import pyarrow as pa
 
@@ -26,9 +26,11 @@ from pushopt.runs.processes import Executor, cluster, processes
 from pushopt.runs.progress import Progress
 from pushopt.runs.saving import SaveTimer
 from pushopt.runs.workers import Workers
-from pushopt.settings.evaluation import EvaluateOptions
+from pushopt.settings.experiments import EvaluateOptions
 from pushopt.settings.functions import SUITES
-from pushopt.settings.training import check_budget
+from pushopt.settings.keywords import EvaluateKeywords
+from pushopt.settings.signatures import takes
+from pushopt.settings.swarm import check_budget
 from pushopt.storage.files import claimed_output
 from pushopt.swarm import Optimiser, check_memory, prepare
 
@@ -41,27 +43,34 @@ WORTH_A_PROCESS = 30_000  # Starting one takes about as long as this many units 
 log = logging.getLogger(__name__)
 
 
-def evaluate(sources: Source | Iterable[Source], /, **settings: Any) -> pa.Table:
+@takes(EvaluateOptions)
+def evaluate(
+    sources: Source | Iterable[Source], /, **settings: Unpack[EvaluateKeywords]
+) -> pa.Table:
     """Run optimisers and baselines on benchmark functions, and return a row for each run.
 
     The keywords are the flags of `pushopt evaluate`:
 
         results = evaluate(["runs/f12", "g-cma-es"], functions="F1,F9", dims=[10, 30], runs=25)
     """
-    options = EvaluateOptions.of(settings)
+    options = EvaluateOptions.from_user(settings)
     with (
-        Progress(options.progress) as progress,
-        Workers(options.workers) as workers,
+        Progress(options.execution.progress) as progress,
+        Workers(options.execution.workers) as workers,
         ExitStack() as stack,
     ):
-        cells = _cells(entrants(sources, options), options, workers.count)
+        cells = _cells(entrants(sources, options.reading), options, workers.count)
         kept: list[Row] = []
-        if options.out:
-            check_ending(options.out)
-            stack.enter_context(claimed_output(options.out, options.overwrite or options.resume))
-            if options.resume and options.out.exists():
-                kept = read_results(options.out).to_pylist()
-        partial = options.out and options.out.with_name(f"{options.out.name}.partial")
+        if options.output.out:
+            check_ending(options.output.out)
+            stack.enter_context(
+                claimed_output(options.output.out, options.output.overwrite or options.resume)
+            )
+            if options.resume and options.output.out.exists():
+                kept = read_results(options.output.out).to_pylist()
+        partial = options.output.out and options.output.out.with_name(
+            f"{options.output.out.name}.partial"
+        )
         done = {identity(row): row for row in _salvage(partial) + kept}
 
         if others := {row["version"] for row in done.values()} - {__version__}:
@@ -71,10 +80,10 @@ def evaluate(sources: Source | Iterable[Source], /, **settings: Any) -> pa.Table
         asked = [identity(row) for cell in cells for row in cell.rows()]
         names = {cell.entrant.method.hash: cell.entrant.name for cell in cells}
         rows = [done[key] | {"optimiser": names[done[key]["hash"]]} for key in asked]
-        if options.out and partial:
+        if options.output.out and partial:
             wanted = set(asked)
             unasked = [row for row in kept if identity(row) not in wanted]
-            write_results(options.out, tabulate(unasked + rows))
+            write_results(options.output.out, tabulate(unasked + rows))
             partial.unlink(missing_ok=True)
     return tabulate(rows)
 
@@ -100,14 +109,14 @@ def _cells(field: list[Entrant], options: EvaluateOptions, workers: int) -> list
 
 
 def _with_logs(cells: list[Task], folder: Path, options: EvaluateOptions) -> list[Task]:
-    if options.scheduler or not all(cell.family.name in SUITES["bbob"] for cell in cells):
+    if options.execution.scheduler or not all(cell.family.name in SUITES["bbob"] for cell in cells):
         raise InputError("ioh-logs is for the BBOB functions alone, and not for a cluster")
     logged = []
     for cell in cells:
         name = f"{cell.family.name}-{cell.family.dim}D-{cell.budget}-seed{cell.seed}"
         path = folder / cell.entrant.method.hash / name
         logged.append(cell._replace(log_folder=path))
-        if path.exists() and not (options.overwrite or options.resume):
+        if path.exists() and not (options.output.overwrite or options.resume):
             raise InputError(f"{folder} already has these logs; use --resume or --overwrite")
     return logged
 
@@ -146,7 +155,7 @@ def _complete(
             write_results(partial, tabulate(done.values()))
 
     try:
-        with closing(_outcomes(tasks, options.scheduler, workers)) as outcomes:
+        with closing(_outcomes(tasks, options.execution.scheduler, workers)) as outcomes:
             for task, rows in outcomes:
                 done |= {identity(row): row for row in rows}
                 count += len(rows)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -18,34 +18,39 @@ from pushopt.errors import InputError
 from pushopt.experiments.candidates import Candidate, gather
 from pushopt.runs.progress import Progress
 from pushopt.runs.workers import Workers
-from pushopt.settings.evaluation import HybridOptions
-from pushopt.settings.training import Training
+from pushopt.settings.experiments import HybridOptions
+from pushopt.settings.keywords import HybridKeywords
+from pushopt.settings.signatures import takes
+from pushopt.settings.training import STORED, Training
 from pushopt.storage.files import claimed_output
 from pushopt.swarm import Optimiser, check_memory, prepare
 from pushopt.training.fitness import FitnessFunction, InstanceSet
-from pushopt.training.tasks import STORED, task_of
+from pushopt.training.tasks import task_of
 
 GREEDY_CANDIDATES = 50  # The best this many are tried at each step.
 
 log = logging.getLogger(__name__)
 
 
-def hybrid(sources: Source | Iterable[Source], /, **settings: Any) -> list[Optimiser]:
+@takes(HybridOptions)
+def hybrid(
+    sources: Source | Iterable[Source], /, **settings: Unpack[HybridKeywords]
+) -> list[Optimiser]:
     """Build a pool for each size in `top`. The keywords are the flags of `pushopt hybrid`:
 
     [pool] = hybrid("runs/batch", top=10, out="pool.json")
     """
-    options = HybridOptions.of(settings)
+    options = HybridOptions.from_user(settings)
     with (
-        Progress(options.progress) as progress,
-        Workers(options.workers) as workers,
+        Progress(options.execution.progress) as progress,
+        Workers(options.execution.workers) as workers,
         ExitStack() as stack,
     ):
         candidates = gather(listed(sources), options)
         builder = Builder(candidates, options, workers)
         paths = pool_paths(options)
         for path in paths:
-            stack.enter_context(claimed_output(path, options.overwrite))
+            stack.enter_context(claimed_output(path, options.output.overwrite))
 
         sizes = options.top or (min(len(candidates), limits.POOL),)
         ranked = builder.ranked()
@@ -70,7 +75,7 @@ def hybrid(sources: Source | Iterable[Source], /, **settings: Any) -> list[Optim
 
 def pool_paths(options: HybridOptions) -> list[Path]:
     """The file of each size. Several sizes are told apart by a number before the ending."""
-    out = options.out
+    out = options.output.out
     if out and options.top and len(options.top) > 1:
         return [out.with_stem(f"{out.stem}-{size}") for size in options.top]
     return [out] if out else []
@@ -90,11 +95,16 @@ class Builder:
 
         self.groups: dict[Training | None, list[Candidate]] = {}
         for candidate in candidates:
-            self.groups.setdefault(task_of(candidate.optimiser, options), []).append(candidate)
+            self.groups.setdefault(task_of(candidate.optimiser, options.measurement), []).append(
+                candidate
+            )
         self.tasks = [task for task in self.groups if task]
         stated = all(candidate.standing is not None for candidate in candidates)
         self.by_standing = stated and not (
-            options.functions or options.problem or options.dims or options.budget
+            options.measurement.functions
+            or options.measurement.problem
+            or options.measurement.dims
+            or options.measurement.budget
         )
         chooses = options.top and min(options.top) < len(candidates) and not self.by_standing
         if None in self.groups and (chooses or options.select == "greedy"):
@@ -178,7 +188,7 @@ class Builder:
         provenance: dict[str, Any] = {
             "search": "hybrid",
             "select": self.options.select,
-            "seed": self.options.seed,
+            "seed": self.options.measurement.seed,
             "members": [member.name for member in members],
         }
         if self.tasks:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, Unpack
 
 import numpy as np
 import pyarrow as pa
@@ -15,8 +15,10 @@ from pushopt.algorithms.loading import tell_apart
 from pushopt.benchmarks.problem import TARGET
 from pushopt.errors import InputError, error_context
 from pushopt.experiments.results import COUNT, checked, error_of, identity, read_cell, read_results
-from pushopt.settings.evaluation import Testing
 from pushopt.settings.functions import function_number
+from pushopt.settings.keywords import StatisticsKeywords
+from pushopt.settings.report import Statistics
+from pushopt.settings.signatures import takes
 from pushopt.storage.spreadsheets import read_rows
 
 # Of 25 runs, the 1st, 7th, 13th, 19th and 25th.
@@ -55,9 +57,12 @@ class Comparison:
     tests: pa.Table  # Against each rival: wins, ties and losses over the functions.
 
 
-def compare(results: Results | Iterable[Results], /, **settings: Any) -> Comparison:
+@takes(Statistics)
+def compare(
+    results: Results | Iterable[Results], /, **settings: Unpack[StatisticsKeywords]
+) -> Comparison:
     """Compare the optimisers in results files or tables. Takes `published` and `alpha`."""
-    options = Testing.of(settings)
+    options = Statistics.from_user(settings)
     samples = group(merge(results))
     summary = summarise(samples)
     if options.published:

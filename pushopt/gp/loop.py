@@ -3,7 +3,7 @@
 import math
 from pathlib import Path
 from random import Random
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 import pyarrow as pa
@@ -16,10 +16,13 @@ from pushopt.interpreter import Program, parse
 from pushopt.runs.folder import Run
 from pushopt.runs.launch import launch
 from pushopt.runs.search import Checkpoint
+from pushopt.runs.settings_files import gather
 from pushopt.runs.study import launch_study
 from pushopt.runs.workers import Workers
 from pushopt.seeds import derive
 from pushopt.settings.gp import Evolution, EvolveOptions, StudyOptions
+from pushopt.settings.keywords import EvolveKeywords, StudyKeywords
+from pushopt.settings.signatures import takes
 from pushopt.settings.training import measure
 from pushopt.swarm import Optimiser
 from pushopt.training.fitness import InstanceSet
@@ -30,19 +33,21 @@ from pushopt.training.search import ProgramSearch
 SHORTLIST = 4
 
 
-def evolve(file: str | Path | None = None, **settings: Any) -> Run:
+@takes(EvolveOptions)
+def evolve(file: str | Path | None = None, **settings: Unpack[EvolveKeywords]) -> Run:
     """Evolve an optimiser with PushGP, and return the run.
 
     The keywords are the flags of `pushopt evolve`, and override those of a TOML or OptoPsh `file`:
 
         run = evolve(function="F12", dim=10, budget=1000, seed=1, out="runs/f12")
     """
-    return launch(PushGP, EvolveOptions.gather(file, settings))
+    return launch(PushGP, gather(EvolveOptions, file, settings))
 
 
-def study(file: str | Path | None = None, **settings: Any) -> Run:
+@takes(StudyOptions)
+def study(file: str | Path | None = None, **settings: Unpack[StudyKeywords]) -> Run:
     """Evolve a batch for each of `functions` at each of `swarms`, and rank the winners."""
-    return launch_study(PushGP, StudyOptions.gather(file, settings))
+    return launch_study(PushGP, gather(StudyOptions, file, settings))
 
 
 class Plan(NamedTuple):
@@ -71,7 +76,9 @@ class PushGP(ProgramSearch):
 
     def __init__(self, settings: Evolution) -> None:
         super().__init__(settings)
-        self.variator = GENOMES[settings.genome](settings, self.fitness_function.language)
+        self.variator = GENOMES[settings.variation.genome](
+            settings.variation, self.fitness_function.language
+        )
         self._latest: Generation | None = None
 
     @property
@@ -85,18 +92,18 @@ class PushGP(ProgramSearch):
 
     def scorings_in_a_round(self) -> float:
         settings = self.settings
-        return settings.population * (
-            1 + settings.simplification / 100 * settings.simplification_tries
+        return settings.breeding.population * (
+            1 + settings.breeding.simplification / 100 * settings.breeding.simplification_tries
         )
 
     def advance(self, workers: Workers) -> str:
         settings, number = self.settings, self.rounds
-        scorer, racing = self._scorer(number), settings.heats > 1
-        selector = Selector(settings, self.latest.errors) if number else None
-        rng = Random(derive("breed", settings.seed, number))
+        scorer, racing = self._scorer(number), settings.breeding.heats > 1
+        selector = Selector(settings.breeding, self.latest.errors) if number else None
+        rng = Random(derive("breed", settings.training.seed, number))
         plans = [
             Plan(index, rng.random() * 100, rng.getrandbits(63))
-            for index in range(settings.population)
+            for index in range(settings.breeding.population)
         ]
 
         def develop(plan: Plan) -> tuple[int, Program, Probe | None]:
@@ -111,23 +118,25 @@ class PushGP(ProgramSearch):
         done = workers.map(develop, sorted(plans, key=lambda plan: plan.draw))
         _, programs, probes = zip(*sorted(done), strict=True)
         if racing:
-            errors = Race(scorer.instance_set, settings.heats).errors(programs, workers)
+            errors = Race(scorer.instance_set, settings.breeding.heats).errors(programs, workers)
         else:
             errors = scorer.population(programs, probes, workers)
         row = _statistics(number + 1, list(programs), errors.mean(axis=1))
         history = [*self.latest.history, row] if number else [row]
         self._latest = Generation(list(programs), errors, scorer, history)
-        word = measure(settings.fitness)
+        word = measure(settings.training.fitness)
         return f"best {word} {row['best_error']:.4g}  median {row['median_error']:.4g}"
 
     def _scorer(self, number: int) -> Scorer:
-        instance_set = InstanceSet(self.fitness_function, self.settings.runs, "generation", number)
-        return Scorer(instance_set, self.settings.probe)
+        instance_set = InstanceSet(
+            self.fitness_function, self.settings.training.runs, "generation", number
+        )
+        return Scorer(instance_set, self.settings.variation.probe)
 
     def _child(self, plan: Plan, selector: Selector) -> Program:
         settings, parents, rng = self.settings, self.latest.programs, Random(plan.seed)
-        variation = settings.crossover + settings.mutation
-        standard = settings.reproduction == "standard"
+        variation = settings.variation.crossover + settings.variation.mutation
+        standard = settings.breeding.reproduction == "standard"
 
         def pick() -> Program:
             return parents[selector.pick(rng, plan.place)]
@@ -136,11 +145,11 @@ class PushGP(ProgramSearch):
             child = parents[int(np.argmin(selector.fitness))]
         else:
             child = pick()
-            if standard or 0 <= plan.draw - settings.simplification < variation:
+            if standard or 0 <= plan.draw - settings.breeding.simplification < variation:
                 child = self.variator.vary(rng, child, pick)
-        if plan.draw < settings.simplification:
+        if plan.draw < settings.breeding.simplification:
             # On its parents' instances, so that it meets its own unrehearsed.
-            tries, seed = settings.simplification_tries, rng.getrandbits(63)
+            tries, seed = settings.breeding.simplification_tries, rng.getrandbits(63)
             scorer, shorten = self.latest.scorer, self.variator.shorten
             child = simplify(child, scorer.fitness, tries, shorten, seed, twins=scorer.twins)
         return child
@@ -169,8 +178,10 @@ class PushGP(ProgramSearch):
         tenth = np.argsort(errors.mean(axis=1), kind="stable")[: math.ceil(len(programs) / 10)]
         candidates = [programs[index] for index in tenth]
         candidates += [parse(row["best_program"]) for row in reversed(history)]
-        if self.settings.heats > 1:  # Only the last few need all the final runs.
-            instance_set = InstanceSet(self.fitness_function, self.settings.final_runs, "shortlist")
+        if self.settings.breeding.heats > 1:  # Only the last few need all the final runs.
+            instance_set = InstanceSet(
+                self.fitness_function, self.settings.training.final_runs, "shortlist"
+            )
             race = Race(instance_set, len(candidates).bit_length())
             order = np.argsort(race.errors(candidates, workers).mean(axis=1), kind="stable")
             candidates = [*dict.fromkeys(candidates[index] for index in order)][:SHORTLIST]

@@ -18,7 +18,7 @@ from pushopt.interpreter.program import Program, parse
 from pushopt.interpreter.steps import NO_END, begin_routine, run_steps
 from pushopt.seeds import derive
 from pushopt.settings.language import Language
-from pushopt.settings.training import Task
+from pushopt.settings.training import Training
 from pushopt.settings.values import integer_in
 
 Floats = Sequence[float]
@@ -69,7 +69,7 @@ def execute(
     machines.world["code"], machines.world["inputs"] = code.tables, table(given)
     if len(given) >= 2:
         machines.box[:, :dim] = given[:2, None]
-    machines.world["bounded"], machines.history["budget"] = len(given) >= 2, Task.budget
+    machines.world["bounded"], machines.history["budget"] = len(given) >= 2, Training.budget
     _fill(machine["integers"], np.clip(_saturated(integer), -limits.INTEGER - 1, limits.INTEGER))
     _fill(machine["floats"], _saturated(float))
     _fill(machine["booleans"], np.array(boolean, bool))

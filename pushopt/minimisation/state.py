@@ -12,8 +12,8 @@ from pushopt.benchmarks.custom import problem, read_bounds
 from pushopt.errors import InputError, error_context
 from pushopt.minimisation.history import History, Log
 from pushopt.seeds import derive
-from pushopt.settings.evaluation import Reading
-from pushopt.settings.training import BUDGET, Seeded, check_budget
+from pushopt.settings.swarm import Reading, check_budget
+from pushopt.settings.training import BUDGET, read_seed
 from pushopt.swarm import Optimiser, check_memory
 from pushopt.swarm.shipped import DEFAULT
 
@@ -56,7 +56,7 @@ class OptimisationState:
                     if self.log and self.log.header
                     else secrets.randbits(48)
                 )
-            self.seed = Seeded.of({"seed": seed}).seed
+            self.seed = read_seed(seed)
             identity = {"optimiser": self.method.hash, "seed": self.seed}
             given = {
                 "box": np.column_stack([self.lower, self.upper]).tolist(),

@@ -11,8 +11,7 @@ from pushopt.errors import InputError, error_context, quote
 from pushopt.interpreter import Program, parse
 from pushopt.optopsh.parameters import read_parameters, training_of
 from pushopt.settings.language import Language
-from pushopt.settings.training import Training
-from pushopt.training.tasks import STORED
+from pushopt.settings.training import STORED, Training
 
 PARAMETERS = "_params.pushgp"
 # Inside a swarm member, OptoPsh ran these on another, empty, exec stack.

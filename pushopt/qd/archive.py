@@ -58,9 +58,8 @@ class Archive(Container):
     def take_back(self, solutions: Solutions) -> None:
         # Members may be as close as the clearance, and that alone must not make them rivals.
         settings = self.settings
-        self.settings = replace(
-            settings, distance=settings.clearance * settings.distance, clearance=1
-        )
+        distance = max(settings.clearance * settings.distance, 1e-9)
+        self.settings = replace(settings, distance=distance, clearance=1)
         try:
             self.offer(solutions)
         finally:

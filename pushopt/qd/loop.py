@@ -14,7 +14,7 @@ from pushopt.qd.selectors import NSLC, Selector, named_selector
 from pushopt.qd.store import Store
 from pushopt.seeds import derive
 from pushopt.settings.qd import BATCH_SIZE
-from pushopt.settings.training import Seeded
+from pushopt.settings.training import read_seed
 
 RANDOM_BATCHES = 2
 REWARD, PENALTY = 1.0, -0.5  # To a parent's curiosity, when its child enters and when it does not.
@@ -49,7 +49,7 @@ class QualityDiversity:
     ) -> None:
         self.container, self.create, self.vary = container, create, vary
         self.crossover = crossover
-        self.rng = np.random.default_rng(derive("batches", Seeded.of({"seed": seed}).seed))
+        self.rng = np.random.default_rng(derive("batches", read_seed(seed)))
         if len(container):
             raise InputError("container: it must be empty, as its ids are another loop's")
         with error_context("selector"):

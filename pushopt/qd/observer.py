@@ -40,7 +40,7 @@ class Observer:
         if others or settings.budget_spread > 1:  # Curves compare only at one budget.
             functions = *(settings.functions or ()), *others
             self.fitness_function = FitnessFunction(
-                replace(settings, functions=functions, budget_spread=1)
+                replace(settings, functions=functions or None, budget_spread=1)
             )
             self.fitness_function.home_box = fitness_function.home_box
         self.instance_set = InstanceSet(self.fitness_function, runs, *identity)

@@ -36,15 +36,20 @@ class ProgramIlluminator(Illuminator, ProgramSearch):
 
     def __init__(self, settings: ProgramIllumination) -> None:
         ProgramSearch.__init__(self, settings)
-        self.variator = GENOMES[settings.genome](settings, self.fitness_function.language)
+        self.variator = GENOMES[settings.variation.genome](
+            settings.variation, self.fitness_function.language
+        )
         self.names = descriptor_names(
-            settings.descriptors, settings.swarm, self.fitness_function.cases
+            settings.descriptors, settings.training.swarm, self.fitness_function.cases
         )
         for function, dim in product(
-            set(self.names) - DESCRIPTORS.keys() - self.fitness_function.cases.keys(), settings.dims
+            set(self.names) - DESCRIPTORS.keys() - self.fitness_function.cases.keys(),
+            settings.training.dims,
         ):
             check_dimension(function, dim)
         self.open(
+            settings.diversity,
+            settings.training.seed,
             [column_name(name) for name in self.names],
             create=self._create,
             vary=self._vary,
@@ -69,13 +74,13 @@ class ProgramIlluminator(Illuminator, ProgramSearch):
         ]
 
     def scorings_in_a_round(self) -> float:
-        return self.settings.batch_size + self.settings.reassessments
+        return self.settings.diversity.batch_size + self.settings.reassessments
 
     def advance(self, workers: Workers) -> str:
         settings, loop = self.settings, self.loop
-        observer = self._observer(settings.runs, "batch", loop.batches)
+        observer = self._observer(settings.training.runs, "batch", loop.batches)
         loop.tell(*observer.evaluate(loop.ask(), workers))
-        observer = self._observer(settings.runs, "reassess", loop.batches)
+        observer = self._observer(settings.training.runs, "reassess", loop.batches)
         loop.reassess(settings.reassessments, lambda programs: observer.evaluate(programs, workers))
         return self.note_batch()
 
@@ -105,7 +110,7 @@ class ProgramIlluminator(Illuminator, ProgramSearch):
 
     def finish(self, workers: Workers) -> Optimiser:
         programs = self.loop.collection()["genome"]
-        quality, _ = self._observer(self.settings.final_runs, "collection").evaluate(
+        quality, _ = self._observer(self.settings.training.final_runs, "collection").evaluate(
             programs, workers
         )
         finalists = programs[np.argsort(-quality, kind="stable")[:FINALISTS]].tolist()

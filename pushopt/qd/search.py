@@ -17,7 +17,7 @@ from pushopt.qd.selectors import named_selector
 from pushopt.runs.folder import Run
 from pushopt.runs.search import Checkpoint, Search
 from pushopt.runs.workers import Workers
-from pushopt.settings.qd import ArmIllumination, Illumination, Spacing
+from pushopt.settings.qd import ArmIllumination, Diversity
 
 HISTORY = pa.schema(
     {
@@ -55,9 +55,8 @@ class Illuminator(Search):
     quality_offset = 0.0
     genome_column = "genome"
 
-    def open(self, axes: Sequence[str], **operators: Any) -> None:
+    def open(self, settings: Diversity, seed: int, axes: Sequence[str], **operators: Any) -> None:
         """Make the loop, with a descriptor for each name in `axes`."""
-        settings: Illumination = self.settings
         self.axes, dimensions = axes, len(axes)
         if taken := [name for name in axes if name in OTHER_COLUMNS]:
             raise InputError(f"descriptors: a collection has another use for the name {taken[0]}")
@@ -65,11 +64,11 @@ class Illuminator(Search):
         if settings.container == "grid":
             container = Grid([settings.bins] * dimensions, window=settings.window)
         else:
-            container = Archive(dimensions, **settings.part(Spacing).values())
+            container = Archive(dimensions, **settings.spacing.values())
         with error_context("selector"):
-            selector = named_selector(settings.selector, container, settings)
+            selector = named_selector(settings.selector, container, settings.spacing)
         self.loop = QualityDiversity(
-            container, selector, batch_size=settings.batch_size, seed=settings.seed, **operators
+            container, selector, batch_size=settings.batch_size, seed=seed, **operators
         )
         self.history: list[Metrics] = []
 
@@ -140,7 +139,7 @@ class ArmSearch(Illuminator):
 
     def __init__(self, settings: ArmIllumination) -> None:
         self.settings = settings
-        self.open(("x", "y"), create=arm.create, vary=arm.vary)
+        self.open(settings.diversity, settings.seed, ("x", "y"), create=arm.create, vary=arm.vary)
 
     def advance(self, workers: Workers) -> str:
         self.loop.run(arm.evaluate, 1)

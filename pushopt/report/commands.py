@@ -23,11 +23,12 @@ def search_command(record: Mapping[str, Any]) -> str | None:
         return None
     words, group = SEARCHES[record["search"]]
     stored = group.read(record["settings"])
-    defaults = group().values() | group.implied(stored)
+    defaults = group.defaults(stored)
+    unused = group.unused(stored)
     values = {
         name: value
         for name, value in sorted(stored.items())
-        if name == "seed" or value != defaults[name]
+        if name == "seed" or (value != defaults[name] and name not in unused)
     }
     if record.get("repeats"):
         values["repeats"] = record["repeats"]

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import pyarrow as pa
 
@@ -23,18 +23,20 @@ from pushopt.report.markup import element
 from pushopt.report.programs import facts, program_texts
 from pushopt.runs.folder import Run
 from pushopt.runs.progress import Progress
-from pushopt.settings.evaluation import Judging, Reading
-from pushopt.settings.insight import ReportOptions
+from pushopt.settings.keywords import ReportKeywords
+from pushopt.settings.report import ReportOptions
+from pushopt.settings.signatures import takes
 from pushopt.storage.files import claimed_output, replacing
 
 
-def html_report(source: Source, /, **settings: Any) -> str:
+@takes(ReportOptions)
+def html_report(source: Source, /, **settings: Unpack[ReportKeywords]) -> str:
     """The page's HTML, which is saved if `out` is given. Takes the flags of `pushopt report`."""
-    options = ReportOptions.of(settings)
+    options = ReportOptions.from_user(settings)
     path = Path(source if isinstance(source, str | os.PathLike) else type(source).__name__.lower())
-    with Progress(options.progress), ExitStack() as stack:
-        if options.out:
-            stack.enter_context(claimed_output(options.out, options.overwrite))
+    with Progress(options.execution.progress), ExitStack() as stack:
+        if options.output.out:
+            stack.enter_context(claimed_output(options.output.out, options.output.overwrite))
         if path.name == "collection.parquet":
             path = path.parent
         if isinstance(source, pa.Table):
@@ -46,8 +48,8 @@ def html_report(source: Source, /, **settings: Any) -> str:
         html = markup.page(
             path.resolve().name, [*parts, element("p", f"Made by pushopt {__version__}.")]
         )
-        if options.out:
-            with replacing(options.out) as file:
+        if options.output.out:
+            with replacing(options.output.out) as file:
                 file.write(html.encode(errors="replace"))
     return html
 
@@ -89,7 +91,7 @@ def _run(run: Run, options: ReportOptions) -> Iterator[str]:
         if batches[0].has_optimiser:
             yield _figure("winners", run)
         if run.has_optimiser:
-            yield _figure("profiles", run, runs=10, problem=options.problem)
+            yield _figure("profiles", run, runs=10, problem=options.measurement.problem)
     if first.has("generations"):
         yield element("h2", "Progress")
         yield _figure("progress", run)
@@ -113,14 +115,14 @@ def _run(run: Run, options: ReportOptions) -> Iterator[str]:
 def _optimiser(
     source: Source, options: ReportOptions, heading: str = "The optimiser"
 ) -> Iterator[str]:
-    optimiser = optimiser_of(source, options.part(Reading))
+    optimiser = optimiser_of(source, options.reading)
     yield element("h2", heading)
     for title, text in program_texts(optimiser):
         yield element("p", title) + element("pre", text)
     yield markup.definitions(facts(optimiser))
     yield element("h3", "What it does")
     found = explain(
-        optimiser, **options.part(Judging).values(), workers=options.workers, progress=False
+        optimiser, **options.measurement.values(), workers=options.execution.workers, progress=False
     )
     yield "<ul>" + "".join(element("li", sentence) for sentence in sentences(found)) + "</ul>"
     yield from map(markup.table, explanation_sheets(found))

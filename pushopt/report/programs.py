@@ -1,7 +1,7 @@
 """An optimiser and a trace, as text."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Unpack
 
 import pyarrow as pa
 
@@ -12,8 +12,9 @@ from pushopt.interpreter import Program
 from pushopt.report.commands import search_command
 from pushopt.report.sheets import Sheet, shown
 from pushopt.settings import declaration
-from pushopt.settings.evaluation import Reading
-from pushopt.settings.swarm import Formation
+from pushopt.settings.keywords import ReadingKeywords
+from pushopt.settings.signatures import takes
+from pushopt.settings.swarm import Reading
 from pushopt.swarm import Optimiser
 from pushopt.training.tasks import measure_of
 
@@ -57,7 +58,7 @@ def _short_list(tokens: tuple[str, ...], start: int) -> str | None:
 
 def facts(optimiser: Optimiser) -> Iterator[tuple[str, str]]:
     """An optimiser's settings and where it came from, as labelled lines."""
-    values = optimiser.part(Formation).values()
+    values = optimiser.swarm_settings
     if len(optimiser.routines) == 1:
         del values["assignment"]
     if len({language for _, language in optimiser.routines}) == 1:
@@ -99,9 +100,10 @@ def program_texts(optimiser: Optimiser) -> Iterator[tuple[str, str]]:
         yield ", ".join([heading, f"{program.size} points", *own]), indented(program)
 
 
-def show(source: Source, /, **settings: Any) -> str:
+@takes(Reading)
+def show(source: Source, /, **settings: Unpack[ReadingKeywords]) -> str:
     """An optimiser's programs, indented, with its settings and where it came from."""
-    optimiser = optimiser_of(source, Reading.of({"swarm": None} | settings))
+    optimiser = optimiser_of(source, Reading.from_user(settings))
     lines = list(facts(optimiser))
     width = max(len(label) for label, _ in lines)
     blocks = [f"{heading}\n{text}" for heading, text in program_texts(optimiser)]

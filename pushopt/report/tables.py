@@ -9,7 +9,7 @@ import pyarrow as pa
 from pushopt.errors import InputError
 from pushopt.experiments.statistics import STATISTICS, Comparison, Setting, group, merge, summarise
 from pushopt.report.sheets import Best, Sheet, render
-from pushopt.settings.evaluation import STYLE, TABLES
+from pushopt.settings.report import STYLE, TABLES
 from pushopt.storage.spreadsheets import csv_text
 from pushopt.swarm import Optimiser
 from pushopt.training.tasks import measure_of

@@ -8,7 +8,6 @@ import time
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from pushopt.errors import InputError
@@ -18,7 +17,7 @@ from pushopt.runs.progress import Progress
 from pushopt.runs.search import Checkpoint, Search
 from pushopt.runs.workers import Workers
 from pushopt.seeds import derive
-from pushopt.settings.placement import Cluster
+from pushopt.settings.execution import Execution
 from pushopt.swarm import Optimiser
 
 CHUNK_SECONDS = 4.0
@@ -33,7 +32,7 @@ class Batch(NamedTuple):
         """Each run with its settings, which would make the same run alone."""
         for number in range(1, self.repeats + 1):
             seed = derive("repeat", *self.search.identity(), number) >> 16  # JSON keeps 53 bits.
-            yield self.folder.member(number), replace(self.search.settings, seed=seed)
+            yield self.folder.member(number), self.search.settings.changed(seed=seed)
 
 
 class Chunk(NamedTuple):
@@ -45,7 +44,7 @@ class Chunk(NamedTuple):
 
 
 def run_batches(
-    batches: Sequence[Batch], where: Cluster, workers: Workers, progress: Progress
+    batches: Sequence[Batch], where: Execution, workers: Workers, progress: Progress
 ) -> None:
     """Finish every run of these batches, whose folders are claimed, and rank each one's winners."""
     unfinished = []
@@ -73,7 +72,7 @@ def run_batches(
             batch.folder.save_ranking(ranking, best, **extent)
 
 
-def _executor(where: Cluster, count: int) -> AbstractContextManager[Executor]:
+def _executor(where: Execution, count: int) -> AbstractContextManager[Executor]:
     return cluster(where.scheduler) if where.scheduler else processes(count)
 
 

@@ -13,9 +13,9 @@ from pushopt.runs.search import Checkpoint, Search
 from pushopt.storage.files import locked, read_json, write_json
 from pushopt.storage.parquet import read_table, write_table
 from pushopt.swarm import Optimiser
+from pushopt.swarm.optimiser import FILE_NAME as OPTIMISER
 
 SETTINGS = "settings.json"
-OPTIMISER = "optimiser.json"
 STUDY = "study"  # In place of the name of a search.
 
 

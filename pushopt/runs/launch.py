@@ -16,40 +16,43 @@ from pushopt.runs.saving import SaveTimer
 from pushopt.runs.search import Search
 from pushopt.runs.workers import Workers
 from pushopt.settings.declaration import shown, spelled
-from pushopt.settings.placement import RunPlacement
+from pushopt.settings.execution import Launch
 
 log = logging.getLogger(__name__)
 
 
 def launch(kind: type[Search], values: dict[str, Any]) -> Run:
     """Start or resume a search. `values` are the settings that the user gave, already read."""
-    placement, given = RunPlacement.split(values)
-    run = folder_for(placement, "-".join((given.get("functions") or [kind.name])[:3]).lower())
-    with Progress(placement.progress) as progress, Workers(placement.workers) as workers:
-        search = open_search(kind, given, run, placement.resume)
-        repeats = placement.repeats or run.repeats
+    options, given = Launch.split(values)
+    execution = options.execution
+    run = folder_for(options, "-".join((given.get("functions") or [kind.name])[:3]).lower())
+    with Progress(execution.progress) as progress, Workers(execution.workers) as workers:
+        if not run.started and given:
+            kind.settings_group.from_user(given)
+        search = open_search(kind, given, run, options.resume)
+        repeats = options.repeats or run.repeats
         if repeats and run.started and not run.repeats:
             raise InputError(f"{run.path} holds a single run, so it cannot be given repeats")
-        if placement.scheduler and not repeats:
+        if execution.scheduler and not repeats:
             raise InputError("a scheduler takes a batch of runs, so give repeats too")
         search.check_machine(workers.count)
         search.fingerprint()  # A problem that fails at once leaves no folder behind.
         with run.claimed(), resumable(run):
             # Another process may have come and gone before the claim.
-            stored_record(run, kind.name, placement.resume)
+            stored_record(run, kind.name, options.resume)
             search.prepare(workers)
             if repeats:
-                run_batches([Batch(run, search, repeats)], placement, workers, progress)
+                run_batches([Batch(run, search, repeats)], execution, workers, progress)
             elif not run.finished(search):
                 _carry_on(search, run, workers, progress)
     return run
 
 
-def folder_for(placement: RunPlacement, stem: str) -> Run:
+def folder_for(options: Launch, stem: str) -> Run:
     """The folder that the user named, or a new one."""
-    if placement.out:
-        return Run(placement.out)
-    if placement.resume:
+    if options.out:
+        return Run(options.out)
+    if options.resume:
         raise InputError("resume needs the run's folder, as out")
     paths = (Path("runs", stem if number == 1 else f"{stem}_{number}") for number in count(1))
     return Run(next(path for path in paths if not path.exists()))

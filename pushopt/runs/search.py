@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import pyarrow as pa
@@ -34,15 +35,15 @@ class Search(ABC):
     # Whether an interrupted round leaves the state as it was. If not, the last save must do.
     whole_rounds: ClassVar[bool] = True
 
-    settings: Any
+    settings: Settings
 
     @abstractmethod
     def __init__(self, settings: Any) -> None:
         """Refuse settings that cannot work, before anything is written."""
 
-    @property
+    @cached_property
     def length(self) -> int:
-        return int(getattr(self.settings, self.length_setting))
+        return int(self.settings.values()[self.length_setting])
 
     def provenance(self) -> dict[str, Any]:
         """Where an optimiser that is taken from the search now came from."""
@@ -55,7 +56,7 @@ class Search(ABC):
 
     def identity(self) -> tuple[str | int, ...]:
         """What the seeds of its repeats are derived from."""
-        return (self.settings.seed,)
+        return (self.settings.values()["seed"],)
 
     def check_machine(self, workers: int) -> None:  # noqa: B027
         """Refuse a search that this machine is too small for."""

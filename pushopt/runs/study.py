@@ -12,33 +12,36 @@ from pushopt.runs.launch import check_unchanged, folder_for, open_search, resuma
 from pushopt.runs.progress import Progress
 from pushopt.runs.search import Search
 from pushopt.runs.workers import Workers
-from pushopt.settings.placement import Crossing, RunPlacement
-from pushopt.settings.swarm import Membership
+from pushopt.settings.execution import Launch
+from pushopt.settings.gp import StudyDesign
+from pushopt.settings.swarm import SwarmSettings
 
 
 def launch_study(kind: type[Search], values: dict[str, Any]) -> Run:
     """Start or resume a study. `values` are the settings that the user gave, already read."""
-    placement, given = RunPlacement.split(values)
-    study = folder_for(placement, STUDY)
-    if placement.repeats:
-        given["repeats"] = placement.repeats
-    with Progress(placement.progress) as progress, Workers(placement.workers) as workers:
-        if record := stored_record(study, STUDY, placement.resume):
+    options, given = Launch.split(values)
+    study, execution = folder_for(options, STUDY), options.execution
+    if options.repeats:
+        given["repeats"] = options.repeats
+    with Progress(execution.progress) as progress, Workers(execution.workers) as workers:
+        if record := stored_record(study, STUDY, options.resume):
             given = _with_stored(kind, study, record["settings"], given)
-        crossing, shared = Crossing.split(given)
+        design, shared = StudyDesign.split(given)
         repeats = shared.pop("repeats", 1)
-        settings: Any = kind.settings_group.of(shared)
+        settings: Any = (kind.settings_group.of if record else kind.settings_group.from_user)(
+            shared
+        )
 
-        if crossing.swarms and settings.swarm != Membership.swarm:
+        if design.swarms and settings.training.swarm != SwarmSettings.swarm:
             raise InputError("give a study swarms or swarm, not both")
-        if settings.problem:
+        if settings.training.problem:
             raise InputError(
                 "a study takes named functions; give your own problem to evolve --repeats"
             )
 
         batches: dict[str, list[Batch]] = {}
-        for function in settings.functions:
-            for swarm in crossing.swarms or [settings.swarm]:
+        for function in settings.training.functions:
+            for swarm in design.swarms or [settings.training.swarm]:
                 folder = study.batch(function, swarm)
                 cell = settings.values() | {"functions": (function,), "swarm": swarm}
                 search = open_search(kind, cell, folder, resume=True)
@@ -48,18 +51,18 @@ def launch_study(kind: type[Search], values: dict[str, Any]) -> Run:
 
         with ExitStack() as claims, resumable(study):
             claims.enter_context(study.claimed())
-            stored = settings.values() | crossing.values() | {"repeats": repeats}
+            stored = settings.values() | design.values() | {"repeats": repeats}
             study.write_record({"search": STUDY, "settings": stored, "problems": {}})
             for batch in every:
                 claims.enter_context(batch.folder.claimed())
             every[0].search.prepare(workers)
             run_batches(
-                [_at_least(batch, repeats) for batch in every], placement, workers, progress
+                [_at_least(batch, repeats) for batch in every], execution, workers, progress
             )
-            if crossing.best_repeats:
+            if design.best_repeats:
                 best = [_best_of(group, repeats) for group in batches.values()]
-                larger = [_at_least(batch, crossing.best_repeats) for batch in best]
-                run_batches(larger, placement, workers, progress)
+                larger = [_at_least(batch, design.best_repeats) for batch in best]
+                run_batches(larger, execution, workers, progress)
             study.save_ranking(_ranking(batches), None)
     return study
 
@@ -69,9 +72,9 @@ def _with_stored(
 ) -> dict[str, Any]:
     """The stored settings, with the changes that only extend the study."""
     with error_context(study.path / SETTINGS):
-        crossing, rest = Crossing.split(stored)
+        design, rest = StudyDesign.split(stored)
         repeats = rest.pop("repeats", 1)
-        before = kind.settings_group.of(rest).values() | crossing.values() | {"repeats": repeats}
+        before = kind.settings_group.of(rest).values() | design.values() | {"repeats": repeats}
     check_unchanged(study, before, given, "repeats", "best_repeats", kind.length_setting)
     for name in ("repeats", "best_repeats", kind.length_setting):
         if name in given and given[name] < (before[name] or 0):
@@ -101,7 +104,7 @@ def _ranking(batches: dict[str, list[Batch]]) -> pa.Table:
         winners = [
             {
                 "function": function,
-                "swarm": batch.search.settings.swarm,
+                "swarm": batch.search.settings.values()["swarm"],
                 "batch": batch.folder.path.name,
             }
             | row

@@ -49,4 +49,10 @@ def _read(value: Any) -> tuple[str, ...] | None:
     return tuple(dict.fromkeys(name for group in names for name in group)) or None
 
 
-FUNCTIONS = Reader(_read, "F1,...", "one or more of F1 to F25, or a suite", repeats=True)
+FUNCTIONS = Reader(
+    _read,
+    "F1,...",
+    "one or more of F1 to F25, or a suite",
+    "str | int | Iterable[str | int]",
+    repeats=True,
+)

@@ -9,6 +9,8 @@ from pushopt.settings.values import float_in, integer_in, interval
 
 @dataclass(frozen=True, kw_only=True)
 class Language(Settings):
+    section = "Language"
+
     step_limit: int = setting(
         100, integer_in(1, limits.STEPS), "Steps that a program may take in one move."
     )

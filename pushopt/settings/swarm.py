@@ -1,34 +1,54 @@
-"""How an optimiser's programs are run. These settings are saved with it."""
+"""How an optimiser's programs are run, and how an optimiser is read from a file."""
 
 from dataclasses import dataclass
 
 from pushopt import limits
+from pushopt.errors import InputError
 from pushopt.settings.declaration import Settings, setting
 from pushopt.settings.values import choice, float_in, integer_in, interval
 
 SWARM = integer_in(1, limits.SWARM)
-ASSIGNMENT = choice("move", "member")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Membership(Settings):
-    swarm: int = setting(1, SWARM, "Members of the swarm; 1 is a local optimiser.")
+class SwarmSettings(Settings):
+    """These are saved with an optimiser."""
+
+    swarm: int = setting(1, SWARM, "Members of the swarm, each with its own point and stacks.")
     feedback: str = setting(
         "raw",
         choice("raw", "rank"),
         "What a program is told of a point: its error, or its rank among the last 16 values.",
     )
-
-
-@dataclass(frozen=True, kw_only=True)
-class Formation(Membership):
     assignment: str = setting(
         "move",
-        ASSIGNMENT,
-        "Draw one of a pool's programs for every move, or deal one to each member.",
+        choice("move", "member"),
+        "Draw one of a pool's programs for every move, or give each member one for the whole run.",
     )
     home_box: tuple[float, float] = setting(
         (-5.0, 5.0),
         interval(float_in(-limits.FLOAT, limits.FLOAT)),
         "The box, on every axis, whose scale the programs have learnt.",
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading(Settings):
+    section = "Reading optimisers"
+
+    swarm: int | None = setting(
+        None, SWARM, "Swarm size. Bare program text needs it; it overrides a stored one."
+    )
+    dialect: str = setting(
+        "pushopt",
+        choice("pushopt", "optopsh"),
+        "With optopsh, instructions that did nothing there become exec.noop in bare program text.",
+    )
+
+
+def check_budget(swarm: int, budget: int) -> None:
+    if swarm > budget:
+        raise InputError(
+            f"a swarm of {swarm:,} is larger than the budget of {budget:,}, "
+            "and every starting point uses one unit"
+        )

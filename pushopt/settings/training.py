@@ -1,45 +1,44 @@
-"""What a search trains its programs on."""
+"""The problems that programs are trained or measured on."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pushopt import limits
-from pushopt.errors import InputError
-from pushopt.settings.declaration import Settings, setting
+from pushopt.errors import InputError, error_context
+from pushopt.settings.declaration import Condition, Settings, Values, group, like, setting, when
 from pushopt.settings.functions import FUNCTIONS
 from pushopt.settings.language import Language
 from pushopt.settings.presets import PRESET_TASK, PRESETS
-from pushopt.settings.problems import PROBLEMS, Supplied
-from pushopt.settings.swarm import Membership
+from pushopt.settings.supplied import PROBLEMS, Supplied
+from pushopt.settings.swarm import SwarmSettings, check_budget
 from pushopt.settings.values import SWITCH, choice, float_in, integer_in, interval, several
 
-DIMENSIONS = several(integer_in(1, limits.DIMENSIONS))
-BUDGET = integer_in(1, limits.BUDGET)
+BUDGET = replace(integer_in(1, limits.BUDGET), annotation="float")  # So that 1e4 is no type error.
 RUNS = integer_in(1, limits.RUNS)
+SEED = integer_in(0, 2**63 - 1)
 FEWEST_FINAL_RUNS = 50
+# What an optimiser remembers of its training, to be measured in the same way.
+STORED = (
+    "functions",
+    "dims",
+    "budget",
+    "budget_spread",
+    "fitness",
+    "transform",
+    "scale_range",
+    "offset_range",
+)
+
+NAMED_FUNCTIONS = Condition(
+    "functions, since a problem of your own has its own dimension",
+    lambda values: bool(values["functions"] or not values["problem"]),
+)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Seeded(Settings):
-    seed: int = setting(1, integer_in(0, 2**63 - 1), "Fixes every result.")
+class Training(Settings):
+    section = "Training"
 
-
-@dataclass(frozen=True, kw_only=True)
-class Transformation(Settings):
-    transform: bool = setting(True, SWITCH, "Scale, move and flip the axes afresh for every run.")
-    scale_range: tuple[float, float] = setting(
-        (0.5, 2.0), interval(float_in(1e-6, 1e6), empty=True), "Range of each axis's scale."
-    )
-    offset_range: tuple[float, float] = setting(
-        (-0.5, 0.5),
-        interval(float_in(-1e6, 1e6), empty=True),
-        "Range of each axis's offset, as a share of its unscaled width.",
-    )
-
-
-@dataclass(frozen=True, kw_only=True)
-class Subjects(Seeded):
     functions: tuple[str, ...] | None = setting(
         None,
         FUNCTIONS,
@@ -48,35 +47,32 @@ class Subjects(Seeded):
         alias="function",
     )
     dims: tuple[int, ...] = setting(
-        (10,), DIMENSIONS, "Dimensions of those functions.", alias="dim"
+        (10,),
+        several(integer_in(1, limits.DIMENSIONS)),
+        "Dimensions of those functions.",
+        NAMED_FUNCTIONS,
+        alias="dim",
     )
     problem: tuple[Supplied, ...] | None = setting(
         None, PROBLEMS, "A problem of your own, a list of them, or a factory.", alias="problems"
     )
-
-    @property
-    def problems(self) -> int:
-        """How many are named, with each function counted in each dimension."""
-        return len(self.functions or ()) * len(self.dims) + len(self.problem or ())
-
-    def check(self) -> None:
-        super().check()
-        if not (self.functions or self.problem):
-            raise InputError("functions must be given, such as --function F1, or else a --problem")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Task(Subjects):
     budget: int = setting(1000, BUDGET, "Starting points and moves in one optimisation run.")
+    preset: str = setting(
+        "paper",
+        choice(*PRESETS),
+        "Defaults for the other settings: the paper's method, or a search for general optimisers.",
+    )
+    seed: int = setting(1, SEED, "Fixes every result.")
     budget_spread: float = setting(
         1.0,
         float_in(1, 1000),
-        "Each run's budget is drawn from within this factor of the one given.",
+        "Each run's budget is drawn from between budget / spread and budget × spread.",
     )
     fitness: str = setting(
         "error",
         choice("error", "gain"),
-        "Score a run by its error, or by the decades that it gains, which treats functions alike.",
+        "Score a run by its error, or by the powers of ten by which it improves on a random point, "
+        "which weighs all functions alike.",
     )
     runs: int = setting(
         10, RUNS, "Optimisation runs that score a program, per function and dimension."
@@ -85,29 +81,40 @@ class Task(Subjects):
         50,
         RUNS,
         "Fresh runs per function and dimension that choose the winner, and as many again that "
-        "give its reported error. There must be 50 in all.",
+        "give its reported error. All functions and dimensions together need at least 50.",
     )
-
-
-@dataclass(frozen=True, kw_only=True)
-class Training(Language, Transformation, Membership, Task):
-    preset: str = setting(
-        "paper",
-        choice(*PRESETS),
-        "Defaults for the other settings: the paper's method, or a search for general optimisers.",
+    swarm: int = like(SwarmSettings, "swarm")
+    feedback: str = like(SwarmSettings, "feedback")
+    transform: bool = setting(True, SWITCH, "Scale, move and flip the axes afresh for every run.")
+    scale_range: tuple[float, float] = setting(
+        (0.5, 2.0),
+        interval(float_in(1e-6, 1e6), empty=True),
+        "Range of each axis's scale.",
+        when("transform"),
     )
+    offset_range: tuple[float, float] = setting(
+        (-0.5, 0.5),
+        interval(float_in(-1e6, 1e6), empty=True),
+        "Range of each axis's offset, as a share of its unscaled width.",
+        when("transform"),
+    )
+    language: Language = group(Language)
 
     @classmethod
-    def implied(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+    def implied(cls, values: Values) -> dict[str, Any]:
         preset = PRESETS[values.get("preset", cls.preset)]
-        own = {declared.name for declared in fields(cls)}
-        implied = cls.read({name: preset[name] for name in own & preset.keys()})
-        if "problem" in values or values.get("functions") not in (None, implied.get("functions")):
-            return {name: implied[name] for name in implied.keys() - PRESET_TASK}
-        return implied
+        own_functions = FUNCTIONS(preset["functions"]) if "functions" in preset else None
+        if values.get("problem") or values.get("functions") not in (None, own_functions):
+            return {name: value for name, value in preset.items() if name not in PRESET_TASK}
+        return preset
+
+    @property
+    def problems(self) -> int:
+        """How many are named, with each function counted in each dimension."""
+        return len(self.functions or ()) * len(self.dims) + len(self.problem or ())
 
     def check(self) -> None:
-        super().check()
+        check_problems(self.functions, self.problem)
         if (count := self.final_runs * self.problems) < FEWEST_FINAL_RUNS:
             raise InputError(
                 f"final-runs: a winner is chosen on {FEWEST_FINAL_RUNS} runs or more, not {count}"
@@ -115,12 +122,37 @@ class Training(Language, Transformation, Membership, Task):
         check_budget(self.swarm, self.budget)
 
 
-def check_budget(swarm: int, budget: int) -> None:
-    if swarm > budget:
-        raise InputError(
-            f"a swarm of {swarm:,} is larger than the budget of {budget:,}, "
-            "and every starting point uses one unit"
-        )
+@dataclass(frozen=True, kw_only=True)
+class Measurement(Settings):
+    """What to run an existing optimiser on, where that differs from what it was trained on."""
+
+    section = "What to run it on"
+
+    functions: tuple[str, ...] | None = like(
+        Training, "functions", help="Functions to use; by default, those of training."
+    )
+    dims: tuple[int, ...] | None = like(
+        Training, "dims", default=None, help="Dimensions to use; by default, those of training."
+    )
+    problem: tuple[Supplied, ...] | None = like(Training, "problem")
+    budget: int | None = setting(None, BUDGET, "Budget to use; by default, that of training.")
+    runs: int = setting(
+        100,
+        RUNS,
+        "Instances of each problem to measure on. With more than four problems, each gets fewer, "
+        "so that the total stays at 4 × runs.",
+    )
+    seed: int = like(Training, "seed")
+
+
+def read_seed(seed: object) -> int:
+    with error_context("seed"):
+        return int(SEED(seed))
+
+
+def check_problems(functions: object, problem: object) -> None:
+    if not (functions or problem):
+        raise InputError("functions must be given, such as --function F1, or else a --problem")
 
 
 def measure(fitness: str | None) -> str:

@@ -16,7 +16,8 @@ class Reader:
 
     read: Callable[[Any], Any]
     shape: str  # How `--help` shows the value.
-    expected: str
+    expected: str  # Completes "expected ..." in a message.
+    annotation: str  # The type of the Python keyword.
     repeats: bool = False  # Whether a flag that is given twice adds to the value.
 
     def __call__(self, value: Any) -> Any:
@@ -46,21 +47,21 @@ def integer_in(low: int, high: int) -> Reader:
         number = int(value if str(value).isdigit() else float(value))
         return number if low <= number <= high else None
 
-    return Reader(read, "N", f"a whole number from {low:,} to {high:,}")
+    return Reader(read, "N", f"a whole number from {low:,} to {high:,}", "int")
 
 
 def float_in(low: float, high: float) -> Reader:
     def read(value: Any) -> float | None:
         return float(value) if low <= _number(value) <= high else None
 
-    return Reader(read, "X", f"a number from {low:g} to {high:g}")
+    return Reader(read, "X", f"a number from {low:g} to {high:g}", "float")
 
 
 def choice(*names: str) -> Reader:
     def read(value: Any) -> str | None:
         return name if (name := NAME(value)) in names else None
 
-    return Reader(read, "|".join(names), "one of " + ", ".join(names))
+    return Reader(read, "|".join(names), "one of " + ", ".join(names), "str")
 
 
 def items(value: Any) -> list[Any]:
@@ -80,7 +81,9 @@ def several(one: Reader) -> Reader:
     def read(value: Any) -> tuple[Any, ...] | None:
         return tuple(dict.fromkeys(map(one, items(value)))) or None
 
-    return Reader(read, f"{one.shape},...", f"one or more, each {one.expected}", repeats=True)
+    annotation = " | ".join(dict.fromkeys([one.annotation, "str", f"Iterable[{one.annotation}]"]))
+    expected = f"one or more, each {one.expected}"
+    return Reader(read, f"{one.shape},...", expected, annotation, repeats=True)
 
 
 def interval(end: Reader, *, empty: bool = False) -> Reader:
@@ -90,20 +93,30 @@ def interval(end: Reader, *, empty: bool = False) -> Reader:
         low, high = map(end, items(value))
         return (low, high) if low < high or (empty and low == high) else None
 
-    return Reader(read, "LOW,HIGH", f"a lower and an upper end, each {end.expected}")
+    expected = f"a lower and an upper end, each {end.expected}"
+    return Reader(read, "LOW,HIGH", expected, f"Sequence[{end.annotation}] | str")
 
 
 SWITCH = Reader(
-    lambda value: {"true": True, "false": False}.get(str(value).lower()), "", "true or false"
+    lambda value: {"true": True, "false": False}.get(str(value).lower()),
+    "",
+    "true or false",
+    "bool",
 )
 WORDS = Reader(
     lambda value: tuple(str(word).lower() for word in items(value)) or None,
     "NAME,...",
     "one or more names",
+    "str | Iterable[str]",
     repeats=True,
 )
-PATH = Reader(lambda value: Path(value).expanduser() if str(value) else None, "PATH", "a path")
-TEXT = Reader(
-    lambda value: value if isinstance(value, str) and value else None, "TEXT", "some text"
+PATH = Reader(
+    lambda value: Path(value).expanduser() if str(value) else None,
+    "PATH",
+    "a path",
+    "str | PathLike[str]",
 )
-NAME = Reader(lambda value: str(value).strip().lower().replace("_", "-"), "NAME", "a name")
+TEXT = Reader(
+    lambda value: value if isinstance(value, str) and value else None, "TEXT", "some text", "str"
+)
+NAME = Reader(lambda value: str(value).strip().lower().replace("_", "-"), "NAME", "a name", "str")

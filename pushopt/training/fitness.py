@@ -14,7 +14,6 @@ from pushopt.interpreter import Program
 from pushopt.interpreter.code import Routine, canonical_form
 from pushopt.interpreter.program import Tokens
 from pushopt.seeds import derive
-from pushopt.settings.language import Language
 from pushopt.settings.training import Training
 from pushopt.swarm import InstanceTable, Optimiser
 
@@ -26,7 +25,7 @@ class FitnessFunction:
     """The problems of a search, and the optimiser that a program becomes on them."""
 
     def __init__(self, settings: Training) -> None:
-        self.settings, self.language = settings, settings.part(Language)
+        self.settings, self.language = settings, settings.language
         self.families = families(settings.functions, settings.dims, settings.problem)
         self.known_minima = all(family.known_minimum for family in self.families)
         if settings.fitness == "gain" and not self.known_minima:

@@ -15,6 +15,7 @@ from pushopt.interpreter import Program
 from pushopt.runs.folder import Run
 from pushopt.runs.search import Search
 from pushopt.runs.workers import Workers
+from pushopt.settings.training import Training
 from pushopt.swarm import Optimiser, check_memory, prepare
 from pushopt.training.fitness import FitnessFunction, InstanceSet
 
@@ -27,18 +28,19 @@ log = logging.getLogger(__name__)
 class ProgramSearch(Search):
     def __init__(self, settings: Any) -> None:
         self.settings = settings
-        self.fitness_function = FitnessFunction(settings)
+        self.fitness_function = FitnessFunction(settings.training)
+        self.training: Training = settings.training
 
     @abstractmethod
     def scorings_in_a_round(self) -> float:
         """About how many times a program is scored in one round."""
 
     def identity(self) -> tuple[str | int, ...]:
-        return self.settings.seed, *self.fitness_function.cases, self.settings.swarm
+        return self.training.seed, *self.fitness_function.cases, self.training.swarm
 
     def check_machine(self, workers: int) -> None:
         check_memory(
-            self.settings.swarm, (family.dim for family in self.fitness_function.families), workers
+            self.training.swarm, (family.dim for family in self.fitness_function.families), workers
         )
 
     def prepare(self, workers: Workers) -> None:
@@ -49,7 +51,7 @@ class ProgramSearch(Search):
     def forecast(self, runs: int, workers: int) -> None:
         if self.fitness_function.compiled:
             return
-        settings, seconds = self.settings, 0.0
+        settings, seconds = self.training, 0.0
         for family in self.fitness_function.families:
             sample = family.sample
             middle = sample.lower / 2 + sample.upper / 2
@@ -87,7 +89,7 @@ class ProgramSearch(Search):
 
     def rank(self, runs: Sequence[Run], workers: Workers) -> tuple[pa.Table, Optimiser]:
         instance_set = InstanceSet(
-            self.fitness_function, RANKING_FACTOR * self.settings.final_runs, "rank"
+            self.fitness_function, RANKING_FACTOR * self.training.final_runs, "rank"
         )
         winners = [run.optimiser for run in runs]
         errors = workers.map(instance_set.mean_error, winners)

@@ -4,25 +4,16 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from pushopt.settings.evaluation import Judging
 from pushopt.settings.functions import SUITES
-from pushopt.settings.training import Training, measure
+from pushopt.settings.training import STORED, Measurement, Training, measure
 from pushopt.swarm import Optimiser
 
-STORED = (
-    "functions",
-    "dims",
-    "budget",
-    "budget_spread",
-    "fitness",
-    "transform",
-    "scale_range",
-    "offset_range",
-)
 FULL_PROBLEMS = 4  # More than this many share the runs of this many.
 
 
-def task_of(optimiser: Optimiser, options: Judging, fallback: str | None = None) -> Training | None:
+def task_of(
+    optimiser: Optimiser, options: Measurement, fallback: str | None = None
+) -> Training | None:
     """What the user says, or else what the optimiser was trained on, or else `fallback`."""
     stored = trained_with(optimiser)
     generated = stored.get("functions") in (SUITES["generated"], tuple(SUITES["generated"]))
@@ -36,9 +27,7 @@ def task_of(optimiser: Optimiser, options: Judging, fallback: str | None = None)
         values["functions"] = None
     if options.problem:
         values["fitness"] = None  # A gain needs a minimum, which it may lack.
-    values |= {
-        name: value for name, value in options.part(Judging).values().items() if value is not None
-    }
+    values |= {name: value for name, value in options.values().items() if value is not None}
     if not (values.get("functions") or values.get("problem")):
         if fallback is None:
             return None

@@ -8,7 +8,7 @@ from scipy import stats
 
 from pushopt import InputError
 from pushopt.benchmarks import Instance, cec2005
-from pushopt.settings.training import Transformation
+from pushopt.settings.training import Training
 
 every_function = pytest.mark.parametrize("number", range(1, 26))
 
@@ -75,7 +75,10 @@ def test_a_point_of_the_wrong_length_is_refused():
 
 def test_a_transformed_box_maps_back_onto_the_original():
     problem = cec2005(25, 10)  # Its box, [2, 5], is not centred on 0.
-    instances = [Instance.plain(problem, seed).transformed(Transformation()) for seed in range(200)]
+    instances = [
+        Instance.plain(problem, seed).transformed(Training(functions=("F1",)))
+        for seed in range(200)
+    ]
     lower, upper, scale, offset = np.array(
         [(i.lower, i.upper, i.scale, i.offset) for i in instances]
     ).swapaxes(0, 1)

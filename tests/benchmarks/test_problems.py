@@ -7,7 +7,7 @@ from helpers import ROOT, TINY, contents
 
 import pushopt
 from pushopt import InputError
-from pushopt.benchmarks.loading import load
+from pushopt.usercode.loading import load
 
 SMALL = {name: value for name, value in TINY.items() if name not in ("function", "dim")}
 MODULE = """

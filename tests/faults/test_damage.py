@@ -14,8 +14,9 @@ from helpers import CLIMBER, DATA, contents
 import pushopt
 from pushopt import InputError
 from pushopt.algorithms.loading import read_source
-from pushopt.settings.evaluation import Reading
+from pushopt.runs.settings_files import gather
 from pushopt.settings.gp import Evolution, EvolveOptions
+from pushopt.settings.swarm import Reading
 
 MUTANTS = int(os.environ.get("PUSHOPT_MUTANTS", 500))  # Of each file.
 SAMPLES = DATA / "format-1"
@@ -36,7 +37,7 @@ instruction-set = (registered.float \\
 
 
 def read_settings(path):
-    Evolution.of(Evolution.read(dict(EvolveOptions.gather(path, {}))))
+    Evolution.of(Evolution.read(dict(gather(EvolveOptions, path, {}))))
 
 
 def read_optimiser(path):

@@ -49,7 +49,7 @@ def test_the_folder_describes_the_run():
     assert run.path == Path("runs/f9")
     assert generations["generation"] == [1, 2, 3, 4] and len(population["program"]) == 16
     assert generations["best_error"][-1] == min(population["error"])
-    assert Evolution.of(run.record["settings"]).population == 16
+    assert Evolution.of(run.record["settings"]).breeding.population == 16
     assert pushopt.evolve(**TINY).path == Path("runs/f9_2")
 
 
@@ -67,7 +67,9 @@ def test_the_reported_error_comes_from_instances_that_chose_nothing(monkeypatch)
         for instance in instance_set.tables[0].instances
     ]
     assert len(seeds) == len(set(seeds)) == 4 * 2 + 50 + 50
-    report = InstanceSet(FitnessFunction(Evolution.of(run.record["settings"])), 50, "report")
+    report = InstanceSet(
+        FitnessFunction(Evolution.of(run.record["settings"]).training), 50, "report"
+    )
     assert run.error == report.run_errors(run.optimiser).mean()
 
 

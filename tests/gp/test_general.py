@@ -30,10 +30,10 @@ def general(**settings):
 
 
 def test_what_is_given_wins_over_a_preset():
-    assert general(population=7).population == 7 and general().genome == "linear"
+    assert general(population=7).breeding.population == 7 and general().variation.genome == "linear"
     assert Evolution.of({"preset": "paper", "function": "F1"}) == Evolution.of({"function": "F1"})
     assert general(functions="generated") == general()
-    own = general(function="F12")
+    own = general(function="F12").training
     assert (own.functions, own.dims, own.budget_spread, own.runs) == (("F12",), (10,), 1, 10)
 
 
@@ -69,7 +69,9 @@ def test_a_score_depends_only_on_the_decades_gained():
 
 
 def test_budgets_spread_about_the_one_given():
-    fitness_function = FitnessFunction(general(function="F14", dim=2, budget=100, budget_spread=10))
+    fitness_function = FitnessFunction(
+        general(function="F14", dim=2, budget=100, budget_spread=10).training
+    )
     [instance_table] = InstanceSet(fitness_function, 400, "test").tables
     used = run(fitness_function.optimiser(parse("()")), instance_table, 100).used
     assert 10 <= used.min() < 20 and 500 < used.max() <= 1000 and 85 < np.median(used) < 115
@@ -77,7 +79,7 @@ def test_budgets_spread_about_the_one_given():
 
 def test_a_race_scores_its_winner_in_full_and_keeps_the_order_of_leaving():
     instance_set = InstanceSet(
-        FitnessFunction(general(functions="bowl,blend", budget=200)), 8, "test"
+        FitnessFunction(general(functions="bowl,blend", budget=200).training), 8, "test"
     )
     sizes = 1.0, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 1e-8
     programs = [parse(f"(vector.leader {size} vector.jitter vector.clip)") for size in sizes]
@@ -91,7 +93,7 @@ def test_a_race_scores_its_winner_in_full_and_keeps_the_order_of_leaving():
 
 def test_tuning_finds_the_known_best_success_rate():
     """On a sphere that is about a quarter (Rechenberg), or 1.3 in the instruction's unit."""
-    fitness_function = FitnessFunction(general(function="F1", budget=400, runs=4))
+    fitness_function = FitnessFunction(general(function="F1", budget=400, runs=4).training)
     with Workers(2) as workers:
         tuned = tune(
             parse("(vector.leader 1.0 vector.step 0.2 step.success vector.clip)"),
@@ -104,7 +106,7 @@ def test_tuning_finds_the_known_best_success_rate():
 
 def test_linear_children_are_flat_readable_and_within_the_limit():
     settings, rng = general(max_points=30), Random(1)
-    variator = LinearVariator(settings, settings)
+    variator = LinearVariator(settings.variation, settings.training.language)
     programs = [variator.program(rng) for _ in range(20)]
     for _ in range(2000):
         child = variator.vary(rng, rng.choice(programs), lambda: rng.choice(programs))

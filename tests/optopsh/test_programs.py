@@ -7,8 +7,9 @@ from scipy import stats
 import pushopt
 from pushopt import InputError
 from pushopt.algorithms.loading import entrants
-from pushopt.settings.evaluation import Reading
+from pushopt.runs.settings_files import gather
 from pushopt.settings.gp import Evolution
+from pushopt.settings.swarm import Reading
 
 RUNS = SHARED / "optopsh" / "runs"
 LOG = """  Important Parameters
@@ -103,5 +104,5 @@ def check_errors(source, case, **settings):
 
 @needs_shared
 def test_the_sample_parameters_are_the_defaults():
-    values = Evolution.gather(RUNS / "f12_1x1000" / "_params.pushgp", {"instructions": "paper"})
+    values = gather(Evolution, RUNS / "f12_1x1000" / "_params.pushgp", {"instructions": "paper"})
     assert Evolution.of(values) == Evolution.of({"function": "F12", "budget": 1001})

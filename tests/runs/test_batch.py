@@ -11,6 +11,7 @@ from helpers import ROOT, TINY, contents, start, wait_for
 import pushopt
 from pushopt import InputError
 from pushopt.runs import processes
+from pushopt.runs.settings_files import gather
 from pushopt.settings.gp import StudyOptions
 
 LONG = TINY | {"generations": 150, "population": 40, "repeats": 6}
@@ -77,7 +78,7 @@ def test_a_study_is_a_batch_for_each_function_and_swarm_size():
 
 
 def test_the_example_is_the_papers_study():
-    values = StudyOptions.gather(ROOT / "examples" / "paper.toml", {})
+    values = gather(StudyOptions, ROOT / "examples" / "paper.toml", {})
     assert (len(values["functions"]), values["swarms"], values["repeats"]) == (
         5,
         (1, 5, 25, 50),

@@ -1,16 +1,18 @@
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from pushopt import InputError
+from pushopt.runs.settings_files import gather
 from pushopt.settings.gp import Evolution
 
 
 def read(name, text, **flags):
     Path(name).write_bytes(text.encode())
-    return Evolution.of(Evolution.gather(name, flags))
+    return SimpleNamespace(**Evolution.from_user(gather(Evolution, name, flags)).values())
 
 
 def test_flags_win_over_a_file_however_it_was_saved():
@@ -22,7 +24,7 @@ def test_flags_win_over_a_file_however_it_was_saved():
 
 
 def test_a_long_seed_is_not_rounded():
-    assert Evolution.of({"function": 1, "seed": str(2**62 + 1)}).seed == 2**62 + 1
+    assert Evolution.of({"function": 1, "seed": str(2**62 + 1)}).training.seed == 2**62 + 1
 
 
 def test_a_parameter_file_has_includes_comments_and_continuations():

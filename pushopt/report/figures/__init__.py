@@ -10,7 +10,7 @@ diversity      collections and their metrics
 import io
 from collections.abc import Iterable
 from contextlib import ExitStack
-from typing import Any
+from typing import Any, Unpack
 
 import matplotlib
 from matplotlib.figure import Figure
@@ -18,7 +18,9 @@ from matplotlib.figure import Figure
 from pushopt.algorithms.loading import listed
 from pushopt.errors import InputError, error_context
 from pushopt.report.figures import diversity, results, searches, trajectories
-from pushopt.settings.insight import PLOTS, PlotOptions
+from pushopt.settings.keywords import PlotKeywords
+from pushopt.settings.report import PLOTS, PlotOptions
+from pushopt.settings.signatures import takes
 from pushopt.settings.values import choice
 from pushopt.storage.files import claimed_output, replacing
 
@@ -41,23 +43,25 @@ UNDATED: dict[str, dict[str, None]] = {
 }
 
 
-def plot(kind: str, sources: Any | Iterable[Any], /, **settings: Any) -> Figure:
+@takes(PlotOptions)
+def plot(kind: str, sources: Any | Iterable[Any], /, **settings: Unpack[PlotKeywords]) -> Figure:
     """Draw a figure, and save it if `out` is given. Takes the flags of `pushopt plot`."""
-    options = PlotOptions.of(settings)
+    options = PlotOptions.from_user(settings)
     with error_context("plot"):
         kind = choice(*PLOTS)(kind)
+    out = options.output.out
     with ExitStack() as stack:
-        if options.out:
-            ending = options.out.suffix.lower().lstrip(".")
+        if out:
+            ending = out.suffix.lower().lstrip(".")
             if ending not in UNDATED and (ending, kind) != ("gif", "trajectories"):
                 raise InputError(
-                    f"{options.out}: a plot is a .png, .svg or .pdf file, or a .gif of trajectories"
+                    f"{out}: a plot is a .png, .svg or .pdf file, or a .gif of trajectories"
                 )
-            stack.enter_context(claimed_output(options.out, options.overwrite))
+            stack.enter_context(claimed_output(out, options.output.overwrite))
         figure = DRAWERS[kind](listed(sources), options)
-        if options.out:
+        if out:
             content = trajectories.animate(figure) if ending == "gif" else picture(figure, ending)
-            with replacing(options.out) as file:
+            with replacing(out) as file:
                 file.write(content)
     return figure
 

@@ -14,7 +14,7 @@ from pushopt.qd.search import descriptor_columns
 from pushopt.report.figures import style
 from pushopt.report.figures.searches import histories
 from pushopt.runs.folder import Run
-from pushopt.settings.insight import PlotOptions
+from pushopt.settings.report import PlotOptions
 
 SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
 

@@ -10,15 +10,16 @@ from matplotlib.ticker import MaxNLocator
 from pushopt.errors import InputError
 from pushopt.experiments.statistics import Setting, group, mean_ranks, merge, summarise
 from pushopt.report.figures import style
-from pushopt.settings.insight import PlotOptions
+from pushopt.settings.report import PlotOptions
 
 
 def _chosen(sources: list[Any], options: PlotOptions) -> list[dict[str, Any]]:
     wanted = {
-        "function": options.functions,
-        "problem": options.problem and [each.text for each in options.problem],
-        "dim": options.dims,
-        "budget": options.budget and [options.budget],
+        "function": options.measurement.functions,
+        "problem": options.measurement.problem
+        and [each.text for each in options.measurement.problem],
+        "dim": options.measurement.dims,
+        "budget": options.measurement.budget and [options.measurement.budget],
     }
     rows = [
         row

@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +18,7 @@ from pushopt.report.figures import style
 from pushopt.report.sheets import shown
 from pushopt.runs.folder import Run
 from pushopt.settings.functions import SUITES
-from pushopt.settings.insight import PlotOptions
+from pushopt.settings.report import PlotOptions
 from pushopt.settings.training import measure
 from pushopt.swarm import Optimiser
 from pushopt.training.tasks import task_of
@@ -122,16 +121,18 @@ def _errors(
     optimisers: list[Optimiser], options: PlotOptions, functions: Any
 ) -> dict[str, dict[str, list[float]]]:
     """The errors of each optimiser, by problem and then by its hash."""
-    task = task_of(optimisers[0], options, FALLBACK)
+    task = task_of(optimisers[0], options.measurement, FALLBACK)
     assert task
-    grid = {
+    grid: dict[str, Any] = {
         "functions": functions or task.functions,
         "dims": task.dims,
         "problem": task.problem,
         "budget": task.budget,
     }
     distinct = {optimiser.hash: optimiser for optimiser in optimisers}.values()
-    results = evaluate(distinct, **grid, runs=task.runs, seed=options.seed, progress=False)
+    results = evaluate(
+        distinct, **grid, runs=task.runs, seed=options.measurement.seed, progress=False
+    )
     errors: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for row in results.select(["function", "dim", "hash", "error"]).to_pylist():
         errors[f"{row['function']}, {row['dim']}-D"][row["hash"]].append(row["error"])
@@ -143,10 +144,17 @@ def profiles(sources: list[Any], options: PlotOptions) -> Figure:
     batches = _batches(sources)
     groups = [[run.optimiser for run in batch.members()] for batch in batches]
     everyone = [optimiser for group in groups for optimiser in group]
-    if not options.dims and batches[0].record["settings"]["dims"][0] not in (2, 10, 30, 50):
-        options = replace(options, dims=(10,))
+    if not options.measurement.dims and batches[0].record["settings"]["dims"][0] not in (
+        2,
+        10,
+        30,
+        50,
+    ):
+        options = options.changed(dims=(10,))
     errors = _errors(
-        everyone, options, None if options.functions or options.problem else SUITES["paper"]
+        everyone,
+        options,
+        None if options.measurement.functions or options.measurement.problem else SUITES["paper"],
     )
     means = np.array(
         [[np.mean(found[optimiser.hash]) for found in errors.values()] for optimiser in everyone]
@@ -185,7 +193,7 @@ def pools(sources: list[Any], options: PlotOptions) -> Figure:
     """A line for each sweep: the files whose names differ only in their sizes."""
     sweeps: dict[str, list[Optimiser]] = defaultdict(list)
     for source in sources:
-        pool = optimiser_of(source, options)
+        pool = optimiser_of(source, options.reading)
         name = (
             "pool" if isinstance(source, Optimiser) else re.sub(r"-[0-9]+$", "", Path(source).stem)
         )

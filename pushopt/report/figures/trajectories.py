@@ -17,8 +17,8 @@ from pushopt.errors import InputError
 from pushopt.report.figures.style import COLOURS, label, legend, panels
 from pushopt.report.sheets import shown
 from pushopt.seeds import derive
-from pushopt.settings.insight import PlotOptions
-from pushopt.settings.training import check_budget
+from pushopt.settings.report import PlotOptions
+from pushopt.settings.swarm import check_budget
 from pushopt.swarm import Optimiser
 from pushopt.swarm.recording import Trajectory, record
 
@@ -41,17 +41,19 @@ OPTIMUM = {
 
 def draw(sources: list[Any], options: PlotOptions) -> Figure:
     """A row for each optimiser and a column for each function."""
-    field, budget = entrants(sources, options), options.budget or BUDGET
+    field, budget = entrants(sources, options.reading), options.measurement.budget or BUDGET
     subjects = families(
-        options.functions or (None if options.problem else FUNCTIONS), [2], options.problem
+        options.measurement.functions or (None if options.measurement.problem else FUNCTIONS),
+        [2],
+        options.measurement.problem,
     )
-    if options.dims not in (None, (2,)) or any(family.dim != 2 for family in subjects):
+    if options.measurement.dims not in (None, (2,)) or any(family.dim != 2 for family in subjects):
         raise InputError("trajectories are drawn in 2 dimensions only")
     columns = len(subjects) if len(subjects) > 1 else None
     figure, axes = panels(len(field) * len(subjects), columns, (2.9, 3.0))
     largest = 1
     for column, family in enumerate(subjects):
-        seed = derive("trajectories", options.seed, family.name)
+        seed = derive("trajectories", options.measurement.seed, family.name)
         problem = family.make(seed, 1)
         relief = _relief(problem)
         for row, (name, method, _) in enumerate(field):

@@ -1,0 +1,30 @@
+from . import benchmarks as benchmarks
+from . import interpreter as interpreter
+from . import qd as qd
+from .analysis.explaining import Explanation as Explanation
+from .analysis.explaining import explain as explain
+from .analysis.simplifying import simplify as simplify
+from .analysis.tracing import trace as trace
+from .benchmarks.custom import problem as problem
+from .benchmarks.problem import Problem as Problem
+from .errors import InputError as InputError
+from .experiments.evaluation import evaluate as evaluate
+from .experiments.pools import hybrid as hybrid
+from .experiments.results import read_results as read_results
+from .experiments.statistics import Comparison as Comparison
+from .experiments.statistics import compare as compare
+from .gp.loop import evolve as evolve
+from .gp.loop import study as study
+from .interpreter.program import Program as Program
+from .minimisation.ask_tell import AskTell as AskTell
+from .minimisation.minimize import minimize as minimize
+from .qd.launch import illuminate as illuminate
+from .report.explanation import format_explanation as format_explanation
+from .report.figures import plot as plot
+from .report.page import html_report as html_report
+from .report.programs import show as show
+from .report.tables import format_comparison as format_comparison
+from .runs.folder import Run as Run
+from .swarm.optimiser import Optimiser as Optimiser
+
+__version__: str

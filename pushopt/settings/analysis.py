@@ -1,0 +1,41 @@
+"""The settings of `simplify`, `trace` and `explain`."""
+
+from dataclasses import dataclass
+
+from pushopt import limits
+from pushopt.settings.declaration import Settings, group, setting
+from pushopt.settings.execution import Execution, Output, local_execution, output
+from pushopt.settings.swarm import Reading
+from pushopt.settings.training import Measurement
+from pushopt.settings.values import integer_in, several
+
+
+@dataclass(frozen=True, kw_only=True)
+class SimplifyOptions(Settings):
+    tries: int = setting(
+        1000, integer_in(0, limits.ROUNDS), "Random deletions to try, per program."
+    )
+    measurement: Measurement = group(Measurement, defaults={"runs": 50})
+    output: Output = output("A .json file for the simplified optimiser.")
+    reading: Reading = group(Reading)
+    execution: Execution = local_execution()
+
+
+@dataclass(frozen=True, kw_only=True)
+class TraceOptions(Settings):
+    moves: tuple[int, ...] = setting(
+        (1,),
+        several(integer_in(1, limits.RECORDED)),
+        "The moves to trace, counting from 1.",
+        alias="move",
+    )
+    items: int = setting(3, integer_in(1, 4096), "Items to give from the top of each stack.")
+    measurement: Measurement = group(Measurement, without=["runs"])
+    reading: Reading = group(Reading)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExplainOptions(Settings):
+    measurement: Measurement = group(Measurement, defaults={"runs": 50})
+    reading: Reading = group(Reading)
+    execution: Execution = local_execution()
