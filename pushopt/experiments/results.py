@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from pushopt.errors import InputError, error_context, quote
 from pushopt.settings.values import SWITCH, integer_in
-from pushopt.storage.files import FORMAT_VERSION, check_stamp, replacing, stamp
+from pushopt.storage.files import check_stamp, format_version, replacing, stamp
 from pushopt.storage.parquet import read_table, write_table
 from pushopt.storage.spreadsheets import csv_text, read_rows, text_of
 
@@ -84,7 +84,7 @@ def check_ending(path: Path) -> None:
 
 def write_results(path: Path, results: pa.Table) -> None:
     if path.suffix.lower() == ".csv":
-        rows = [[*row.values(), FORMAT_VERSION] for row in results.to_pylist()]
+        rows = [[*row.values(), format_version("results")] for row in results.to_pylist()]
         with replacing(path) as file:
             file.write(csv_text(CSV_COLUMNS, rows).encode())
     else:

@@ -35,7 +35,7 @@ class Log:
         self._entries: deque[Entry] = deque()
         self._length = 0  # Of the whole lines.
         self._file: Any = None
-        self._stack.enter_context(locked(path.with_name(f".{path.name}.lock"), path))
+        self._stack.enter_context(locked(path))
         try:
             with error_context(path):
                 self._read()

@@ -128,7 +128,7 @@ class Run:
 
     def claimed(self) -> AbstractContextManager[None]:
         """Make the folder, and keep other processes out of it."""
-        return locked(self.path / ".lock", self.path)
+        return locked(self.path, folder=True)
 
     def check_empty(self) -> None:
         """Refuse to start in a folder that holds someone else's files."""
