@@ -1,46 +1,84 @@
 """The archive, with exclusive ε-dominance (Cully and Demiris, 2018, section III-A2)."""
 
 import math
-from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from pushopt import limits
 from pushopt.compiled.jit import entry, inline
-from pushopt.errors import error_context
+from pushopt.errors import InputError, error_context
 from pushopt.qd import tree
-from pushopt.qd.container import Container, Scores, Solutions, put
+from pushopt.qd.container import Columns, Container, Scores, put
+from pushopt.qd.solutions import Solutions, read_solutions
 from pushopt.qd.tree import Tree
 from pushopt.settings.qd import Spacing
 from pushopt.settings.values import integer_in
 
+Found = tuple[np.ndarray, np.ndarray]  # The slots and squared distances that a search finds.
+
 
 class Archive(Container):
-    """A child enters if no member is within `distance`, and otherwise may replace the nearest.
+    """A container that keeps its members apart, with no cells.
 
-    Novelty is the mean distance to the `neighbours` nearest members. `epsilon` is the share of
-    novelty or quality that a child may give up for a larger gain in the other. It is rejected if
-    its second nearest member is within `clearance` × `distance`.
+    A child with no member within `distance` of it is added. Otherwise it can only replace its
+    nearest member. It does so if no second member is within `clearance` × `distance` of it, and if
+    it is the better of the two in novelty and quality taken together: it may be lower in one by a
+    share of up to `epsilon`, if it is higher in the other by a larger share.
+
+    Parameters
+    ----------
+    dimensions : int
+        The number of descriptors.
+    distance : float
+        The Euclidean distance between descriptors within which a child competes with a member.
+    epsilon : float
+        The largest share of the member's novelty or quality that a child may fall short by.
+    neighbours : int
+        A solution's novelty is its mean distance to this many nearest members.
+    clearance : float
+        From 0 to 1. Below 1, more children may compete, and members may end up as close as
+        `clearance` × `distance`.
+
+    Examples
+    --------
+    >>> from pushopt.qd import Archive, Solutions
+    >>> archive = Archive(1, distance=0.1)
+    >>> archive.offer(Solutions.of([0, 1, 2], [5, 4, 1], [[0.5], [0.55], [0.9]])).tolist()
+    [True, False, True]
     """
 
-    def __init__(self, dimensions: int, **settings: float) -> None:
-        self.settings = Spacing.of(settings)
+    _unsaved = ("_tree", "_found")
+
+    def __init__(
+        self,
+        dimensions: int,
+        *,
+        distance: float = Spacing.distance,
+        epsilon: float = Spacing.epsilon,
+        neighbours: int = Spacing.neighbours,
+        clearance: float = Spacing.clearance,
+    ) -> None:
+        self._settings = Spacing(
+            distance=distance, epsilon=epsilon, neighbours=neighbours, clearance=clearance
+        )
         with error_context("dimensions"):
             super().__init__(integer_in(1, limits.DIMENSIONS)(dimensions))
-        # A search may find the point itself, or its rival, beside the neighbours.
-        room = self.settings.neighbours + 1
-        self._found = np.zeros(room, np.int32), np.zeros(room)
-        self._index()
+
+    def __repr__(self) -> str:
+        return f"<Archive in {self._dimensions} dimensions with {len(self):,} members>"
+
+    @property
+    def settings(self) -> Spacing:
+        """The `distance`, `epsilon`, `neighbours` and `clearance` that it was made with."""
+        return self._settings
 
     def _index(self) -> None:
-        capacity = len(self._slots.ids)
-        self._tree = (
-            tree.empty_nodes(capacity // 4),
-            np.zeros(capacity, np.int32),
-            self._slots.descriptors,
-        )
-        tree.insert_all(self._tree, 0, self.size)
+        # A search needs one place more, as it may find the member that is to be left out.
+        room, capacity = self._settings.neighbours + 1, len(self._slots.ids)
+        self._found = np.zeros(room, np.int32), np.zeros(room)
+        index = tree.empty_nodes(capacity // 4), np.zeros(capacity, np.int32), self._slots[2]
+        _insert_all(index, 0, self._size)
+        self._tree = index
 
     def _reserve(self, more: int) -> None:
         super()._reserve(more)
@@ -48,42 +86,81 @@ class Archive(Container):
         if nodes["used"][0] + 2 > len(nodes):  # Points that have gone leave empty leaves behind.
             self._index()
 
-    def _offer(self, children: Solutions, entered: np.ndarray) -> int:
-        settings = self.settings
-        rule = settings.distance, settings.clearance * settings.distance, settings.epsilon
-        return int(
-            _offer(self._tree, self._found, (*self._slots,), self.size, rule, (*children,), entered)
-        )
+    def _offer(self, children: Columns, entered: np.ndarray, returning: bool) -> int:
+        distance = self._settings.distance
+        clearance = self._settings.clearance * distance
+        if returning:
+            # Members may be as close as the clearance, and that alone must not make them compete.
+            distance = clearance = max(clearance, 1e-9)
+        rule, slots = (distance, clearance, self._settings.epsilon), (*self._slots,)
+        return int(_offer(self._tree, self._found, slots, self._size, rule, children, entered))
 
-    def take_back(self, solutions: Solutions) -> None:
-        # Members may be as close as the clearance, and that alone must not make them rivals.
-        settings = self.settings
-        distance = max(settings.clearance * settings.distance, 1e-9)
-        self.settings = replace(settings, distance=distance, clearance=1)
-        try:
-            self.offer(solutions)
-        finally:
-            self.settings = settings
+    def _score(self, solutions: Columns, scores: Scores) -> None:
+        _score(self._tree, self._found, (*self._slots,), solutions, *scores)
 
-    def _score(self, solutions: Solutions, scores: Scores) -> None:
-        _score(self._tree, self._found, (*self._slots,), (*solutions,), *scores)
+
+class NoveltyArchive(Archive):
+    """NSLC's record of where the search has been. Its members, in order of birth, never leave."""
 
     def admit(self, solutions: Solutions) -> None:
-        """Add solutions whatever their spacing, as a novelty archive does."""
-        self._append(solutions)
-        tree.insert_all(self._tree, self.size - len(solutions.ids), self.size)
+        """Add those of the solutions that are not members, however close they lie to others."""
+        with self._lock:
+            new = self._outsiders(solutions)
+            if self._size and (new.ids < self._slots.ids[self._size - 1]).any():
+                raise InputError("selector: this NSLC has served another loop; make a new one")
+            self._append(new.pick(np.argsort(new.ids)))
 
-    def forget(self, count: int) -> None:
-        """Remove the newest members."""
-        tree.remove_all(self._tree, self.size - count, self.size)
-        self.size -= count
+    def scores_together(self, solutions: Solutions) -> Scores:
+        """Score solutions against the members and against each other."""
+        with self._lock:
+            size = self._size
+            try:
+                self._append(self._outsiders(solutions))
+                scores = self.scores(solutions)
+                _remove_all(self._tree, size, self._size)
+                self._size = size
+            except BaseException:
+                self._size = size
+                self._index()
+                raise
+            return scores
+
+    def _outsiders(self, solutions: Solutions) -> Solutions:
+        solutions, ids = read_solutions(solutions, self._dimensions), self._slots.ids[: self._size]
+        return solutions.pick(
+            ids.searchsorted(solutions.ids) == ids.searchsorted(solutions.ids, "right")
+        )
+
+    def _append(self, solutions: Solutions) -> None:
+        start, end = self._size, self._size + len(solutions.ids)
+        try:
+            self._reserve(end - start)
+            for slots, values in zip(self._slots, solutions, strict=True):
+                slots[start:end] = values
+            _insert_all(self._tree, start, end)
+            self._size = end
+        except BaseException:
+            self._index()
+            raise
+
+
+@entry
+def _insert_all(index: Tree, start: int, end: int) -> None:
+    for slot in range(start, end):
+        tree.insert(index, slot)
+
+
+@entry
+def _remove_all(index: Tree, start: int, end: int) -> None:
+    for slot in range(start, end):
+        tree.remove(index, slot)
 
 
 @inline
 def _neighbourhood(
-    index: Tree, found: Any, slots: Any, point: np.ndarray, quality: float, without: int
+    index: Tree, found: Found, slots: Columns, point: np.ndarray, quality: float, without: int
 ) -> tuple[float, int]:
-    """A point's novelty and local quality among the members, leaving out the one with an id."""
+    """A point's novelty and local quality among the members, but for the id `without`."""
     nearby, squares = found
     distances, counted, worse = 0.0, 0, 0
     for place in range(tree.nearest(index, point, len(nearby), nearby, squares)):
@@ -109,7 +186,13 @@ def dominates(
 
 @entry
 def _offer(
-    index: Tree, found: Any, slots: Any, size: int, rule: Any, children: Any, entered: np.ndarray
+    index: Tree,
+    found: Found,
+    slots: Columns,
+    size: int,
+    rule: tuple[float, float, float],
+    children: Columns,
+    entered: np.ndarray,
 ) -> int:
     (distance, clearance, epsilon), (nearby, squares) = rule, found
     for child in range(len(entered)):
@@ -144,9 +227,9 @@ def _offer(
 @entry
 def _score(
     index: Tree,
-    found: Any,
-    slots: Any,
-    solutions: Any,
+    found: Found,
+    slots: Columns,
+    solutions: Columns,
     novelty: np.ndarray,
     local_quality: np.ndarray,
 ) -> None:

@@ -1,60 +1,89 @@
 """The grid: one solution for each cell (Cully and Demiris, 2018, section III-A1)."""
 
 import math
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
 from pushopt import limits
 from pushopt.compiled.jit import entry, inline
-from pushopt.errors import InputError, error_context
-from pushopt.qd.container import Container, Scores, Solutions, put
+from pushopt.errors import InputError, error_context, quote
+from pushopt.qd.container import Columns, Container, Scores, put
+from pushopt.qd.solutions import Solutions
 from pushopt.settings.qd import BINS, WINDOW
 
 
 class Grid(Container):
-    """`bins` equal bins on each axis. A child takes an empty cell, or a strictly worse occupant's.
+    """A container with one solution for each cell.
 
-    Novelty is minus the number of filled cells within ±`window` cells on each axis.
+    A child enters if its cell is empty, or if the cell's member has a strictly lower quality.
+
+    Parameters
+    ----------
+    bins : sequence of int
+        For each descriptor, the number of equal bins that [0, 1] is cut into.
+    window : int
+        A solution's neighbours are the members within this many cells of it on every axis, its own
+        cell included. Its novelty is minus their number.
+
+    Examples
+    --------
+    >>> from pushopt.qd import Grid, Solutions
+    >>> grid = Grid([2])
+    >>> grid.offer(Solutions.of([0, 1, 2], [5, 4, 1], [[0.1], [0.2], [0.9]])).tolist()
+    [True, False, True]
     """
+
+    _unsaved = ("_cells",)
 
     def __init__(self, bins: Sequence[int], *, window: int = 3) -> None:
         with error_context("bins"):
-            if not isinstance(bins, Iterable):
-                raise InputError(f"expected a number for each axis, such as [{bins}, {bins}]")
+            if isinstance(bins, str | bytes) or not np.iterable(bins):
+                raise InputError(
+                    f"expected a number for each axis, such as [20, 20], but got {quote(bins)}"
+                )
             counts = [BINS(count) for count in bins]
             if not counts or math.prod(counts) > limits.CELLS:
                 raise InputError(
                     f"a grid needs an axis, and may have at most {limits.CELLS:,} cells"
                 )
         with error_context("window"):
-            self.window = WINDOW(window)
+            self._window: int = WINDOW(window)
+        self._bins = np.array(counts, np.int64)
         super().__init__(len(counts))
-        self.bins = np.array(counts)
-        self._index()
+
+    def __repr__(self) -> str:
+        return f"<Grid of {self.bins} bins with {len(self):,} members>"
+
+    @property
+    def bins(self) -> tuple[int, ...]:
+        """The number of bins on each axis."""
+        return tuple(self._bins.tolist())
+
+    @property
+    def window(self) -> int:
+        """How many cells away, on each axis, a neighbour may be."""
+        return self._window
+
+    def _cells_of(self, descriptors: np.ndarray) -> tuple[np.ndarray, int]:
+        """An index of these members, and how many of them fall in a cell that is already taken."""
+        # A cell holds its member's slot plus one. Zero is empty, so unused cells take no memory.
+        cells = np.zeros(self._bins.prod(), np.int32)
+        return cells, _index(cells, self._bins, descriptors)
+
+    def _check_members(self, members: Solutions) -> None:
+        if self._cells_of(members.descriptors)[1]:
+            raise InputError("two members of a grid cannot share a cell")
 
     def _index(self) -> None:
-        # Each cell has its member's slot plus one, so that an untouched page of zeros is empty.
-        self._cells = np.zeros(self.bins.prod(), np.int32)
-        _index(self._cells, self.bins, self.members.descriptors)
+        self._cells, _ = self._cells_of(self._slots.descriptors[: self._size])
 
-    def _offer(self, children: Solutions, entered: np.ndarray) -> int:
-        return int(
-            _offer(self._cells, self.bins, (*self._slots,), self.size, (*children,), entered)
-        )
+    def _offer(self, children: Columns, entered: np.ndarray, returning: bool) -> int:
+        return int(_offer(self._cells, self._bins, (*self._slots,), self._size, children, entered))
 
-    def _score(self, solutions: Solutions, scores: Scores) -> None:
-        corners = np.zeros((3, self.dimensions), np.int64)
-        _score(
-            self._cells,
-            self.bins,
-            self.window,
-            self._slots.quality,
-            (*solutions,),
-            corners,
-            *scores,
-        )
+    def _score(self, solutions: Columns, scores: Scores) -> None:
+        corners, quality = np.zeros((3, self._dimensions), np.int64), self._slots.quality
+        _score(self._cells, self._bins, self._window, quality, solutions, corners, *scores)
 
 
 @inline
@@ -71,14 +100,23 @@ def _cell(bins: np.ndarray, descriptors: np.ndarray, row: int) -> int:
 
 
 @entry
-def _index(cells: np.ndarray, bins: np.ndarray, descriptors: np.ndarray) -> None:
+def _index(cells: np.ndarray, bins: np.ndarray, descriptors: np.ndarray) -> int:
+    clashes = 0
     for slot in range(len(descriptors)):
-        cells[_cell(bins, descriptors, slot)] = slot + 1
+        cell = _cell(bins, descriptors, slot)
+        clashes += cells[cell] != 0
+        cells[cell] = slot + 1
+    return clashes
 
 
 @entry
 def _offer(
-    cells: np.ndarray, bins: np.ndarray, slots: Any, size: int, children: Any, entered: np.ndarray
+    cells: np.ndarray,
+    bins: np.ndarray,
+    slots: Columns,
+    size: int,
+    children: Columns,
+    entered: np.ndarray,
 ) -> int:
     for child in range(len(entered)):
         cell = _cell(bins, children[2], child)
@@ -97,11 +135,12 @@ def _score(
     bins: np.ndarray,
     window: int,
     member_quality: np.ndarray,
-    solutions: Any,
+    solutions: Columns,
     corners: np.ndarray,
     novelty: np.ndarray,
     local_quality: np.ndarray,
 ) -> None:
+    """Visit the cells of each solution's window, a run along the last axis at a time."""
     (_, quality, descriptors), last = solutions, len(bins) - 1
     low, high, at = corners[0], corners[1], corners[2]
     for row in range(len(quality)):
@@ -118,7 +157,7 @@ def _score(
                 if cells[cell]:
                     filled += 1
                     worse += member_quality[cells[cell] - 1] < quality[row]
-            axis = last - 1  # The other axes turn like the wheels of an odometer.
+            axis = last - 1  # Step to the next run: add one, and carry to the axis before.
             while axis >= 0 and at[axis] == high[axis]:
                 at[axis] = low[axis]
                 axis -= 1

@@ -1,250 +1,395 @@
 """The quality-diversity loop (Cully and Demiris, 2018, algorithm 2)."""
 
-import math
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Mapping
+from copy import copy, deepcopy
+from threading import RLock
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from pushopt.compiled.jit import entry
-from pushopt.errors import InputError, error_context
-from pushopt.qd.container import Container, Solutions
-from pushopt.qd.selectors import NSLC, Selector, named_selector
+from pushopt.errors import InputError, error_context, quote
+from pushopt.qd.container import Container
+from pushopt.qd.guarded import Guarded
+from pushopt.qd.metrics import Metrics
+from pushopt.qd.selectors import named_selector
+from pushopt.qd.snapshot import Batch, Progress, from_plain, to_plain
+from pushopt.qd.solutions import Solutions, read_ids, read_results
 from pushopt.qd.store import Store
 from pushopt.seeds import derive
-from pushopt.settings.qd import BATCH_SIZE
+from pushopt.settings.qd import BATCH_SIZE, Diversity
 from pushopt.settings.training import read_seed
+from pushopt.settings.values import SWITCH
+
+__all__ = ["Metrics", "QualityDiversity"]
 
 RANDOM_BATCHES = 2
 REWARD, PENALTY = 1.0, -0.5  # To a parent's curiosity, when its child enters and when it does not.
-ROUNDING = 1e-9  # How far outside [0, 1] a descriptor may be.
+
+Evaluate = Callable[[np.ndarray], tuple[ArrayLike, ArrayLike]]
 
 
-class Metrics(NamedTuple):
-    size: int
-    best_quality: float | None
-    total_quality: float
-    total_novelty: float | None
+class QualityDiversity(Guarded):
+    """Fill a container with good solutions that differ.
 
+    Every genome that the loop takes in or hands out is a copy, so any of them may be changed in
+    place. The loop can be copied or pickled between any two calls, and shared between threads.
 
-class QualityDiversity:
-    """Fills a container with good solutions that differ.
+    Parameters
+    ----------
+    container : Grid or Archive
+        An empty one, which the loop fills.
+    selector : str or Selector
+        How parents are picked: a name in `SELECTORS`, "nslc", or a callable.
+    create : callable
+        `create(rng, count)` makes random genomes: an array with a row for each, or a list of any
+        objects. `rng` is a NumPy generator.
+    vary : callable
+        `vary(rng, parents)` returns a child of each parent.
+    crossover : bool
+        Call `vary(rng, parents, mates)` instead. The mates are the parents, shuffled.
+    batch_size : int
+        The number of children in a batch.
+    seed : int
+        Seeds `rng`.
 
-    `create(random, count)` makes a batch of genomes: an array with a row for each, or a list of
-    anything. `vary(random, parents)` makes a child of each parent, and must not change them. With
-    `crossover`, it is `vary(random, parents, mates)`. `random` is a NumPy generator.
+    Examples
+    --------
+    >>> from pushopt.qd import Grid, QualityDiversity
+    >>> loop = QualityDiversity(
+    ...     Grid([5, 5]),
+    ...     create=lambda rng, count: rng.random((count, 4)),
+    ...     vary=lambda rng, parents: np.clip(rng.normal(parents, 0.1), 0, 1),
+    ... )
+    >>> loop.run(lambda genomes: (-genomes.std(axis=1), genomes[:, :2]), batches=10)
+    >>> loop.collection()["genome"].shape
+    (25, 4)
     """
+
+    _unsaved = ("_turn",)
 
     def __init__(
         self,
         container: Container,
-        selector: str | Selector = "curiosity",
+        selector: str
+        | Callable[["QualityDiversity", np.random.Generator, int], ArrayLike | None] = (
+            Diversity.selector
+        ),
         *,
-        create: Callable[[np.random.Generator, int], Any],
-        vary: Callable[..., Any],
+        create: Callable[[np.random.Generator, int], Iterable[Any]],
+        vary: Callable[..., Iterable[Any]],
         crossover: bool = False,
-        batch_size: int = 200,
+        batch_size: int = Diversity.batch_size,
         seed: int = 1,
     ) -> None:
-        self.container, self.create, self.vary = container, create, vary
-        self.crossover = crossover
-        self.rng = np.random.default_rng(derive("batches", read_seed(seed)))
-        if len(container):
-            raise InputError("container: it must be empty, as its ids are another loop's")
+        super().__init__()
+        # `run` and `reassess` take turns with this. They leave the main lock free while they
+        # evaluate, so that another thread can read the loop meanwhile.
+        self._turn = RLock()
+        if not isinstance(container, Container):
+            raise InputError(
+                f"container: expected a Grid or an Archive, but got {quote(container)}"
+            )
+        for name, function in ("create", create), ("vary", vary):
+            if not callable(function):
+                raise InputError(f"{name}: expected a function, but got {quote(function)}")
+        self._container, self.create, self.vary = container, create, vary
         with error_context("selector"):
-            self.selector = selector if callable(selector) else named_selector(selector, container)
+            self._selector = selector if callable(selector) else named_selector(selector, container)
+            if (self._selector_method("state") is None) != (
+                self._selector_method("restore") is None
+            ):
+                raise InputError("it must have both the methods state and restore, or neither")
+        with error_context("crossover"):
+            self._crossover: bool = SWITCH(crossover)
         with error_context("batch_size"):
-            self.batch_size: int = BATCH_SIZE(batch_size)
-        self.store, self.batches, self._tidy_at = Store(), 0, 0
-        # The ids of the last parents, and of those of their children that did not fail.
-        self.parents, self.children = np.zeros(0, np.int64), np.zeros(0, np.int64)
-        self._asked: tuple[np.ndarray, np.ndarray | None] | None = None
+            self._batch_size: int = BATCH_SIZE(batch_size)
+        rng = np.random.default_rng(derive("batches", read_seed(seed)))
+        self._now, self._tidy_at = Progress(Store(container.dimensions), rng), 0
+        self._check_container()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state | {"_turn": RLock()})
+
+    @property
+    def container(self) -> Container:
+        """The grid or archive that holds the members."""
+        return self._container
+
+    @property
+    def selector(self) -> Callable[..., ArrayLike | None]:
+        """What picks the parents."""
+        return self._selector
+
+    @property
+    def batch_size(self) -> int:
+        """The number of children in a batch."""
+        return self._batch_size
+
+    @property
+    def batches(self) -> int:
+        """How many batches have been told."""
+        return self._now.batches
+
+    @property
+    def parents(self) -> np.ndarray:
+        """The ids of the last batch's parents. For a random batch, the children before it."""
+        return self._now.parents.copy()
+
+    @property
+    def children(self) -> np.ndarray:
+        """The ids of the last batch's children, whether or not they entered, but for failures."""
+        return self._now.children.copy()
 
     @property
     def population(self) -> np.ndarray:
-        return np.concatenate([self.parents, self.children])
+        """`parents` and then `children`."""
+        with self._lock:
+            return np.concatenate([self._now.parents, self._now.children])
+
+    def solutions(self, ids: ArrayLike) -> Solutions:
+        """The quality and descriptors of the solutions with these ids."""
+        with self._lock:
+            return self._now.store.solutions(read_ids(ids))
+
+    def curiosity(self, ids: ArrayLike) -> np.ndarray:
+        """For each id, 1 for every child of it that entered, minus 0.5 for every other child."""
+        with self._lock:
+            return self._now.store.curiosity(read_ids(ids))
+
+    def genomes(self, ids: ArrayLike) -> np.ndarray:
+        """Copies of the genomes of the solutions with these ids."""
+        with self._lock:
+            return self._now.store.genomes(self._now.store.rows(read_ids(ids)))
 
     def ask(self) -> np.ndarray:
-        """The next batch of genomes. Until `tell`, it is the same batch."""
-        if self._asked is None:
-            rng, parents = self.rng, None
-            if (
-                self.batches >= RANDOM_BATCHES
-                and len(self.container)
-                and len(self.parents) + len(self.children)
-            ):
-                parents = self._checked_parents(self.selector(self, rng, self.batch_size))
-            if parents is None:
-                genomes = self.create(rng, self.batch_size)
-            else:
-                couples = (parents, rng.permutation(parents)) if self.crossover else (parents,)
-                genomes = self.vary(rng, *(self.store["genome"].take(ids, 0) for ids in couples))
-            if len(genomes) != self.batch_size:
-                raise InputError(f"expected {self.batch_size} genomes, but got {len(genomes)}")
-            self._asked = self.store.batch(genomes), parents
-        return self._asked[0].copy()
+        """Get the next batch to evaluate. Until `tell`, it is the same batch.
+
+        Returns
+        -------
+        ndarray
+            A row for each genome. If `create` makes lists, it is an array of their items.
+        """
+        with self._lock:
+            now = self._now
+            if now.asked is None:
+                now.asked = self._breed()
+            return now.store.lend(now.asked.genomes)
 
     def tell(self, quality: ArrayLike, descriptors: ArrayLike) -> np.ndarray:
-        """Take the batch's results, and return which entered. NaN or infinity marks a failure."""
-        if self._asked is None:
-            raise InputError("tell needs a batch from ask")
-        genomes, parents = self._asked
-        quality, descriptors, sound = self._checked(len(genomes), quality, descriptors)
-        self._asked = None
-        children = self.store.add(genomes[sound], quality, descriptors)
-        entered = np.zeros(len(genomes), bool)
-        entered[sound] = self.container.offer(Solutions(children, quality, descriptors))
-        if parents is not None:
-            _credit(self.store["curiosity"], parents, entered)
-        # A random batch has no parents, so the one before stands in for them.
-        self.parents, self.children = self.children if parents is None else parents, children
-        self.batches += 1
-        if self.store.size > self._tidy_at:
-            self.tidy()
-        return entered
+        """Give the results of the batch from `ask`. A NaN, infinite or masked value is a failure.
 
-    def run(
-        self, evaluate: Callable[[np.ndarray], tuple[ArrayLike, ArrayLike]], batches: int
-    ) -> None:
-        """Do `batches` more. `evaluate(genomes)` gives their quality and their descriptors."""
-        for _ in range(batches):
-            self.tell(*evaluate(self.ask()))
+        Parameters
+        ----------
+        quality : array_like, shape (batch_size,)
+            Higher is better.
+        descriptors : array_like, shape (batch_size, dimensions)
+            Each in [0, 1].
 
-    def reassess(
-        self, count: int, evaluate: Callable[[np.ndarray], tuple[ArrayLike, ArrayLike]]
-    ) -> None:
-        """Evaluate `count` members again, so that on a noisy task the lucky do not stay.
-
-        Half are the best, and the rest are the least evaluated. Each leaves, and is offered again
-        with the mean of all its results. A failure changes nothing. Call it after `tell`.
+        Returns
+        -------
+        ndarray of bool
+            Whether each child entered the container. A failure never does.
         """
-        members, store = self.container.members, self.store
-        if not (count and len(members.ids)):
-            return
-        best_first = np.argsort(-members.quality, kind="stable")
-        best, rest = best_first[: count // 2], best_first[count // 2 :]
-        doubtful = rest[np.argsort(store["evaluations"][members.ids[rest]], kind="stable")]
-        slots = np.concatenate([best, doubtful])[:count]
-        ids = members.ids[slots]
-        quality, descriptors, sound = self._checked(len(ids), *evaluate(store["genome"][ids]))
-
-        ids, slots = ids[sound], slots[sound]
-        store["evaluations"][ids] += 1
-        share = 1 / store["evaluations"][ids]
-        store["quality"][ids] += share * (quality - store["quality"][ids])
-        store["descriptors"][ids] += share[:, None] * (descriptors - store["descriptors"][ids])
-        self.container.refill(members.pick(np.setdiff1d(best_first, slots)))
-        self.container.take_back(store.solutions(ids))
-
-    def _checked(
-        self, count: int, quality: Any, descriptors: Any
-    ) -> tuple[np.ndarray, np.ndarray, Any]:
-        """The results that are not failures, and an index of them."""
-        quality = np.ascontiguousarray(quality, np.float64)
-        descriptors = np.ascontiguousarray(descriptors, np.float64)
-        shapes = (count,), (count, self.container.dimensions)
-        if (quality.shape, descriptors.shape) != shapes:
-            raise InputError(
-                f"expected quality and descriptors of the shapes {shapes[0]} and {shapes[1]}, "
-                f"but got {quality.shape} and {descriptors.shape}"
+        with self._lock:
+            now, container = self._now, self._container
+            if now.asked is None:
+                raise InputError("tell needs a batch from ask")
+            asked, store = now.asked, now.store
+            if not store.size:  # Another loop may have begun to fill the container.
+                self._check_container()
+            genomes, parents = asked.genomes, asked.parents
+            quality, descriptors, succeeded = read_results(
+                len(genomes), container.dimensions, quality, descriptors
             )
-        sound = np.empty(count, bool)
-        failures, low, high = _inspect(quality, descriptors, sound)
-        if low < -ROUNDING or high > 1 + ROUNDING:
-            raise InputError(
-                f"descriptors must lie in [0, 1], but one is {high if high > 1 else low:g}"
+            now.asked = None
+            children = store.add(genomes[succeeded], quality, descriptors)
+            entered = container._offer_checked((children, quality, descriptors))
+            if len(children) < len(genomes):
+                entered, of_children = np.zeros(len(genomes), bool), entered
+                entered[succeeded] = of_children
+            if parents is not None:
+                _credit(store.columns["curiosity"], asked.parent_rows, entered)
+            # A random batch has no parents, so the batch before it stands in for them.
+            now.parents, now.children = now.children if parents is None else parents, children
+            now.batches += 1
+            if store.size > self._tidy_at:
+                store.keep(self._needed_ids())
+                self._tidy_at = 4 * (store.size + 2 * self._batch_size)
+            return entered
+
+    def run(self, evaluate: Evaluate, batches: int) -> None:
+        """Ask, evaluate and tell, for some more batches.
+
+        Parameters
+        ----------
+        evaluate : callable
+            `evaluate(genomes)` returns their quality and their descriptors, as `tell` takes them.
+        batches : int
+            How many batches to do.
+        """
+        for _ in range(_read_count("batches", batches)):
+            with self._turn:
+                self.tell(*evaluate(self.ask()))
+
+    def reassess(self, count: int, evaluate: Evaluate) -> None:
+        """Evaluate some members again, so that on a noisy task a lucky result does not last.
+
+        Each leaves the container, and is offered again with the mean of all its results. A failure
+        changes nothing. Call this after `tell`.
+
+        Parameters
+        ----------
+        count : int
+            How many members. Half are the best, and the rest are the least evaluated.
+        evaluate : callable
+            As for `run`.
+        """
+        with self._turn:
+            with self._lock:
+                ids = self._members_to_reassess(_read_count("count", count))
+                genomes = self.genomes(ids)
+            if not len(ids):
+                return
+            quality, descriptors, succeeded = read_results(
+                len(ids), self._container.dimensions, *evaluate(genomes)
             )
-        if failures:
-            return quality[sound], descriptors[sound], sound
-        return quality, descriptors, slice(None)
-
-    def _checked_parents(self, parents: Any) -> np.ndarray | None:
-        """A copy, as it will be renumbered. Compiled code uses these without looking."""
-        if parents is None:
-            return None
-        parents = np.array(parents, np.int64)
-        if parents.shape != (self.batch_size,) or parents.view(np.uint64).max() >= self.store.size:
-            raise InputError(
-                f"a selector must return {self.batch_size} ids of the loop's solutions"
-            )
-        return parents
-
-    def _holders(self) -> list[np.ndarray]:
-        holders = [self.container.ids, self.parents, self.children]
-        return [*holders, self.selector.archive.ids] if isinstance(self.selector, NSLC) else holders
-
-    def tidy(self) -> None:
-        """Forget the solutions that nothing holds any more. This renumbers the rest."""
-        self.store.keep(*self._holders())
-        self._tidy_at = 4 * (self.store.size + 2 * self.batch_size)
-
-    def state(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
-        """All that `restore` needs: the store's columns, and the rest as plain lists."""
-        self.tidy()
-        columns = {name: column[: self.store.size] for name, column in self.store.columns.items()}
-        ids = {
-            "members": self.container.ids,
-            "parents": self.parents,
-            "children": self.children,
-        }
-        notes = {name: held.tolist() for name, held in ids.items()}
-        notes |= {"batches": self.batches, "random": self.rng.bit_generator.state}
-        if isinstance(self.selector, NSLC):
-            notes |= self.selector.state()
-        return columns, notes
-
-    def restore(self, columns: dict[str, np.ndarray], notes: dict[str, Any]) -> None:
-        self.store.columns = columns
-        self.store.size = len(columns["genome"])
-        self.batches = notes["batches"]
-        members, self.parents, self.children = (
-            np.array(notes[name], np.int64) for name in ("members", "parents", "children")
-        )
-        self.container.refill(self.store.solutions(members))
-        self.rng.bit_generator.state = notes["random"]
-        if isinstance(self.selector, NSLC):
-            self.selector.restore(notes)
+            with self._lock:
+                ids, members = ids[succeeded], self._container.members
+                means = self._now.store.add_results(Solutions(ids, quality, descriptors))
+                self._container.refill(members.pick(~np.isin(members.ids, ids)))
+                self._container._offer_checked((*means,), returning=True)
 
     def metrics(self, offset: float = 0.0, *, novelty: bool = True) -> Metrics:
-        """The paper's four. `offset` is added to each quality in the total, to make it positive."""
-        members, size = self.container.members, len(self.container)
-        best = float(members.quality.max()) if size else None
-        total_novelty = float(self.container.scores(members).novelty.sum()) if novelty else None
-        return Metrics(size, best, float(members.quality.sum()) + offset * size, total_novelty)
+        """Sum up the collection.
+
+        Parameters
+        ----------
+        offset : float
+            Added to each quality in the total. Choose it to make them all positive, so that a new
+            member never lowers the total.
+        novelty : bool
+            Whether to work out the total novelty, which is the slow part.
+
+        Returns
+        -------
+        Metrics
+            The size, best quality, total quality and total novelty.
+        """
+        with self._lock:
+            container, quality = self._container, self._container.quality
+            total = float(container.scores(container.members).novelty.sum()) if novelty else None
+        best = float(quality.max()) if len(quality) else None
+        return Metrics(len(quality), best, float(quality.sum()) + offset * len(quality), total)
 
     def collection(self) -> dict[str, np.ndarray]:
-        """The members, best first: genome, quality, descriptors, novelty, local_quality, curiosity
-        and evaluations."""
-        if not self.batches:
-            raise InputError("there is no collection before the first batch")
-        members = self.container.members
-        members = members.pick(np.argsort(-members.quality, kind="stable"))
-        columns = {name: column[members.ids] for name, column in self.store.columns.items()}
-        return columns | self.container.scores(members)._asdict()
+        """Get the members, best first.
 
+        Returns
+        -------
+        dict of ndarray
+            Copies, with a row for each member: genome, quality, descriptors, curiosity,
+            evaluations, novelty and local_quality.
+        """
+        with self._lock:
+            if not self._now.batches:
+                raise InputError("there is no collection before the first batch")
+            members = self._container.members
+            members = members.pick(np.argsort(-members.quality, kind="stable"))
+            return self._now.store.take(members.ids) | self._container.scores(members)._asdict()
 
-@entry
-def _inspect(
-    quality: np.ndarray, descriptors: np.ndarray, sound: np.ndarray
-) -> tuple[int, float, float]:
-    """Mark the results that are finite. Returns how many are not, and the range of the others."""
-    failures, low, high = 0, 0.0, 1.0
-    for row in range(len(quality)):
-        finite, own_low, own_high = math.isfinite(quality[row]), low, high
-        for axis in range(descriptors.shape[1]):
-            finite &= math.isfinite(descriptors[row, axis])
-            own_low = min(own_low, descriptors[row, axis])
-            own_high = max(own_high, descriptors[row, axis])
-        sound[row] = finite
-        if finite:
-            low, high = own_low, own_high
+    def state(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+        """Get all that `restore` needs, in a form that can be stored without a pickle.
+
+        Returns
+        -------
+        columns : dict of ndarray
+            A table with a row for each solution that is still needed.
+        notes : dict
+            The rest, as JSON can hold it.
+        """
+        with self._lock:
+            columns, notes = to_plain(self._now, self._container.ids, self._needed_ids())
+            if state := self._selector_method("state"):
+                notes["selector"] = deepcopy(state())
+            return columns, notes
+
+    def restore(self, columns: Mapping[str, np.ndarray], notes: Mapping[str, Any]) -> None:
+        """Go on from a saved state. The loop must have the settings of the one that saved it.
+
+        Parameters
+        ----------
+        columns, notes : dict
+            What `state` returned.
+        """
+        with self._lock, error_context("the saved state"):
+            try:
+                now, members = from_plain(self._container.dimensions, columns, notes)
+                copy(self._container).refill(members)  # So that a refusal changes nothing.
+                if restore := self._selector_method("restore"):
+                    # Format 1 has NSLC's state among the loop's own notes.
+                    restore(deepcopy(notes["selector"] if "ids" in notes else notes))
+            except InputError:
+                raise
+            except (LookupError, TypeError, ValueError, OverflowError) as error:
+                raise InputError(f"it is damaged, or another loop's: {quote(error)}") from error
+            self._container.refill(members)
+            self._now, self._tidy_at = now, 4 * (now.store.size + 2 * self._batch_size)
+
+    def _breed(self) -> Batch:
+        now, count = self._now, self._batch_size
+        store, rng, chosen = now.store, now.rng, None
+        population = len(now.parents) + len(now.children)
+        if now.batches >= RANDOM_BATCHES and population and len(self._container):
+            chosen = self._selector(self, rng, count)
+        if chosen is None:
+            return Batch(store.own_copy(self.create(rng, count), count), None, None)
+        try:  # `error_context` would add a twentieth to the time of a quick batch.
+            parents = read_ids(chosen)
+            if len(parents) != count:
+                raise InputError(f"expected {count} ids, but got {len(parents)}")
+            rows = store.rows(parents)
+        except InputError as error:
+            raise InputError(f"selector: {error}") from None
+        if self._crossover:
+            children = self.vary(rng, store.genomes(rows), store.genomes(rng.permutation(rows)))
         else:
-            failures += 1
-    return failures, low, high
+            children = self.vary(rng, store.genomes(rows))
+        return Batch(store.own_copy(children, count), parents, rows)
+
+    def _members_to_reassess(self, count: int) -> np.ndarray:
+        store = self._now.store
+        ids = self._container.ids[np.argsort(-self._container.quality, kind="stable")]
+        best, rest = ids[: count // 2], ids[count // 2 :]
+        evaluations = store.columns["evaluations"][store.rows(rest)]
+        return np.concatenate([best, rest[np.argsort(evaluations, kind="stable")]])[:count]
+
+    def _needed_ids(self) -> np.ndarray:
+        needed = [self._container.ids, self.population]
+        if kept_ids := self._selector_method("kept_ids"):
+            with error_context("selector: kept_ids"):
+                needed.append(read_ids(list(kept_ids())))
+        return np.concatenate(needed)
+
+    def _selector_method(self, name: str) -> Callable[..., Any] | None:
+        method = getattr(self._selector, name, None)
+        return method if callable(method) else None
+
+    def _check_container(self) -> None:
+        if len(self._container):
+            raise InputError("container: it must be empty, as its ids are another loop's")
+
+
+def _read_count(name: str, count: int) -> int:
+    if not isinstance(count, (int, np.integer)) or count < 0:
+        raise InputError(f"{name}: expected a whole number from 0, but got {quote(count)}")
+    return count
 
 
 @entry
-def _credit(curiosity: np.ndarray, parents: np.ndarray, entered: np.ndarray) -> None:
-    for child in range(len(parents)):
-        curiosity[parents[child]] += REWARD if entered[child] else PENALTY
+def _credit(curiosity: np.ndarray, parent_rows: np.ndarray, entered: np.ndarray) -> None:
+    for child in range(len(entered)):
+        if parent_rows[child] >= len(curiosity):
+            raise IndexError("the loop was changed in the middle of a call")
+        curiosity[parent_rows[child]] += REWARD if entered[child] else PENALTY

@@ -8,7 +8,8 @@ import numpy as np
 def fronts(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Each solution's front, 0 for those that nothing dominates.
 
-    Going down the first objective, a front dominates a solution if its latest member does.
+    Solutions are taken in falling order of the first objective. Then a front dominates a solution
+    only if the front's latest member does, so a binary search finds the first front that does not.
     """
     latest: list[tuple[float, float]] = []
     result = np.zeros(len(first), np.int64)
@@ -24,7 +25,7 @@ def fronts(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 def crowding(*objectives: np.ndarray) -> np.ndarray:
-    """How much room each member of one front has around it. The extremes have no end of it."""
+    """The crowding distance of each member of one front. It is infinite for the extremes."""
     room = np.zeros(len(objectives[0]))
     for values in objectives:
         order = np.argsort(values, kind="stable")

@@ -1,49 +1,120 @@
-"""What is known of each solution, by id."""
+"""What a loop knows of each solution, by id.
 
+Solutions are numbered in order of birth, and an id never changes or comes back. Each has a row in
+every column. So that memory stays bounded, `keep` drops the solutions that are no longer needed and
+closes the gaps, which moves rows but not ids.
+"""
+
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
-from pushopt.qd.container import Solutions
+from pushopt.errors import InputError
+from pushopt.qd.genomes import deep_copy, has_mutable_objects
+from pushopt.qd.rows import RowIndex
+from pushopt.qd.solutions import Solutions, read_floats, read_ids, read_solutions
 
 
-def as_batch(genomes: Any) -> np.ndarray:
+def as_batch(genomes: Iterable[Any]) -> np.ndarray:
     """An array stays as it is. Any other sequence becomes an array of its items."""
     return genomes if isinstance(genomes, np.ndarray) else np.fromiter(genomes, object)
 
 
 class Store:
-    """An id is a row of each column. Rows are only added, until `keep` renumbers them."""
+    """The columns genome, quality, descriptors, curiosity and evaluations. The loop locks it."""
 
-    def __init__(self) -> None:
-        self.size = 0
-        self.columns: dict[str, np.ndarray] = {}
+    def __init__(self, dimensions: int) -> None:
+        self.columns = {
+            "genome": np.zeros(0),
+            "quality": np.zeros(0),
+            "descriptors": np.zeros((0, dimensions)),
+            "curiosity": np.zeros(0),
+            "evaluations": np.zeros(0, np.int64),
+        }
+        self.size = self.next_id = 0
+        self._mutable = False  # Whether any genome so far has needed a deep copy.
+        self._index(np.zeros(0, np.int64))
 
-    def __getitem__(self, name: str) -> np.ndarray:
-        return self.columns[name]
-
-    def batch(self, genomes: Any) -> np.ndarray:
-        """New genomes, in the form of the earlier ones."""
-        if "genome" in self.columns and self["genome"].dtype != object:
-            return np.asarray(genomes)
-        return as_batch(
-            list(genomes) if "genome" in self.columns and self["genome"].ndim == 1 else genomes
+    @classmethod
+    def restored(
+        cls, dimensions: int, columns: Mapping[str, np.ndarray], ids: np.ndarray, next_id: int
+    ) -> "Store":
+        """A store with checked copies of saved columns, whose rows have these ids."""
+        store = cls(dimensions)
+        if (np.diff(ids, prepend=-1, append=next_id) <= 0).any():
+            raise InputError("its ids are not in order of birth")
+        _, quality, descriptors = read_solutions(
+            Solutions(ids, columns["quality"], columns["descriptors"]), dimensions
         )
+        curiosity, evaluations = read_floats(columns["curiosity"]), read_ids(columns["evaluations"])
+        if curiosity.shape != ids.shape or not np.isfinite(curiosity).all():
+            raise InputError("expected a finite curiosity for each solution")
+        if evaluations.shape != ids.shape or (evaluations < 1).any():
+            raise InputError("expected one evaluation or more for each solution")
+        store.add(store.own_copy(columns["genome"], len(ids)), quality, descriptors)
+        store.columns["curiosity"][: len(ids)] = curiosity
+        store.columns["evaluations"][: len(ids)] = evaluations
+        store.next_id = next_id
+        store._index(ids)
+        return store
+
+    def rows(self, ids: np.ndarray) -> np.ndarray:
+        """Where solutions lie in the columns, until the next `keep`."""
+        return self._row_index.find(ids, self.next_id)
+
+    def curiosity(self, ids: np.ndarray) -> np.ndarray:
+        return self.columns["curiosity"].take(self._row_index.find_again(ids, self.next_id))
 
     def solutions(self, ids: np.ndarray) -> Solutions:
-        return Solutions(ids, self["quality"][ids], self["descriptors"][ids])
+        rows, columns = self.rows(ids), self.columns
+        return Solutions(ids, columns["quality"].take(rows), columns["descriptors"].take(rows, 0))
+
+    def genomes(self, rows: np.ndarray) -> np.ndarray:
+        """Copies of the genomes in some rows."""
+        genomes = self.columns["genome"].take(rows, 0)
+        return deep_copy(genomes) if self._mutable else genomes
+
+    def take(self, ids: np.ndarray) -> dict[str, np.ndarray]:
+        """Copies of every column, for some solutions."""
+        rows = self.rows(ids)
+        return {
+            name: self.genomes(rows) if name == "genome" else column.take(rows, 0)
+            for name, column in self.columns.items()
+        }
+
+    def own_copy(self, genomes: Any, count: int) -> np.ndarray:
+        """A copy of `count` new genomes, in the form of the earlier ones."""
+        earlier = self.columns["genome"]
+        try:
+            if self.size and earlier.dtype == object and earlier.ndim == 1:
+                batch = as_batch(iter(genomes))
+            else:
+                batch = np.array(genomes if self.size else as_batch(genomes), order="C")
+            found = len(batch)
+        except (TypeError, ValueError):
+            raise InputError(
+                f"expected {count} genomes of one form, but got a {type(genomes).__name__} "
+                "that is not such a batch"
+            ) from None
+        if found != count:
+            raise InputError(f"expected {count} genomes, but got {found}")
+        if self.size and batch.shape[1:] != earlier.shape[1:]:
+            raise InputError(
+                f"expected genomes of the shape {earlier.shape[1:]}, but got {batch.shape[1:]}"
+            )
+        self._mutable = self._mutable or has_mutable_objects(batch)
+        return deep_copy(batch) if self._mutable else batch
+
+    def lend(self, batch: np.ndarray) -> np.ndarray:
+        """A copy, for a caller, of a batch that `own_copy` made."""
+        return deep_copy(batch) if self._mutable else batch.copy()
 
     def add(self, genomes: np.ndarray, quality: np.ndarray, descriptors: np.ndarray) -> np.ndarray:
         """Record new solutions, and return their ids."""
         start, end, columns = self.size, self.size + len(genomes), self.columns
-        if not columns:
-            empty = {"curiosity": np.zeros(0), "evaluations": np.zeros(0, int)}
-            columns |= {
-                "genome": genomes[:0],
-                "quality": quality[:0],
-                "descriptors": descriptors[:0],
-                **empty,
-            }
+        if not start:  # The first genomes decide the form of the column.
+            columns["genome"] = genomes[:0]
         if genomes.dtype != columns["genome"].dtype:
             # Floats after integers, or longer texts after short ones, must not be cut to fit.
             columns["genome"] = columns["genome"].astype(np.result_type(columns["genome"], genomes))
@@ -51,22 +122,40 @@ class Store:
             columns |= {
                 name: np.resize(old, (2 * end, *old.shape[1:])) for name, old in columns.items()
             }
-        new = slice(start, end)
-        columns["genome"][new] = genomes
-        columns["quality"][new] = quality
-        columns["descriptors"][new] = descriptors
-        columns["curiosity"][new], columns["evaluations"][new] = 0, 1
-        self.size = end
-        return np.arange(start, end)
+            self._clear(slice(start, None))
+        columns["genome"][start:end] = genomes
+        columns["quality"][start:end] = quality
+        columns["descriptors"][start:end] = descriptors
+        self.size, self.next_id = end, self.next_id + len(genomes)
+        return np.arange(self.next_id - len(genomes), self.next_id)
 
-    def keep(self, *holders: np.ndarray) -> None:
-        """Drop the solutions that none of these arrays of ids has, and renumber the arrays."""
-        held = np.zeros(self.size, bool)
-        for ids in holders:
-            held[ids] = True
-        numbers, rows = np.cumsum(held) - 1, np.flatnonzero(held)
-        for ids in holders:
-            ids[:] = numbers[ids]
+    def add_results(self, results: Solutions) -> Solutions:
+        """Count one more evaluation of each solution, and return the means of all its results."""
+        rows, columns = self.rows(results.ids), self.columns
+        columns["evaluations"][rows] += 1
+        share, old = 1 / columns["evaluations"][rows], self.solutions(results.ids)
+        columns["quality"][rows] += share * (results.quality - old.quality)
+        columns["descriptors"][rows] += share[:, None] * (results.descriptors - old.descriptors)
+        return self.solutions(results.ids)
+
+    def distinct(self, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each of these ids once, in order of birth, and their rows. It is faster than a sort."""
+        by_row = np.full(self.size, -1)
+        by_row[self.rows(ids)] = ids
+        rows = np.flatnonzero(by_row >= 0)
+        return by_row[rows], rows
+
+    def keep(self, ids: np.ndarray) -> None:
+        """Drop every solution but these."""
+        ids, rows = self.distinct(ids)
         for column in self.columns.values():
             column[: len(rows)] = column.take(rows, 0)
-        self.size = len(rows)
+        self._clear(slice(len(rows), self.size))
+        self._index(ids)
+
+    def _clear(self, rows: slice) -> None:
+        """Ready unused rows for new solutions, which is quicker in bulk than batch by batch."""
+        self.columns["curiosity"][rows], self.columns["evaluations"][rows] = 0, 1
+
+    def _index(self, ids: np.ndarray) -> None:
+        self._row_index, self.size = RowIndex(ids, self.next_id), len(ids)

@@ -9,14 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from pushopt.compiled.jit import entry, inline, outline
+from pushopt.compiled.jit import inline, outline
 from pushopt.compiled.memory import layout
 
 LEAF_SIZE = 12
 NONE = -1
 
-# A leaf has no children, and its points are a chain through `links`. The first node also keeps
-# the count of nodes, and the last three fields are the stack of a search.
+# A node's children are `low_child` and the node after it. A leaf has none, and its points are a
+# linked list that starts at `head` and goes on through `links`. Compiled code allocates nothing, so
+# the array also holds the number of nodes (`used`, in the first) and the stack of a search
+# (`pending` and `bound`).
 NODE = layout(
     low_child=np.int32,
     axis=np.int32,
@@ -28,11 +30,11 @@ NODE = layout(
     bound=np.float64,
 )
 
-Tree = tuple[Any, Any, Any]  # Nodes, links and points.
+Tree = tuple[np.ndarray, np.ndarray, np.ndarray]  # Nodes, links and points.
 
 
 def empty_nodes(capacity: int) -> np.ndarray:
-    """Room for a tree that may be added to `capacity` times."""
+    """An empty tree, with room for `capacity` splits. After those, its leaves only grow."""
     nodes = np.zeros(2 * capacity + 1, NODE)
     nodes["head"], nodes["used"][0] = NONE, 1
     return nodes
@@ -55,6 +57,7 @@ def _link(leaf: Any, links: np.ndarray, slot: int) -> None:
 
 @outline
 def insert(tree: Tree, slot: int) -> None:
+    """Add a point. A leaf that overflows is split at the middle of its widest axis."""
     nodes, links, points = tree
     leaf = _leaf_of(tree, slot)
     _link(leaf, links, slot)
@@ -132,15 +135,3 @@ def nearest(
                     worst = squares[count - 1]
             slot = links[slot]
     return found
-
-
-@entry
-def insert_all(tree: Tree, first: int, last: int) -> None:
-    for slot in range(first, last):
-        insert(tree, slot)
-
-
-@entry
-def remove_all(tree: Tree, first: int, last: int) -> None:
-    for slot in range(first, last):
-        remove(tree, slot)

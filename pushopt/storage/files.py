@@ -16,7 +16,9 @@ from pushopt.errors import InputError, quote
 
 # The current format of each kind of file that has moved past version 1. Its reader must go on
 # reading the earlier versions: `check_stamp` tells it which one it has.
-FORMAT_VERSIONS: dict[str, int] = {}
+FORMAT_VERSIONS: dict[str, int] = {
+    "checkpoint": 2,
+}
 
 # Each lock that is held, with the id of its process, because a forked child inherits this set.
 _held_locks: set[tuple[int, Path]] = set()

@@ -111,10 +111,10 @@ READERS = {
 
 def make_newer(path):
     if path.suffix == ".json":
-        path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 2}))
+        path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 99}))
     else:
         table = pq.read_table(path)
-        notes = json.loads(table.schema.metadata[b"pushopt"]) | {"format_version": 2}
+        notes = json.loads(table.schema.metadata[b"pushopt"]) | {"format_version": 99}
         pq.write_table(table.replace_schema_metadata({"pushopt": json.dumps(notes)}), path)
 
 

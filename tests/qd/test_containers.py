@@ -3,8 +3,7 @@ import pytest
 from scipy.spatial.distance import cdist, pdist
 
 from pushopt import InputError
-from pushopt.qd import Archive, Grid
-from pushopt.qd.container import Solutions
+from pushopt.qd import Archive, Grid, Solutions
 
 
 def offer(container, *children):
