@@ -15,6 +15,7 @@ from .experiments.statistics import Comparison as Comparison
 from .experiments.statistics import compare as compare
 from .gp.loop import evolve as evolve
 from .gp.loop import study as study
+from .interpreter.outside import instruction as instruction
 from .interpreter.program import Program as Program
 from .minimisation.ask_tell import AskTell as AskTell
 from .minimisation.minimize import minimize as minimize

@@ -1,6 +1,12 @@
 """The command line. A command parses, calls the library and prints.
 
 Commands import the library only when they run, so that `--help` is quick.
+
+options     flags, made from the declarations of settings
+console     printing in any encoding
+searching   evolve, study and qd
+testing     evaluate, compare, hybrid and list
+looking     show, simplify, trace, explain, plot and report
 """
 
 import _thread
@@ -12,6 +18,7 @@ import click
 
 from pushopt import __version__
 from pushopt.cli import looking, searching, testing
+from pushopt.cli.console import fit_output_to_console
 from pushopt.errors import InputError
 
 
@@ -27,6 +34,7 @@ def pushopt() -> None:
 def main() -> None:
     """Run a command. Whatever goes wrong that is not a bug gets one line."""
     sys.unraisablehook = _repeat_lost_interrupt
+    fit_output_to_console()
     try:
         sys.exit(pushopt(standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:
@@ -46,7 +54,7 @@ def main() -> None:
 
 
 def _repeat_lost_interrupt(unraisable: "sys.UnraisableHookArgs") -> None:
-    """Python drops a Ctrl-C that lands in a finaliser or a callback, and compiling has many."""
+    """Raise again a Ctrl-C that Python dropped in a finaliser or callback, as numba has many."""
     if unraisable.exc_type is KeyboardInterrupt:
         # A moment later, since it would be dropped again if it were raised in this hook.
         threading.Timer(0.02, _thread.interrupt_main).start()

@@ -7,6 +7,7 @@ import click
 
 from pushopt.settings.declaration import Setting, Settings, shown, spelled
 from pushopt.settings.values import SWITCH
+from pushopt.usercode.loading import load_plugin
 
 USUAL = "Usual options"
 
@@ -35,14 +36,31 @@ class Command(click.Command):
 def command(
     options: type[Settings], *, usual: Sequence[str] = (), **details: Any
 ) -> Callable[[Any], click.Command]:
-    """Make a command with a flag for each setting. One that is not used arrives as None."""
+    """Make a command with a flag for each setting. A flag that is not given arrives as None."""
 
     def make(function: Any) -> click.Command:
+        function = _plugin_flag(function)
         for name, declared in reversed(options.declared().items()):
             function = _flag(name, declared, USUAL if name in usual else declared.section)(function)
         return click.command(cls=Command, **details)(function)
 
     return make
+
+
+def _load_plugins(context: click.Context, flag: click.Parameter, homes: Sequence[str]) -> None:
+    for home in homes:
+        load_plugin(home)
+
+
+# It is no setting: in Python, running the declarations does the same.
+_plugin_flag = click.option(
+    "--plugin",
+    metavar="FILE.py",
+    multiple=True,
+    expose_value=False,
+    callback=_load_plugins,
+    help="First run this file, which declares instructions of your own. May be repeated.",
+)
 
 
 def _flag(name: str, declared: Setting, section: str) -> Callable[[Any], Any]:

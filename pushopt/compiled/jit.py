@@ -21,7 +21,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 OPTIONS = {"_nrt": False, "error_model": "numpy"}
 PACKAGE = Path(__file__).parents[1]
-# Kernels call into their own folder and `compiled`. These folders' kernels reach further.
+# A kernel is compiled again when a file changes in its own folder, in `compiled`, or in a folder
+# that is listed for it here.
 CALLS_INTO = {"swarm": ("interpreter",)}
 
 log = logging.getLogger(__name__)
@@ -46,13 +47,17 @@ def entry(function: Callable[..., Any]) -> Any:
 
 
 def c_address(kernel: Any, *argument_types: Any) -> int:
-    """Compile an entry now, and return the address at which it can be called as a C function."""
+    """Compile a kernel now, and return the address at which it can be called as a C function."""
     kernel.compile(argument_types)
     return int(numba.types.CompileResultWAP(kernel.overloads[argument_types]).address)
 
 
 class _SourceCache(FunctionCache):
-    """numba's own cache watches one file, so it would miss an edit to a function that is called."""
+    """A disk cache that notices an edit to any file that a kernel may call into.
+
+    numba's own watches only the kernel's file, and has no public way to add to its key. This class
+    extends a private one, which is why pyproject.toml has an upper bound on numba.
+    """
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
@@ -63,10 +68,11 @@ class _SourceCache(FunctionCache):
         return *super()._index_key(signature, codegen), digest, numba.config.BOUNDSCHECK
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        # numba would first load all its typing rules, which only compiling needs: 0.2 s saved.
+        # numba's version first loads all its typing rules, which takes 0.2 s and is needed only to
+        # compile.
         try:
             compiled = self._load_overload(signature, context)
-        except (EOFError, UnpicklingError):  # numba does not sync, so a power cut can tear a file.
+        except (EOFError, UnpicklingError):  # A power cut can leave a file half written.
             compiled = None
             self.flush()
         if compiled is None:

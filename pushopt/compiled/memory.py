@@ -1,7 +1,8 @@
 """Memory that Python owns and compiled code reaches through an address.
 
 A kernel's whole state is one NumPy record, so a call passes one integer. Arrays whose size is known
-only at run time hang from it as TABLE fields. Whoever binds an array must keep it alive.
+only at run time are reached through its TABLE fields. Such a field holds only an address, so
+whoever fills one in must keep the array alive.
 """
 
 from typing import Any

@@ -34,7 +34,7 @@ class LinearVariator(Variator):
         atoms, rate = list(parent.tokens[1:-1]), self.settings.umad_rate
         if any(map(is_float, atoms)) and rng.random() * 100 < self.settings.perturbation:
             return _flat(_perturbed(rng, atoms))
-        while (child := _flat(atoms)) == parent:
+        while (child := ("(", *atoms, ")")) == parent.tokens:
             for place in range(len(atoms), -1, -1):
                 if rng.random() < rate:
                     atoms[place:place] = self._gene(rng)
@@ -56,7 +56,7 @@ class LinearVariator(Variator):
         if not cuts:
             return parent
         here, there = rng.choice(cuts)
-        return self._fitting(Program(first[:here] + second[there:]), parent)
+        return self._fitting(first[:here] + second[there:], parent)
 
     def shorten(self, rng: Random, program: Program) -> Program:
         return shorten_flat(rng, program)

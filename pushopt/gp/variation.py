@@ -49,8 +49,8 @@ class Variator(RandomCode):
 
     def _replaced(self, parent: Program, point: int, code: Tokens) -> Program:
         """An empty parent has no point to replace, so the code becomes its only item."""
-        child = parent.replace(point, code) if parent.size else Program(("(", *code, ")"))
+        child = parent.spliced(point, code) if parent.size else ("(", *code, ")")
         return self._fitting(child, parent)
 
-    def _fitting(self, child: Program, parent: Program) -> Program:
-        return child if child.size <= self.settings.max_points else parent
+    def _fitting(self, child: Tokens, parent: Program) -> Program:
+        return Program(child) if count_points(child) - 1 <= self.settings.max_points else parent

@@ -1,19 +1,23 @@
 """The Push language: programs, instructions, and the machine that runs them.
 
-program        text, and the edits that a search makes to it
-instructions   one declaration for each instruction
-machine        the stacks' layout in memory
-stacks         the data stacks
-history        what a swarm remembers of its run
-control        the exec stack
-bodies         the frames of `vector.apply` and `vector.zip`
-code           programs as tables
-dispatch       from declarations to one compiled switch
-steps          the step loop
-standalone     `execute`
+program            text, and the edits that a search makes to it
+instructions       one declaration for each instruction
+machine            the stacks' layout in memory
+stacks             the data stacks
+history            what a swarm remembers of its run
+control            the exec stack
+bodies             the frames of `vector.apply` and `vector.zip`
+code               programs as tables
+dispatch           from declarations to one compiled switch
+steps              the step loop
+standalone         `execute`
+instruction_sets   the named sets that random code is made of
+outside            `pushopt.instruction`, for users' own instructions
+bridge             compiling one of those, for the engine to call
 """
 
+from pushopt.interpreter.outside import instruction
 from pushopt.interpreter.program import Program, parse
 from pushopt.interpreter.standalone import Stacks, execute
 
-__all__ = ["Program", "Stacks", "execute", "parse"]
+__all__ = ["Program", "Stacks", "execute", "instruction", "parse"]

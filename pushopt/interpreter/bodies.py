@@ -57,7 +57,7 @@ def resume_frame(machine: Record) -> None:
             for rest in range(axis, world.dim):
                 push(floats, first[rest])
                 first[rest] = second[rest]
-        push(floats, 0.0)  # A full stack forgets an item to make room for it.
+        push(floats, 0.0)  # As if the component were pushed: a full stack forgets an item.
         pop(floats)
     push_vector(machine, first)
     stack.depth = item_start(stack, stack.base)

@@ -1,5 +1,6 @@
 """Programs as the tables that the machine runs."""
 
+import struct
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import chain
@@ -10,18 +11,18 @@ import numpy as np
 from pushopt.compiled.jit import entry
 from pushopt.compiled.memory import table
 from pushopt.interpreter.control import ACTION, LIST, POINT
-from pushopt.interpreter.instructions import INSTRUCTIONS
+from pushopt.interpreter.instructions import BUILT_IN, CALL_OUTSIDE
 from pushopt.interpreter.machine import ROUTINE
-from pushopt.interpreter.program import Program, Tokens
+from pushopt.interpreter.outside import OUTSIDE
+from pushopt.interpreter.program import Program, Tokens, read_atom
 from pushopt.settings.language import Language
 
 CLOSE = -1
-NOOP = INSTRUCTIONS["exec.noop"].opcode
+NOOP = BUILT_IN["exec.noop"].opcode
 INERT = frozenset(("(", ")", "exec.noop"))
-CONTROLS = frozenset(name for name, declared in INSTRUCTIONS.items() if declared.controls)
-RECALLS = frozenset(
-    name for name, declared in INSTRUCTIONS.items() if "history" in declared.asks_for
-)
+# A user's instruction can reach neither exec nor the history, so these two never grow.
+CONTROLS = frozenset(name for name, declared in BUILT_IN.items() if declared.controls)
+RECALLS = frozenset(name for name, declared in BUILT_IN.items() if "history" in declared.asks_for)
 
 
 class Routine(NamedTuple):
@@ -49,7 +50,8 @@ class Code:
         self.actions = np.zeros(first, ACTION)
         self.tables = table(self.points), table(self.actions)
         tokens = chain.from_iterable(program.tokens for program, _ in routines)
-        _link(np.frombuffer(b"".join(map(_encode, tokens))), self.points, self.actions)
+        encode = _encode if OUTSIDE else _encode_built_in
+        _link(np.frombuffer(b"".join(map(encode, tokens))), self.points, self.actions)
 
 
 def canonical_form(routine: Routine) -> Tokens:
@@ -63,17 +65,24 @@ def canonical_form(routine: Routine) -> Tokens:
     return program.tokens
 
 
-@lru_cache(maxsize=2**16)
 def _encode(token: str) -> bytes:
     """An opcode and a literal, as two floats."""
+    if token in OUTSIDE:  # Not cached, since it may be declared again.
+        return struct.pack("dd", CALL_OUTSIDE, OUTSIDE[token].compiled.address)
+    return _encode_built_in(token)
+
+
+@lru_cache(maxsize=2**16)
+def _encode_built_in(token: str) -> bytes:
     if token in "()":
         opcode, literal = LIST if token == "(" else CLOSE, 0.0
-    elif token in INSTRUCTIONS:
-        opcode, literal = INSTRUCTIONS[token].opcode, 0.0
+    elif token in BUILT_IN:
+        opcode, literal = BUILT_IN[token].opcode, 0.0
     else:
+        read_atom(token)  # An unpickled program may name an instruction that this process lacks.
         kind = "integer" if token.lstrip("-").isdigit() else "float"
-        opcode, literal = INSTRUCTIONS[f"{kind}.erc"].opcode, float(token)
-    return np.array([opcode, literal], np.float64).tobytes()
+        opcode, literal = BUILT_IN[f"{kind}.erc"].opcode, float(token)
+    return struct.pack("dd", opcode, literal)
 
 
 @entry
@@ -89,7 +98,7 @@ def _link(tokens: np.ndarray, points: np.ndarray, actions: np.ndarray) -> None:
             continue
         point = points[position]
         point.opcode, point.literal, point.size, point.rank = opcode, tokens[index + 1], 1, rank
-        if opcode == LIST:  # Until a list is closed, its size names the list around it.
+        if opcode == LIST:  # While a list is open, its size holds the enclosing list's position.
             point.size, open_list = open_list, position
         elif opcode != NOOP:
             action = actions[rank]

@@ -17,11 +17,12 @@ LIST = 0  # The opcode of a list.
 
 POINT = layout(
     opcode=np.int32,
-    size=np.int32,  # With the points inside it.
+    size=np.int32,  # 1 for an atom. For a list, 1 more than the points inside it.
     literal=np.float64,
     rank=np.int64,  # How many actions come before it.
 )
-# Lists and `exec.noop` only use up a step. Every other point is listed again, as an action.
+# Lists and `exec.noop` only use up a step. Every other point is an action, and the actions have a
+# table of their own, which the step loop runs through.
 ACTION = layout(opcode=np.int32, position=np.int32, literal=np.float64)
 
 

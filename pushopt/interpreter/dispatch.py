@@ -14,11 +14,11 @@ from numba.extending import intrinsic
 
 from pushopt.compiled.jit import inline
 from pushopt.compiled.lanes import LANES, Lanes, load, store, trimmed
-from pushopt.compiled.memory import Record, Row
+from pushopt.compiled.memory import Record, Row, address_of, call_at
 from pushopt.interpreter import stacks
 from pushopt.interpreter.control import separate
 from pushopt.interpreter.history import history_of
-from pushopt.interpreter.instructions import INSTRUCTIONS, Instruction
+from pushopt.interpreter.instructions import BUILT_IN, CALL_OUTSIDE, Instruction
 
 
 class Value(NamedTuple):
@@ -43,6 +43,11 @@ def _store_result(machine: Record, vector: Row, start: int, block: Lanes) -> Non
     store(vector, start, trimmed(stacks.saturate(block), start, machine.world.dim))
 
 
+@inline
+def _call_outside(machine: Record, address: float) -> None:
+    call_at(int(address), (address_of(machine),))  # A float holds any address below 2**53 exactly.
+
+
 PUSH = {
     "boolean": stacks.push_boolean,
     "integer": stacks.push_integer,
@@ -60,7 +65,7 @@ SPECIAL_ARGUMENTS = {
 class Generator:
     """Writes the code of one instruction after another."""
 
-    def __init__(self, context: Any, builder: Any, machine: Value, literal: Value) -> None:
+    def __init__(self, context: Any, builder: Any, machine: Value, literal: Value | None) -> None:
         self.context, self.builder, self.machine, self.literal = context, builder, machine, literal
 
     def call(self, function: Callable[..., Any], *arguments: Value) -> Value:
@@ -98,19 +103,22 @@ class Generator:
             SPECIAL_ARGUMENTS[kind][1] if kind in SPECIAL_ARGUMENTS else kind
             for kind in declared.needs + declared.takes
         )
-        for name in sorted(sources, key=lambda name: name == "exec"):  # Exec is the dear one.
+        for name in sorted(sources, key=lambda name: name == "exec"):  # Exec costs most to check.
             ready = self.builder.append_basic_block("ready")
             self.builder.cbranch(self.has(name, sources[name]), ready, done)
             self.builder.position_at_end(ready)
 
-        arguments = [self.pop(kind) for kind in reversed(declared.takes)][::-1]
+        self.compute(declared, [self.pop(kind) for kind in reversed(declared.takes)][::-1])
+        self.builder.branch(done)
+
+    def compute(self, declared: Instruction, arguments: list[Value]) -> None:
+        """Call the instruction's function, and push its result."""
         if declared.by_component:
             self.each_block(declared, arguments)
         else:
             result = self.call(declared.function, *self.supplied(declared), *arguments)
             if declared.gives:
                 self.call(PUSH[declared.gives], self.machine, result)
-        self.builder.branch(done)
 
     def supplied(self, declared: Instruction, start: Value | None = None) -> list[Value]:
         """The values of the parameters that an instruction asks for by name."""
@@ -136,7 +144,11 @@ class Generator:
 
 
 def _switch(*, control: bool) -> Any:
-    """A function that performs an opcode, and returns False if it belongs to the other switch."""
+    """A function that performs an opcode, and returns False if it belongs to the other switch.
+
+    One switch has the instructions that work on data alone, and is the engine's innermost loop. The
+    other has those that work on exec, and the call to a user's instruction.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         machine, opcode, literal = map(Value, arguments, signature.args)
@@ -144,12 +156,18 @@ def _switch(*, control: bool) -> Any:
         done, end = builder.append_basic_block("done"), builder.append_basic_block("end")
         origin = builder.block
         switch = builder.switch(opcode.code, end)
-        for declared in INSTRUCTIONS.values():
+        for declared in BUILT_IN.values():
             if declared.controls == control:
                 case = builder.append_basic_block(declared.name)
                 switch.add_case(declared.opcode, case)
                 builder.position_at_end(case)
                 generator.instruction(declared, done)
+        if control:
+            case = builder.append_basic_block("outside")
+            switch.add_case(CALL_OUTSIDE, case)
+            builder.position_at_end(case)
+            generator.call(_call_outside, machine, literal)
+            builder.branch(done)
         builder.position_at_end(done)
         builder.branch(end)
         builder.position_at_end(end)

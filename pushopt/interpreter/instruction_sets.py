@@ -31,14 +31,16 @@ ALL = """
     vector.shove boolean.yankdup integer.yankdup float.yankdup vector.yankdup vector.scale
     vector.between vector.dprod vector.mag vector.dim+ vector.dim* vector.getcomponent
     vector.setcomponent vector.tofloats vector.fromfloats vector.wrand vector.rand vector.lrand
-    vector.urand vector.current vector.best
+    vector.urand vector.current vector.best integer.others vector.binomial vector.pull
 """
-# The paper's set has everything else, apart from the extended instructions.
+# For programs that people write. No set but `all` has them.
+WRITTEN_ONLY = "integer.others vector.binomial vector.pull"
+# OptoPsh has these, but the paper did not use them.
 NOT_IN_PAPER = """
     exec.pop exec.swap exec.rot exec.k exec.y vector.getcomponent vector.setcomponent
     vector.tofloats vector.fromfloats vector.rand vector.lrand
 """
-# A small set of what moves a point or sizes a step. Those named twice are drawn twice as often.
+# The instructions that move a point or size a step. One named twice is drawn twice as often.
 LEAN = """
     vector.best vector.best vector.current vector.+ vector.+ vector.- vector.- vector.* vector.scale
     vector.scale vector.between vector.wrand vector.wrand vector.urand vector.dim+ vector.mag
@@ -47,7 +49,7 @@ LEAN = """
     float.rand float.erc float.dup float.swap float.pop float.fromboolean float.frominteger
     integer.rand integer.erc integer.pop exec.if exec.iflt
 """
-# No length or position here is in the units of x, and no value is in those of f.
+# Programs made of these behave the same whatever the units of x and of f.
 EXTENDED = """
     vector.leader vector.elite vector.mean vector.centre vector.centre vector.clip vector.clip
     vector.step vector.step vector.jitter vector.nudge vector.scatter
@@ -58,8 +60,8 @@ EXTENDED = """
     float.bydim float.stride float.erc
 """
 
-_EXTENDED_ONLY = set(EXTENDED.split()) - {"vector.between", "float.erc"}
-_IN_OPTOPSH = [name for name in ALL.split() if name not in _EXTENDED_ONLY]
+_OUR_OWN = {*EXTENDED.split(), *WRITTEN_ONLY.split()} - {"vector.between", "float.erc"}
+_IN_OPTOPSH = [name for name in ALL.split() if name not in _OUR_OWN]
 SETS = {
     "paper": [name for name in _IN_OPTOPSH if name not in NOT_IN_PAPER.split()],
     "lean": LEAN.split(),

@@ -62,7 +62,7 @@ def lift(stack: Record, place: int) -> None:
     """Move the item `place` below the top to the top."""
     items, deep, top = stack.items, slot(stack, place), slot(stack, 0)
     moved = items[deep]
-    if deep > top:  # The ring's seam lies between them.
+    if deep > top:  # The items wrap round the end of the array.
         _shift_down(stack, deep, MASK)
         items[MASK] = items[0]
         deep = 0

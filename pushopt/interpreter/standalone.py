@@ -1,8 +1,9 @@
 """Running a program once, outside a swarm."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -10,14 +11,16 @@ from pushopt import limits
 from pushopt.compiled.jit import entry
 from pushopt.compiled.memory import record_at, row, table
 from pushopt.compiled.random import start_stream
-from pushopt.errors import InputError, error_context
+from pushopt.errors import InputError, error_context, quote
 from pushopt.interpreter.code import Code, Routine
 from pushopt.interpreter.history import forget
 from pushopt.interpreter.machine import CAPACITY, MACHINE, Machines
 from pushopt.interpreter.program import Program, parse
 from pushopt.interpreter.steps import NO_END, begin_routine, run_steps
 from pushopt.seeds import derive
+from pushopt.settings.keywords import LanguageKeywords
 from pushopt.settings.language import Language
+from pushopt.settings.signatures import takes
 from pushopt.settings.training import Training
 from pushopt.settings.values import integer_in
 
@@ -26,7 +29,7 @@ Floats = Sequence[float]
 
 @dataclass(frozen=True)
 class Stacks:
-    """The data stacks, each bottom first."""
+    """What `execute` returns: the four data stacks, each a list from the bottom to the top."""
 
     integer: list[int]
     float: list[float]
@@ -34,6 +37,7 @@ class Stacks:
     vector: "list[list[Any]]"
 
 
+@takes(Language)
 def execute(
     text: str | Program,
     *,
@@ -44,37 +48,61 @@ def execute(
     inputs: Floats = (),
     dim: int | None = None,
     seed: int = 1,
-    **language: Any,
+    **language: Unpack[LanguageKeywords],
 ) -> Stacks:
-    """Run a program once on the given stacks, each bottom first, and return the stacks after it.
+    """Run a program once on the given stacks, outside any optimisation run.
 
-    `dim` defaults to the length of the vectors given, or to 1. The first two inputs, if there are
-    two, are the ends of the start box on every axis. The current and best points are the origin,
-    and the history is that of a run that has yet to begin.
-    `language` may set `step_limit`, `integer_range`, `integer_resolution` and `float_range`.
+    The program runs as the only member of a swarm whose run has not begun, with the origin as its
+    current and best point. Numbers that a stack cannot hold are saturated, and NaN becomes 0.
+
+    Parameters
+    ----------
+    text : str or Program
+        The program.
+    integer, float, boolean, vector : sequence, optional
+        What each stack holds at first, from the bottom to the top.
+    inputs : sequence of float, optional
+        The input stack. Its first two items are also the lower and upper bound of every axis.
+    dim : int, optional
+        The length of a vector: by default that of the vectors given, or else 1.
+    seed : int, optional
+        It fixes the program's random draws.
+
+    Returns
+    -------
+    Stacks
+        The four data stacks after the program, as lists from the bottom to the top.
+
+    Examples
+    --------
+    >>> pushopt.interpreter.execute("(3 exec.do*times (float.dup float.*))", float=[2.0]).float
+    [256.0]
     """
-    routine = Routine(parse(text) if isinstance(text, str) else text, Language.of(language))
-    if not all(np.ndim(components) == 1 for components in vector):
-        raise InputError("vector: expected a list of vectors, each a list of numbers")
+    routine = Routine(text if isinstance(text, Program) else parse(text), Language.of(language))
+    integers, floats = _numbers("integer", integer), _numbers("float", float)
+    booleans, given = _numbers("boolean", boolean), _numbers("inputs", inputs)
+    vectors = _numbers("vector", vector, depth=2)
+    if (integers % 1).any():
+        raise InputError(f"integer: expected whole numbers, but got {quote(integer)}")
     if dim is None:
-        dim = len(vector[0]) if len(vector) else 1
+        dim = vectors.shape[1] if len(vectors) else 1
     with error_context("dim"):
         dim = integer_in(1, limits.DIMENSIONS)(dim)
-    if any(len(components) != dim for components in vector):
+    if len(vectors) and vectors.shape[1] != dim:
         raise InputError(f"vector: every vector must have {dim} components")
 
-    machines, code, given = Machines(1, dim), Code([routine]), _saturated(inputs)
+    machines, code = Machines(1, dim), Code([routine])
     machine, rows = machines.records[0], machines.rows[0]
     machine["routine"] = code.routines[0]
     machines.world["code"], machines.world["inputs"] = code.tables, table(given)
     if len(given) >= 2:
         machines.box[:, :dim] = given[:2, None]
     machines.world["bounded"], machines.history["budget"] = len(given) >= 2, Training.budget
-    _fill(machine["integers"], np.clip(_saturated(integer), -limits.INTEGER - 1, limits.INTEGER))
-    _fill(machine["floats"], _saturated(float))
-    _fill(machine["booleans"], np.array(boolean, bool))
-    _fill(machine["vectors"], np.arange(len(vector)) % CAPACITY)
-    rows[_items(machine["vectors"]), :dim] = _saturated(vector).reshape(-1, dim)[-CAPACITY:]
+    _fill(machine["integers"], integers.clip(-limits.INTEGER - 1, limits.INTEGER))
+    _fill(machine["floats"], floats)
+    _fill(machine["booleans"], booleans != 0)
+    _fill(machine["vectors"], np.arange(len(vectors)) % CAPACITY)
+    rows[_items(machine["vectors"]), :dim] = vectors.reshape(-1, dim)[-CAPACITY:]
 
     _run(machines.records.ctypes.data, derive("execute", seed))
     return read_stacks(machines, 0)
@@ -92,8 +120,15 @@ def read_stacks(machines: Machines, member: int, most: int = CAPACITY) -> Stacks
     )
 
 
-def _saturated(values: Any) -> np.ndarray:
-    return np.nan_to_num(np.array(values, np.float64)).clip(-limits.FLOAT, limits.FLOAT)
+def _numbers(name: str, values: Any, depth: int = 1) -> np.ndarray:
+    """A list of numbers, or with `depth` 2 a list of such lists, as a stack would hold them."""
+    with suppress(TypeError, ValueError, OverflowError):
+        if not np.iscomplexobj(values):
+            array = np.array(values, np.float64)
+            if array.ndim == depth or array.shape == (0,):
+                return np.nan_to_num(array).clip(-limits.FLOAT, limits.FLOAT)
+    expected = "real numbers" if depth == 1 else "vectors of equal length, each a list of numbers"
+    raise InputError(f"{name}: expected a list of {expected}, but got {quote(values)}")
 
 
 def _slots(stack: np.void) -> np.ndarray:

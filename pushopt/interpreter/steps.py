@@ -9,7 +9,7 @@ from pushopt.interpreter.machine import CAPACITY, CHANGED_COMPONENT, SPAN, WENT_
 from pushopt.interpreter.stacks import flush
 
 ACTION_BYTES = ACTION.itemsize
-NO_END = 2**62  # As fuel.
+NO_END = 2**62  # More steps than any move can take.
 
 
 @inline
@@ -27,7 +27,7 @@ def begin_routine(machine: Record) -> None:
     """Put the machine's routine on exec, and give it the steps of one move."""
     stack, routine = machine.exec, machine.routine
     if stack.depth > CAPACITY // 2:
-        stack.depth = 0  # What earlier moves left undone must not crowd out this one.
+        stack.depth = 0  # Drop what earlier moves left undone, to make room for this one.
     push_entry(stack, SPAN, routine.first, routine.last)
     machine.steps = routine.step_limit
     machine.body_steps = routine.step_limit * machine.world.dim
@@ -35,13 +35,13 @@ def begin_routine(machine: Record) -> None:
 
 @inline
 def steps_taken(machine: Record) -> int:
-    """By the move that has just ended, in bodies too."""
+    """The steps of the move that has just ended, with those of its bodies."""
     return machine.routine.step_limit * (1 + machine.world.dim) - machine.steps - machine.body_steps
 
 
 @inline
 def run_steps(machine: Record, fuel: int) -> bool:
-    """Take up to `fuel` more steps, in bodies too. Returns whether the move is seen to end."""
+    """Take up to `fuel` more steps, in bodies too. Returns whether it found the move finished."""
     stack = machine.exec
     while fuel:
         allowed = min(machine.steps, machine.body_steps) if machine.level else machine.steps
@@ -76,7 +76,7 @@ def _action_from(machine: Record, position: int) -> int:
 
 @inline
 def _run_span(machine: Record, allowed: int) -> int:
-    """Run straight through the span on top of exec, until an instruction needs exec itself.
+    """Run straight through the span on top of exec, up to an instruction of the other switch.
 
     Every point is one step, so the steps are counted afterwards and only actions are visited.
     """
@@ -84,7 +84,7 @@ def _run_span(machine: Record, allowed: int) -> int:
     span = entry_at(stack, stack.depth - 1)
     stop = min(span.last, span.first + allowed)
     control, machine.latest = -1, span.first
-    # An address, unlike an index, needs no table to be read again after each instruction.
+    # With an index, the table's address would be loaded again after each instruction.
     address, end = _action_from(machine, span.first), _action_from(machine, stop)
     while address < end:
         action = record_at(address, ACTION)
@@ -99,5 +99,5 @@ def _run_span(machine: Record, allowed: int) -> int:
     if stop == span.last:
         stack.depth -= 1
     if control >= 0:
-        perform_control(machine, control, 0.0)
+        perform_control(machine, control, point(machine, stop - 1).literal)
     return taken

@@ -19,7 +19,7 @@ Result = TypeVar("Result")
 
 
 class Workers:
-    """Leaving the `with` block stops whatever they are doing."""
+    """The threads or processes of one run. Leaving the `with` block stops their work."""
 
     def __init__(self, count: int | None) -> None:
         self.count = count or cpu_count()
@@ -29,11 +29,15 @@ class Workers:
         self._processes: Executor | None = None
 
     def use_processes(self) -> None:
-        """From now on. A user's Python function holds the GIL, and may not be safe in threads."""
+        """Send all later tasks to processes, as is needed for a user's Python function.
+
+        Such a function holds the GIL, and may not be safe in threads.
+        """
         if self.count > 1 and not self._processes:
             self._processes = self._stack.enter_context(processes(self.count))
 
     def _enrol(self) -> None:
+        """Let the swarm loop on this thread see when the work is cancelled."""
         this_thread.cancelled = self._cancelled
 
     def __enter__(self) -> Self:
@@ -55,7 +59,8 @@ class Workers:
             for (_, part, _), done in self._processes.stream(_do_share, shares):
                 results[part::parts] = done
             return results
-        # A future for each task would cost a twentieth of a typical one, with the GIL held.
+        # The threads draw from one iterator. Making a future for each task would add about 5% to
+        # a typical task's time, all of it with the GIL held.
         queue = enumerate(tasks)
 
         def work() -> None:

@@ -10,6 +10,7 @@ from pushopt import limits
 from pushopt.errors import InputError, error_context, quote
 from pushopt.interpreter import Program, parse
 from pushopt.interpreter.code import Routine
+from pushopt.interpreter.outside import outside_digests
 from pushopt.settings.language import Language
 from pushopt.settings.swarm import SwarmSettings
 from pushopt.storage.files import read_json, write_json
@@ -90,7 +91,8 @@ class Optimiser:
     @property
     def hash(self) -> str:
         """Equal for optimisers with the same programs and settings, wherever they came from."""
-        return sha256(json.dumps(self._behaviour()).encode()).hexdigest()[:16]
+        own = "".join(d for each, _ in self.routines for d in outside_digests(each).values())
+        return sha256((json.dumps(self._behaviour()) + own).encode()).hexdigest()[:16]
 
     def _behaviour(self) -> dict[str, Any]:
         programs = [

@@ -9,6 +9,7 @@ from types import ModuleType
 from typing import Any
 
 from pushopt.errors import InputError, quote, suggest
+from pushopt.usercode.failures import is_library, users_code
 
 # The files that have been run, by the name of their module. Other processes cannot import these.
 LOADED: dict[str, ModuleType] = {}
@@ -48,6 +49,44 @@ def load_module(home: str) -> ModuleType:
     # Not by `import`, which would reuse the bytecode of a file that was edited within a second.
     exec(compile(path.read_bytes(), path, "exec"), vars(module))
     return module
+
+
+def load_plugin(home: str) -> None:
+    """Run a file or import a module, for the instructions that it declares."""
+    with users_code(f"the plugin {home}"):
+        load_module(home)
+
+
+def loaded_files() -> list[ModuleType]:
+    """The modules that `load_module` has made from files."""
+    return [module for name, module in LOADED.items() if sys.modules.get(name) is module]
+
+
+def neighbours() -> list[ModuleType]:
+    """The user's modules that another machine is unlikely to have.
+
+    They were imported from beside a loaded file, from beside the script, or from this folder.
+    """
+    homes = [_source(module) for module in (*loaded_files(), sys.modules["__main__"])]
+    folders = {Path.cwd(), *(path.parent for path in homes if path)}
+    return [
+        module
+        for name, module in sys.modules.copy().items()
+        if "." not in name  # A package stands for the modules inside it.
+        and (path := _source(module))
+        and module.__name__ == name
+        and (path.parent if hasattr(module, "__path__") else path).parent in folders
+    ]
+
+
+def _source(module: object) -> Path | None:
+    """A module's file, if it is Python that the user wrote."""
+    names = getattr(module, "__dict__", {})
+    file = names.get("__file__")
+    if not file and (folders := list(names.get("__path__", ()))):  # It has no __init__.py.
+        file = str(Path(folders[0], "__init__.py"))
+    is_users = isinstance(file, str) and file.lower().endswith(".py") and not is_library(file)
+    return Path(str(file)).resolve() if is_users else None
 
 
 def _module_name(path: Path) -> str:

@@ -14,13 +14,13 @@ def nothing() -> None:
     """Does nothing."""
 
 
-@instruction("exec.pop", needs="exec")
+@instruction("exec.pop", needs="exec", overall="exec ->")
 def skip(stack: Record) -> None:
-    """Drops the next item."""
+    """Skips the next item."""
     control.drop(stack, 0)
 
 
-@instruction("exec.dup", needs="exec")
+@instruction("exec.dup", needs="exec", overall="exec -> exec exec")
 def twice(stack: Record) -> None:
     """Runs the next item twice."""
     control.copy_to_top(stack, control.item_start(stack, stack.depth), stack.depth)
@@ -28,37 +28,37 @@ def twice(stack: Record) -> None:
 
 @instruction("exec.swap", needs="exec exec")
 def swap(stack: Record) -> None:
-    """Exchanges the next two items."""
+    """Runs the next two items in the opposite order: a b becomes b a."""
     control.lift_item(stack, 1)
 
 
 @instruction("exec.rot", needs="exec exec exec")
 def rotate(stack: Record) -> None:
-    """Moves the third item to the front."""
+    """Runs the third item before the next two: a b c becomes c a b."""
     control.lift_item(stack, 2)
 
 
-@instruction("exec.flush")
+@instruction("exec.flush", overall="all×exec ->")
 def stop(stack: Record) -> None:
-    """Drops all items."""
+    """Skips all the remaining items, which ends the move or the body."""
     stack.depth = stack.base
 
 
-@instruction("exec.k", needs="exec exec")
+@instruction("exec.k", needs="exec exec", overall="exec exec -> exec")
 def drop_second(stack: Record) -> None:
-    """Drops the second item."""
+    """Runs the next item, and skips the one after it."""
     control.drop(stack, 1)
 
 
-@instruction("exec.y", needs="exec")
+@instruction("exec.y", needs="exec", overall="exec -> ∞×exec")
 def for_ever(machine: Record) -> None:
     """Repeats the next item for ever."""
     control.begin_loop(machine, ENDLESS_LOOP, 0, 0)
 
 
-@instruction("exec.=", "-> boolean", needs="exec exec")
+@instruction("exec.=", "-> boolean", needs="exec exec", overall="exec exec -> boolean")
 def same_code(machine: Record) -> bool:
-    """Drops the next two items, and pushes whether they are equal in structure."""
+    """Whether the next two items are the same code. Neither is run."""
     stack = machine.exec
     middle, end = control.item_bounds(stack, 0)
     start = stack.depth = control.item_start(stack, middle)
@@ -80,49 +80,57 @@ def same_code(machine: Record) -> bool:
     return True
 
 
-@instruction("exec.if", "boolean ->", needs="exec exec")
+@instruction("exec.if", "boolean ->", needs="exec exec", overall="boolean exec exec -> exec")
 def choose(stack: Record, condition: bool) -> None:
-    """Of the next two items, keeps the first if the boolean is true, and otherwise the second."""
+    """If the boolean is true, runs the next item and skips the one after it. If it is false, skips
+    the next item and runs the one after it."""
     control.drop(stack, int(condition))
 
 
-@instruction("exec.iflt", "float ->", needs="exec exec")
+@instruction("exec.iflt", "float ->", needs="exec exec", overall="float:f (exec) exec -> exec?")
 def by_chance(machine: Record, f: float) -> None:
-    """Keeps the next item only if f is below a fresh uniform draw from [0, 1)."""
+    """Skips the next item with probability f. It does nothing unless two items follow it."""
     if f >= uniform(machine.rng):
         control.drop(machine.exec, 0)
 
 
-@instruction("exec.do*range", "integer integer ->", needs="exec")
+@instruction(
+    "exec.do*range",
+    "integer integer ->",
+    needs="exec",
+    overall="integer:a integer:b exec -> k×integer k×exec",
+)
 def for_range(machine: Record, a: int, b: int) -> None:
-    """Runs the next item for each index from a to b inclusive, up or down, pushing it first."""
+    """For each of the k integers from a to b inclusive, counting up or down: pushes it, and runs
+    the next item."""
     control.begin_loop(machine, INDEXED_LOOP, a + 0, b + 0)
 
 
-@instruction("exec.do*count", needs="integer exec")
+@instruction("exec.do*count", needs="integer exec", overall="integer:n exec -> n×integer n×exec")
 def for_count(machine: Record) -> None:
-    """If the top integer n is positive, pops it and runs the next item for each index from 0 to
-    n − 1, pushing it first."""
+    """For each integer from 0 to n − 1: pushes it, and runs the next item. It does nothing if n ≤
+    0."""
     if peek(machine.integers, 0) > 0:
         control.begin_loop(machine, INDEXED_LOOP, 0, pop(machine.integers) - 1)
 
 
-@instruction("exec.do*times", needs="integer exec")
+@instruction("exec.do*times", needs="integer exec", overall="integer:n exec -> n×exec")
 def repeat(machine: Record) -> None:
-    """If the top integer n is positive, pops it and runs the next item n times."""
+    """Runs the next item n times. It does nothing if n ≤ 0."""
     if peek(machine.integers, 0) > 0:
         control.begin_loop(machine, PLAIN_LOOP, 0, pop(machine.integers) - 1)
 
 
-@instruction("vector.apply", needs="vector vector exec")
+@instruction("vector.apply", needs="vector vector exec", overall="(vector) vector:a exec -> vector")
 def apply(machine: Record) -> None:
-    """Pops one vector, and takes the next item as a body. For each component: pushes it as a float,
-    runs the body if that is a list, and pops the result's component (0 if there is no float)."""
+    """Runs the next item, the body, once for each axis i: pushes aᵢ as a float, runs the body, and
+    pops a float as component i of the result (0 if there is none). As in OptoPsh, a second vector
+    must lie under a, and a body that is not a list is dropped without being run."""
     open_frame(machine, False)
 
 
-@instruction("vector.zip", needs="vector vector exec")
+@instruction("vector.zip", needs="vector vector exec", overall="vector:a vector:b exec -> vector")
 def zip_vectors(machine: Record) -> None:
-    """As `vector.apply`, but pops two vectors, and pushes the top one's component and then the
-    second one's."""
+    """As `vector.apply`, but pushes bᵢ and then aᵢ before the body. Floats that the body leaves
+    under its result stay on their stack."""
     open_frame(machine, True)

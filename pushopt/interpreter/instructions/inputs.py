@@ -11,23 +11,25 @@ def _push_input(machine: Record, index: int) -> None:
     push_float(machine, row(machine.world.inputs, index)[0])
 
 
-@instruction("input.inall")
+@instruction("input.inall", overall="-> I×float")
 def all_inputs(machine: Record) -> None:
-    """Pushes every input as a float, first to last."""
+    """Every input, from the first to the last. In a swarm: the lower and then the upper end of the
+    start box's first axis."""
     for index in range(machine.world.inputs.length):
         _push_input(machine, index)
 
 
-@instruction("input.inallrev")
+@instruction("input.inallrev", overall="-> I×float")
 def all_inputs_reversed(machine: Record) -> None:
-    """Pushes every input as a float, last to first."""
+    """Every input, from the last to the first."""
     for index in range(machine.world.inputs.length - 1, -1, -1):
         _push_input(machine, index)
 
 
-@instruction("input.index", needs="integer")
+@instruction("input.index", needs="integer", overall="integer:n -> float")
 def one_input(machine: Record) -> None:
-    """Pops n and pushes input n as a float, with n clamped to the inputs there are."""
+    """Input n, counting from 0. An n that is out of range gives the first or the last input. It
+    does nothing if there are no inputs."""
     count = machine.world.inputs.length
     if count:
         _push_input(machine, max(0, min(pop(machine.integers), count - 1)))
@@ -35,5 +37,5 @@ def one_input(machine: Record) -> None:
 
 @instruction("input.stackdepth", "-> integer")
 def input_count(machine: Record) -> int:
-    """The number of inputs."""
+    """The number of inputs, I. In a swarm it is 2."""
     return machine.world.inputs.length

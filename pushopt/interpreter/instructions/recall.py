@@ -11,43 +11,47 @@ from pushopt.interpreter.instructions.registry import instruction
 
 @instruction("float.taper", "float float -> float")
 def taper(history: Record, a: float, f: float) -> float:
-    """a × the share of the budget that is left, to the power f."""
+    """a × (1 − t)^f, where t is the share of the budget used so far. For f > 0 it falls from a to 0
+    over the run."""
     return a * math.pow(1.0 - history.used / history.budget, f)
 
 
 @instruction("float.bytime", "float float -> float")
 def by_time(history: Record, a: float, f: float) -> float:
-    """From a at the start of a run to a × f at its end, in equal ratios."""
+    """a × f^t, where t is the share of the budget used so far. It goes from a to a × f over the
+    run."""
     return a * math.pow(f, history.used / history.budget)
 
 
 @instruction("float.bybudget", "float float -> float")
 def by_budget(machine: Record, history: Record, a: float, f: float) -> float:
-    """a if the budget is 100 for each axis, and f times more for each tenfold of that."""
+    """a × f^log₁₀(budget / (100 × D)). It is a for a budget of 100 × D, and a × f for ten times
+    that budget."""
     return a * math.pow(f, math.log10(history.budget / (100 * machine.world.dim)))
 
 
 @instruction("float.bydim", "float float -> float")
 def by_dimension(machine: Record, a: float, f: float) -> float:
-    """a in 10-D, and f times more for each tenfold of that."""
+    """a × f^log₁₀(D / 10). It is a in 10-D, and a × f in 100-D."""
     return a * math.pow(f, math.log10(machine.world.dim / 10))
 
 
 @instruction("vector.leader", "-> vector", whole=True)
 def leader(history: Record) -> Row:
-    """The best of the elite, which are the swarm's 16 best points."""
+    """The best point of the elite."""
     return elite(history, 0)
 
 
 @instruction("vector.elite", "-> vector", whole=True)
 def random_elite(machine: Record, history: Record) -> Row:
-    """A random one of the elite."""
+    """One point of the elite, drawn uniformly."""
     return elite(history, below(machine.rng, history.elites))
 
 
 @instruction("vector.mean", "-> vector")
 def elite_mean(history: Record, start: int) -> Lanes:
-    """The mean of the elite, with weights that fall evenly from the best to the worst."""
+    """The weighted mean of the elite's m points. The best has weight m, the next m − 1, and so on
+    down to 1."""
     count, sums = max(history.elites, 1), broadcast(0.0)
     for place in range(count):
         sums += float(count - place) * load(elite(history, place), start)
@@ -56,8 +60,9 @@ def elite_mean(history: Record, start: int) -> Lanes:
 
 @instruction("vector.scatter", "vector float -> vector")
 def scatter(machine: Record, history: Record, start: int, a: Lanes, f: float) -> Lanes:
-    """a, plus f times normal noise that is, on each axis, as wide as the elite's spread about
-    their best."""
+    """Normal noise as wide as the elite: aᵢ + f × sᵢ × zᵢ. Each zᵢ is a standard normal draw, and
+    sᵢ is the root mean square distance, on axis i, from the elite's best point to its other
+    points."""
     best, sums = load(elite(history, 0), start), broadcast(0.0)
     for place in range(1, history.elites):
         gap = load(elite(history, place), start) - best

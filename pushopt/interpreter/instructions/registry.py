@@ -1,4 +1,4 @@
-"""How an instruction is declared.
+"""How a built-in instruction is declared. Users' own are declared with `interpreter.outside`.
 
     @instruction("T.+", "T T -> T", each=("integer", "float", "vector"))
     def add(a, b):
@@ -6,8 +6,12 @@
 
 The effect lists what is popped and passed to the function, deepest first, and where its result is
 pushed. `axis` is an integer n that arrives as |n| mod D, and `(vector)` is read but not popped.
-`needs` lists what must be there as well, for the function to take by itself. Leading parameters
-named in SUPPLIED are filled in. The docstring goes to the reference page.
+Leading parameters named in SUPPLIED are filled in. The docstring goes to the reference page.
+
+`needs` lists other items that must be there, which the function changes in place. If it pops or
+pushes by itself, `overall` states the whole effect for the reference page, as in
+"float?:f -> vector". There, `(T)` must be there and stays, `T?` is optional, `D×T` is D items, and
+`:f` gives an item the name that the docstring uses.
 
 A function that gives a vector computes a block of components (see `compiled.lanes`) from the same
 block of its vector arguments, unless it is declared `whole` and returns a row to be copied.
@@ -19,6 +23,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from pushopt.compiled.jit import Function, inline
+from pushopt.errors import InputError
 
 SUPPLIED = (
     "machine",
@@ -37,10 +42,12 @@ class Instruction:
     name: str
     opcode: int
     function: Callable[..., Any]
-    needs: tuple[str, ...]
     takes: tuple[str, ...]
     gives: str
-    by_component: bool
+    asks_for: tuple[str, ...]  # Its parameters that are in SUPPLIED.
+    needs: tuple[str, ...] = ()
+    by_component: bool = False
+    overall: str = ""
 
     @property
     def description(self) -> str:
@@ -52,15 +59,25 @@ class Instruction:
         return self.name.partition(".")[0] if "." in self.name else self.gives
 
     @property
-    def asks_for(self) -> list[str]:
-        return [name for name in inspect.signature(self.function).parameters if name in SUPPLIED]
-
-    @property
     def controls(self) -> bool:
         """Whether it reads or changes exec."""
         return "exec" in self.needs or self.name == "exec.flush"
 
+    @property
+    def stack_effect(self) -> tuple[list[str], list[str]]:
+        """All that it pops and all that it pushes, in the notation of `overall`."""
+        if self.overall:
+            pops, pushes = self.overall.split("->")
+            return pops.split(), pushes.split()
+        names = list(inspect.signature(self.function).parameters)[len(self.asks_for) :]
+        arguments = [
+            "integer:n" if kind == "axis" else f"{kind}:{name}"
+            for kind, name in zip(self.takes, names, strict=True)
+        ]
+        return [*self.needs, *arguments], [*self.needs, *self.gives.split()]
 
+
+# Every instruction that a program may use: the built-in ones, and then any that users declare.
 INSTRUCTIONS: dict[str, Instruction] = {}
 
 
@@ -69,24 +86,31 @@ def instruction(
     effect: str = "->",
     *,
     needs: str = "",
+    overall: str = "",
     each: Sequence[str] = ("T",),
     whole: bool = False,
 ) -> Callable[[Function], Function]:
     """Declare the instruction `name`, once for each stack that T stands for."""
 
     def declare(function: Function) -> Function:
+        if not str(function.__module__).startswith(f"{__package__}."):
+            # The cached engine would not have it.
+            raise InputError(f"{name}: outside pushopt, declare it with @pushopt.instruction")
         if all(function is not known.function for known in INSTRUCTIONS.values()):
             inline(function)
+        parameters = inspect.signature(function).parameters
         for stack in each:
             takes, gives = effect.replace("T", stack).split("->")
             declared = Instruction(
                 name=name.replace("T", stack),
                 opcode=len(INSTRUCTIONS) + 1,  # 0 is a list.
                 function=function,
-                needs=tuple(needs.replace("T", stack).split()),
                 takes=tuple(takes.split()),
                 gives=gives.strip(),
+                asks_for=tuple(parameter for parameter in parameters if parameter in SUPPLIED),
+                needs=tuple(needs.replace("T", stack).split()),
                 by_component=gives.strip() == "vector" and not whole,
+                overall=overall.replace("T", stack),
             )
             INSTRUCTIONS[declared.name] = declared
         return function

@@ -8,7 +8,7 @@ from pushopt.interpreter.instructions.registry import instruction
 from pushopt.interpreter.machine import start_box
 from pushopt.interpreter.stacks import peek_vector, saturate
 
-REACH = 0.1  # Of a random change when f is 1, as a share of the box.
+REACH = 0.1  # The scale of a random change when f is 1, as a share of the box's width.
 
 
 @inline
@@ -19,7 +19,8 @@ def box_width(machine: Record, start: int) -> Lanes:
 
 @instruction("vector.clip", "vector -> vector")
 def clip(machine: Record, start: int, a: Lanes) -> Lanes:
-    """The nearest point to a within the bounds, if the problem has any."""
+    """The nearest point to a within the bounds: min(max(aᵢ, lowerᵢ), upperᵢ). On a problem without
+    bounds, a itself."""
     if not machine.world.bounded:
         return a
     lower, upper = start_box(machine)
@@ -28,13 +29,15 @@ def clip(machine: Record, start: int, a: Lanes) -> Lanes:
 
 @instruction("vector.jitter", "vector float -> vector")
 def jitter(machine: Record, start: int, a: Lanes, f: float) -> Lanes:
-    """a, plus normal noise on every axis, with a deviation of f tenths of the box."""
+    """Normal noise on every axis: aᵢ + 0.1 × f × widthᵢ × zᵢ, where each zᵢ is a standard normal
+    draw."""
     return a + (f * REACH) * box_width(machine, start) * normal_block(machine.rng)
 
 
-@instruction("vector.nudge", "float ->", needs="vector")
+@instruction("vector.nudge", "float ->", needs="vector", overall="vector:a float:f -> vector")
 def nudge(machine: Record, f: float) -> None:
-    """Adds Cauchy noise to one random axis of the top vector, scaled to f tenths of the box."""
+    """Cauchy noise on one random axis i: a, with 0.1 × f × widthᵢ × c added to aᵢ, where c is a
+    standard Cauchy draw."""
     (lower, upper), vector = start_box(machine), peek_vector(machine, 0)
     axis = below(machine.rng, machine.world.dim)
     cauchy = normal(machine.rng) / normal(machine.rng)
@@ -44,11 +47,11 @@ def nudge(machine: Record, f: float) -> None:
 
 @instruction("vector.cross", "vector vector float -> vector")
 def cross(machine: Record, a: Lanes, b: Lanes, f: float) -> Lanes:
-    """Each component is b's with probability f, and otherwise a's."""
+    """Uniform crossover. Component i is bᵢ with probability f, and otherwise aᵢ."""
     return where(uniform_block(machine.rng) < f, b, a)
 
 
 @instruction("vector.either", "vector vector float -> vector", whole=True)
 def either(machine: Record, a: Row, b: Row, f: float) -> Row:
-    """b with probability f, and otherwise a."""
+    """The whole of b with probability f, and otherwise the whole of a."""
     return b if uniform(machine.rng) < f else a

@@ -45,7 +45,7 @@ def divide(a: Lanes, b: Lanes) -> Lanes:
 
 @instruction("integer./", "integer integer -> integer")
 def quotient(a: int, b: int) -> float:
-    """a / b, truncated; 0 when b is 0."""
+    """a / b, rounded towards 0; 0 when b is 0."""
     return a / b if b else 0.0
 
 
@@ -81,13 +81,13 @@ def power(a: float, b: float) -> float:
 
 @instruction("T.log", "T T -> T", each=NUMBERS)
 def logarithm(a: float, b: float) -> float:
-    """ln b / ln a."""
+    """The logarithm of b to the base a, ln b / ln a."""
     return math.log(b) / math.log(a)
 
 
 @instruction("T.ln", "T -> T", each=NUMBERS)
 def natural_logarithm(a: float) -> float:
-    """ln a."""
+    """The natural logarithm of a."""
     return math.log(a)
 
 
@@ -105,19 +105,19 @@ def negate(a: float) -> float:
 
 @instruction("float.sin", "float -> float")
 def sine(a: float) -> float:
-    """sin a."""
+    """sin a, with a in radians."""
     return trigonometry.sine(a)
 
 
 @instruction("float.cos", "float -> float")
 def cosine(a: float) -> float:
-    """cos a."""
+    """cos a, with a in radians."""
     return trigonometry.cosine(a)
 
 
 @instruction("float.tan", "float -> float")
 def tangent(a: float) -> float:
-    """tan a."""
+    """tan a, with a in radians."""
     return trigonometry.tangent(a)
 
 
@@ -159,19 +159,19 @@ def false() -> bool:
 
 @instruction("boolean.and", "boolean boolean -> boolean")
 def both(a: bool, b: bool) -> bool:
-    """Whether both are true."""
+    """Whether a and b are both true."""
     return a & b
 
 
 @instruction("boolean.or", "boolean boolean -> boolean")
 def either(a: bool, b: bool) -> bool:
-    """Whether at least one is true."""
+    """Whether a or b is true, or both."""
     return a | b
 
 
 @instruction("boolean.xor", "boolean boolean -> boolean")
 def exactly_one(a: bool, b: bool) -> bool:
-    """Whether exactly one is true."""
+    """Whether exactly one of a and b is true."""
     return a ^ b
 
 
@@ -196,19 +196,19 @@ def from_boolean(a: bool) -> int:
 @instruction("integer.fromfloat", "float -> integer")
 @instruction("float.frominteger", "integer -> float")
 def convert(a: float) -> float:
-    """The same number on the other stack, truncated if that holds integers."""
+    """a, moved to the other stack. A float is rounded towards 0 to make an integer."""
     return a
 
 
 @instruction("boolean.rand", "-> boolean")
 def coin(machine: Record) -> bool:
-    """A fair coin."""
+    """True or false, each with probability ½."""
     return uniform(machine.rng) < 0.5
 
 
 @instruction("integer.rand", "-> integer")
 def random_integer(machine: Record) -> int:
-    """A uniform draw from the optimiser's integer range."""
+    """A uniform draw from `--integer-range`, by default −10 to 9."""
     routine = machine.routine
     choice = below(machine.rng, routine.integer_choices)
     return routine.integer_low + routine.integer_step * choice
@@ -216,5 +216,5 @@ def random_integer(machine: Record) -> int:
 
 @instruction("float.rand", "-> float")
 def random_float(machine: Record) -> float:
-    """A uniform draw from the optimiser's float range."""
+    """A uniform draw from `--float-range`, by default [0, 1)."""
     return machine.routine.float_low + machine.routine.float_width * uniform(machine.rng)

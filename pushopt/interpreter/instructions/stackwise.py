@@ -13,34 +13,34 @@ def _clamp(stack: Record, place: int) -> int:
     return max(0, min(place, stacks.kept(stack) - 1))
 
 
-@instruction("T.pop", needs="T", each=DATA)
+@instruction("T.pop", needs="T", each=DATA, overall="T ->")
 def pop(stack: Record) -> None:
     """Removes the top item."""
     stack.depth -= 1
 
 
-@instruction("T.dup", needs="T", each=SCALARS)
+@instruction("T.dup", needs="T", each=SCALARS, overall="(T) -> T")
 def duplicate(stack: Record) -> None:
-    """Pushes a copy of the top item."""
+    """A copy of the top item."""
     stacks.push(stack, stacks.peek(stack, 0))
 
 
 @instruction("vector.dup", "(vector) -> vector", whole=True)
-def duplicate_vector(vector: Row) -> Row:
-    """Pushes a copy of the top vector."""
-    return vector
+def duplicate_vector(a: Row) -> Row:
+    """A copy of a."""
+    return a
 
 
 @instruction("T.swap", needs="T T", each=DATA)
 def swap(stack: Record) -> None:
-    """Exchanges the top two items."""
+    """Exchanges the top two items: a b becomes b a."""
     items, top, under = stack.items, stacks.slot(stack, 0), stacks.slot(stack, 1)
     items[top], items[under] = items[under], items[top]
 
 
 @instruction("T.rot", needs="T T T", each=DATA)
 def rotate(stack: Record) -> None:
-    """Moves the third item to the top."""
+    """Moves the third item to the top: a b c becomes b c a."""
     items = stack.items
     a = stacks.slot(stack, 2)
     b = stacks.slot(stack, 1)
@@ -48,7 +48,7 @@ def rotate(stack: Record) -> None:
     items[a], items[b], items[c] = items[b], items[c], items[a]
 
 
-@instruction("T.flush", each=DATA)
+@instruction("T.flush", each=DATA, overall="all×T ->")
 def flush(stack: Record) -> None:
     """Empties the stack."""
     stacks.flush(stack)
@@ -56,29 +56,39 @@ def flush(stack: Record) -> None:
 
 @instruction("T.stackdepth", "-> integer", each=DATA)
 def depth(stack: Record) -> int:
-    """The number of items, counting those forgotten since the last flush."""
+    """The number of items on the stack, counting any that it has forgotten since its last flush."""
     return stack.depth
 
 
-@instruction("T.yank", "integer ->", needs="T", each=DATA)
+@instruction("T.yank", "integer ->", needs="T", each=DATA, overall="(T) integer:n ->")
 def yank(stack: Record, n: int) -> None:
-    """Moves item n to the top. The top is item 0, and n is clamped to the items kept."""
+    """Moves the item n places below the top to the top. An n that is out of range means the top or
+    the bottom item."""
     stacks.lift(stack, _clamp(stack, n))
 
 
-@instruction("T.shove", "integer ->", needs="T", each=DATA)
+@instruction("T.shove", "integer ->", needs="T", each=DATA, overall="(T) integer:n ->")
 def shove(stack: Record, n: int) -> None:
-    """Moves the top item down to place n, clamped to the items kept."""
+    """Moves the top item down by n places. An n that is out of range means the top or the bottom
+    place."""
     stacks.sink(stack, _clamp(stack, n))
 
 
-@instruction("T.yankdup", "integer ->", needs="T", each=SCALARS)
+@instruction("T.yankdup", "integer ->", needs="T", each=SCALARS, overall="(T) integer:n -> T")
 def yank_copy(stack: Record, n: int) -> None:
-    """Pushes a copy of item n, clamped to the items kept."""
+    """A copy of the item n places below the top. An n that is out of range means the top or the
+    bottom item."""
     stacks.push(stack, stacks.peek(stack, _clamp(stack, n)))
 
 
-@instruction("vector.yankdup", "integer -> vector", needs="vector", whole=True)
+@instruction(
+    "vector.yankdup",
+    "integer -> vector",
+    needs="vector",
+    whole=True,
+    overall="(vector) integer:n -> vector",
+)
 def yank_vector_copy(machine: Record, n: int) -> Row:
-    """Pushes a copy of vector n, clamped to the vectors kept."""
+    """A copy of the item n places below the top. An n that is out of range means the top or the
+    bottom item."""
     return stacks.peek_vector(machine, _clamp(machine.vectors, n))

@@ -29,13 +29,13 @@ def scale(a: Lanes, f: float) -> Lanes:
 
 @instruction("vector.between", "vector vector float -> vector")
 def between(a: Lanes, b: Lanes, f: float) -> Lanes:
-    """a + f (b − a)."""
+    """a + f × (b − a): the point f of the way from a to b."""
     return a + f * (b - a)
 
 
 @instruction("vector.dprod", "vector vector -> float")
 def dot_product(machine: Record, a: Row, b: Row) -> float:
-    """The dot product of a and b."""
+    """The dot product, Σ aᵢ × bᵢ."""
     sums = broadcast(0.0)
     for start in blocks(machine.world.width):
         sums += load(a, start) * load(b, start)
@@ -44,44 +44,44 @@ def dot_product(machine: Record, a: Row, b: Row) -> float:
 
 @instruction("vector.mag", "vector -> float")
 def magnitude(machine: Record, a: Row) -> float:
-    """The Euclidean length of a."""
+    """The length of a, √(Σ aᵢ²)."""
     return math.sqrt(dot_product(machine, a, a))
 
 
 @instruction("vector.dim+", "(vector) float axis -> vector")
 def add_to_component(start: int, a: Lanes, f: float, axis: int) -> Lanes:
-    """A copy of a, with f added to one component."""
+    """A copy of a, with f added to component |n| mod D."""
     return where(axes(start) == axis, a + f, a)
 
 
 @instruction("vector.dim*", "(vector) float axis -> vector")
 def multiply_component(start: int, a: Lanes, f: float, axis: int) -> Lanes:
-    """A copy of a, with one component multiplied by f."""
+    """A copy of a, with component |n| mod D multiplied by f."""
     return where(axes(start) == axis, a * f, a)
 
 
 @instruction("vector.getcomponent", "(vector) axis -> float")
 def get_component(a: Row, axis: int) -> float:
-    """One component of a."""
+    """Component |n| mod D of a."""
     return a[axis]
 
 
 @instruction("vector.setcomponent", "vector float axis -> vector")
 def set_component(start: int, a: Lanes, f: float, axis: int) -> Lanes:
-    """a, with one component replaced by f."""
+    """a, with component |n| mod D replaced by f."""
     return where(axes(start) == axis, f, a)
 
 
-@instruction("vector.tofloats", "vector ->")
+@instruction("vector.tofloats", "vector ->", overall="vector:a -> D×float")
 def to_floats(machine: Record, a: Row) -> None:
-    """Pushes the components of a as floats, the last on top."""
+    """The components of a, with the last on top."""
     for axis in range(machine.world.dim):
         push(machine.floats, a[axis])
 
 
-@instruction("vector.fromfloats")
+@instruction("vector.fromfloats", overall="D×float -> vector")
 def from_floats(machine: Record) -> None:
-    """Pops D floats and pushes them as a vector. The top one is the last component."""
+    """The vector of these floats. The top one becomes the last component."""
     dim = machine.world.dim
     if kept(machine.floats) >= dim:
         vector = new_vector(machine)
@@ -89,9 +89,9 @@ def from_floats(machine: Record) -> None:
             vector[axis] = pop(machine.floats)
 
 
-@instruction("vector.wrand")
+@instruction("vector.wrand", overall="float?:f -> vector")
 def random_within(machine: Record) -> None:
-    """Pops a float f and pushes a vector uniform in [−f, f] on each axis; with no float, zeros."""
+    """A random vector, each component uniform in [−f, f]. With no float, the zero vector."""
     reach = pop(machine.floats) if kept(machine.floats) else 0.0
     vector = new_vector(machine)
     for start in blocks(machine.world.width):
@@ -101,20 +101,20 @@ def random_within(machine: Record) -> None:
 
 @instruction("vector.rand", "-> vector")
 def random_vector(machine: Record) -> Lanes:
-    """Each component is drawn as `float.rand` is."""
+    """A random vector, each component uniform in `--float-range`, by default [0, 1)."""
     return machine.routine.float_low + machine.routine.float_width * uniform_block(machine.rng)
 
 
 @instruction("vector.lrand", "-> vector")
 def random_in_box(machine: Record, start: int) -> Lanes:
-    """A uniform point of the start box."""
+    """A random point, uniform in the start box."""
     lower, upper = start_box(machine)
     return between(load(lower, start), load(upper, start), uniform_block(machine.rng))
 
 
-@instruction("vector.urand")
+@instruction("vector.urand", overall="-> vector")
 def random_direction(machine: Record) -> None:
-    """Pushes a vector uniform on the unit sphere."""
+    """A random vector of length 1, uniform in direction."""
     vector = new_vector(machine)
     for start in blocks(machine.world.width):
         store(vector, start, trimmed(normal_block(machine.rng), start, machine.world.dim))
@@ -131,14 +131,15 @@ def _chosen_member(machine: Record) -> int:
     return n if n < machine.world.members else n % machine.world.members
 
 
-@instruction("vector.current", "-> vector", whole=True)
+@instruction("vector.current", "-> vector", whole=True, overall="integer?:n -> vector")
 def current_point(machine: Record) -> Row:
-    """Pops n and pushes the current point of member n mod the swarm's size, or the member's own if
-    n is negative or missing."""
+    """The current point of member n mod the swarm's size. If n is negative or missing, the moving
+    member's own."""
     return row(machine.world.current_points, _chosen_member(machine))
 
 
-@instruction("vector.best", "-> vector", whole=True)
+@instruction("vector.best", "-> vector", whole=True, overall="integer?:n -> vector")
 def best_point(machine: Record) -> Row:
-    """As `vector.current`, for the best point that the member has found."""
+    """The best point found by member n mod the swarm's size. If n is negative or missing, the
+    moving member's own."""
     return row(machine.world.best_points, _chosen_member(machine))
