@@ -70,8 +70,7 @@ class Container(Guarded, ABC):
 
     def sample(self, rng: np.random.Generator, count: int) -> np.ndarray:
         """The ids of `count` members, drawn uniformly with replacement."""
-        draws, ids = np.empty(count), np.empty(count, np.int64)
-        rng.random(out=draws)
+        draws, ids = rng.random(count), np.empty(count, np.int64)  # `integers` is slower.
         with self._lock:
             if not self._size:
                 raise InputError("an empty container has no members to draw")
@@ -164,7 +163,7 @@ class Container(Guarded, ABC):
 
 @entry
 def _sample(member_ids: np.ndarray, size: int, draws: np.ndarray, ids: np.ndarray) -> None:
-    for index in range(len(ids)):
+    for index in range(min(len(ids), len(draws))):
         ids[index] = member_ids[max(0, min(int(draws[index] * size), size - 1))]
 
 

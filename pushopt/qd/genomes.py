@@ -12,8 +12,8 @@ _SCALARS = frozenset({bool, int, float, complex, str, bytes, type(None), np.floa
 
 
 def has_mutable_objects(genomes: np.ndarray) -> bool:
-    """Whether a plain copy of the array would share something that can be changed."""
-    return genomes.dtype.hasobject and not all(map(_is_immutable, genomes.flat))
+    """Whether a plain copy of an array of objects would share something that can be changed."""
+    return not all(map(_is_immutable, genomes.flat))
 
 
 def deep_copy(genomes: np.ndarray) -> np.ndarray:

@@ -101,14 +101,14 @@ def read_results(
             f"expected quality and descriptors of the shapes {shapes[0]} and {shapes[1]}, "
             f"but got {quality.shape} and {descriptors.shape}"
         )
-    succeeded = np.empty(count, bool)
-    failures, low, high = _inspect(quality, descriptors, succeeded)
-    if low < -ROUNDING or high > 1 + ROUNDING:
-        outlier = high if high > 1 + ROUNDING else low
-        raise InputError(f"descriptors must lie in [0, 1], but one is {outlier:.10g}")
-    if failures:
-        return quality[succeeded], descriptors[succeeded], succeeded
-    return quality, descriptors, slice(None)
+    if _all_usable(quality, descriptors.ravel()):
+        return quality, descriptors, slice(None)
+    succeeded = np.isfinite(quality) & np.isfinite(descriptors).all(axis=1)
+    quality, descriptors = quality[succeeded], descriptors[succeeded]
+    outliers = descriptors[(descriptors < -ROUNDING) | (descriptors > 1 + ROUNDING)]
+    if len(outliers):
+        raise InputError(f"descriptors must lie in [0, 1], but one is {outliers[0]:.10g}")
+    return quality, descriptors, succeeded
 
 
 def read_solutions(solutions: Solutions, dimensions: int) -> Solutions:
@@ -121,20 +121,11 @@ def read_solutions(solutions: Solutions, dimensions: int) -> Solutions:
 
 
 @entry
-def _inspect(
-    quality: np.ndarray, descriptors: np.ndarray, succeeded: np.ndarray
-) -> tuple[int, float, float]:
-    """Mark the finite results. Returns how many are not, and the finite descriptors' range."""
-    failures, low, high = 0, 0.0, 1.0
-    for row in range(len(quality)):
-        finite, own_low, own_high = math.isfinite(quality[row]), low, high
-        for axis in range(descriptors.shape[1]):
-            finite &= math.isfinite(descriptors[row, axis])
-            own_low = min(own_low, descriptors[row, axis])
-            own_high = max(own_high, descriptors[row, axis])
-        succeeded[row] = finite
-        if finite:
-            low, high = own_low, own_high
-        else:
-            failures += 1
-    return failures, low, high
+def _all_usable(quality: np.ndarray, descriptors: np.ndarray) -> bool:
+    """A quick test for the usual case, in which nothing failed and nothing is out of range."""
+    usable = True
+    for index in range(len(quality)):
+        usable &= abs(quality[index]) < math.inf
+    for index in range(len(descriptors)):
+        usable &= (descriptors[index] >= 0) & (descriptors[index] <= 1)
+    return usable

@@ -87,7 +87,7 @@ class Store:
         """A copy of `count` new genomes, in the form of the earlier ones."""
         earlier = self.columns["genome"]
         try:
-            if self.size and earlier.dtype == object and earlier.ndim == 1:
+            if self.size and earlier.ndim == 1 and earlier.dtype == object:
                 batch = as_batch(iter(genomes))
             else:
                 batch = np.array(genomes if self.size else as_batch(genomes), order="C")
@@ -103,7 +103,8 @@ class Store:
             raise InputError(
                 f"expected genomes of the shape {earlier.shape[1:]}, but got {batch.shape[1:]}"
             )
-        self._mutable = self._mutable or has_mutable_objects(batch)
+        if batch.dtype.hasobject and not self._mutable:
+            self._mutable = has_mutable_objects(batch)
         return deep_copy(batch) if self._mutable else batch
 
     def lend(self, batch: np.ndarray) -> np.ndarray:
@@ -140,17 +141,26 @@ class Store:
 
     def distinct(self, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each of these ids once, in order of birth, and their rows. It is faster than a sort."""
-        by_row = np.full(self.size, -1)
-        by_row[self.rows(ids)] = ids
-        rows = np.flatnonzero(by_row >= 0)
-        return by_row[rows], rows
+        rows = self.rows(ids)
+        wanted, id_in_row = np.zeros(self.size, bool), np.empty(self.size, np.int64)
+        wanted[rows], id_in_row[rows] = True, ids
+        rows = np.flatnonzero(wanted)
+        return id_in_row.take(rows), rows
 
     def keep(self, ids: np.ndarray) -> None:
         """Drop every solution but these."""
         ids, rows = self.distinct(ids)
-        for column in self.columns.values():
-            column[: len(rows)] = column.take(rows, 0)
-        self._clear(slice(len(rows), self.size))
+        kept = {name: column.take(rows, 0) for name, column in self.columns.items()}
+        try:
+            self._hold(ids, kept)
+        except BaseException:  # Ctrl-C must not leave some of the columns moved and others not.
+            self._hold(ids, kept)
+            raise
+
+    def _hold(self, ids: np.ndarray, kept: Mapping[str, np.ndarray]) -> None:
+        for name, column in self.columns.items():
+            column[: len(ids)] = kept[name]
+        self._clear(slice(len(ids), self.size))
         self._index(ids)
 
     def _clear(self, rows: slice) -> None:

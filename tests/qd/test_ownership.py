@@ -149,6 +149,21 @@ def test_remembered_ids_keep_their_meaning_in_bounded_memory():
     assert len(pickle.dumps(loop)) < 2 * size
 
 
+def test_an_interrupt_while_rows_move_spoils_nothing(monkeypatch):
+    def interrupt_once(*arguments):
+        monkeypatch.undo()
+        raise KeyboardInterrupt
+
+    loop, whole = arm_loop(), arm_loop()
+    loop.run(arm.evaluate, 5)
+    monkeypatch.setattr("pushopt.qd.store.RowIndex", interrupt_once)
+    with pytest.raises(KeyboardInterrupt):
+        loop.run(arm.evaluate, 90)
+    loop.run(arm.evaluate, 100 - loop.batches)
+    whole.run(arm.evaluate, 100)
+    assert outcome(loop) == outcome(whole)
+
+
 def test_an_id_that_was_not_kept_is_said_to_be_gone():
     selector = Remembering()
     selector.kept_ids = None
