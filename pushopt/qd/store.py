@@ -150,18 +150,23 @@ class Store:
     def keep(self, ids: np.ndarray) -> None:
         """Drop every solution but these."""
         ids, rows = self.distinct(ids)
-        kept = {name: column.take(rows, 0) for name, column in self.columns.items()}
-        try:
-            self._hold(ids, kept)
-        except BaseException:  # Ctrl-C must not leave some of the columns moved and others not.
-            self._hold(ids, kept)
-            raise
+        taken: dict[str, np.ndarray] = {}
 
-    def _hold(self, ids: np.ndarray, kept: Mapping[str, np.ndarray]) -> None:
-        for name, column in self.columns.items():
-            column[: len(ids)] = kept[name]
-        self._clear(slice(len(ids), self.size))
-        self._index(ids)
+        def close_gaps() -> None:
+            """It can be called again after an interruption at any point."""
+            for name, column in self.columns.items():
+                if name not in taken:
+                    taken[name] = column.take(rows, 0)
+                column[: len(taken[name])] = taken[name]
+                taken[name] = column[:0]  # Done. The next column can reuse the memory.
+            self._clear(slice(len(ids), self.size))
+            self._index(ids)
+
+        try:
+            close_gaps()
+        except BaseException:  # Ctrl-C must not leave some of the columns moved and others not.
+            close_gaps()
+            raise
 
     def _clear(self, rows: slice) -> None:
         """Ready unused rows for new solutions, which is quicker in bulk than batch by batch."""
