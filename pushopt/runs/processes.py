@@ -22,6 +22,8 @@ from pushopt.runs.parcels import Undeliverable, pack, perform
 from pushopt.usercode.loading import loaded_files, neighbours
 
 CONNECT_SECONDS = 10
+LOOK_SECONDS = 5  # Between checks that a scheduler still has workers.
+ANSWER_SECONDS = 120  # A scheduler that is silent for so long has stopped.
 CLUSTER_SLOTS = 1024  # Tasks handed to a scheduler at once. Its workers may come and go.
 
 Work = Callable[[Any], Any]
@@ -131,6 +133,7 @@ class _Cluster(Executor):
         super().__init__(client.get_executor(pure=False), CLUSTER_SLOTS)
         self.client, self.address = client, address
         self.by_value = [*loaded_files(), *neighbours()]
+        self._had_workers, self._next_look = True, 0.0
 
     def _submit(self, function: Work, task: Any) -> Future[Any]:
         parcel = pack(function, task, self.by_value)
@@ -146,20 +149,32 @@ class _Cluster(Executor):
 
     @contextmanager
     def _one_line_failures(self) -> Iterator[None]:
+        distributed = optional("distributed", "cluster")
         stopped = ConnectionError(f"the scheduler {self.address} has stopped, or dropped this work")
         try:
             yield
-        except optional("distributed", "cluster").KilledWorker as error:
+            self._say_if_waiting()
+        except distributed.KilledWorker as error:
             raise ChildProcessError(
                 "a task killed every worker that tried it: it ran out of memory, or crashed in "
                 "your code"
             ) from error
         except Exception as error:
-            if isinstance(error, futures.CancelledError) or self.client.status != "running":
+            lost = futures.CancelledError, TimeoutError, distributed.comm.CommClosedError
+            if isinstance(error, lost) or self.client.status != "running":
                 raise stopped from error
             raise
         if self.client.status != "running":
             raise stopped
+
+    def _say_if_waiting(self) -> None:
+        """A scheduler with no workers keeps the tasks until one joins, which looks like a hang."""
+        if time.monotonic() > self._next_look:
+            self._next_look = time.monotonic() + LOOK_SECONDS
+            has_workers = bool(self.client.nthreads(callback_timeout=ANSWER_SECONDS))
+            if self._had_workers and not has_workers:
+                log.info(f"Waiting for workers to join {self.address}.")
+            self._had_workers = has_workers
 
 
 @contextmanager
@@ -182,6 +197,4 @@ def cluster(address: str) -> Iterator[Executor]:
                 raise InputError(
                     f"the worker {worker} needs pushopt {__version__}, but has: {version}"
                 )
-        if not versions:
-            log.info(f"Waiting for workers to join {address}.")
         yield _Cluster(client, address)

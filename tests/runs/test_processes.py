@@ -113,12 +113,13 @@ def test_a_file_travels_to_a_cluster_with_its_neighbours_and_instructions(schedu
     assert status == 2 and err.count("\n") == 1 and "cannot be sent" in err, err
 
 
-def test_a_scheduler_that_stops_gets_one_line(scheduler):
+@pytest.mark.parametrize("ending", ["kill", "terminate"])
+def test_a_scheduler_that_stops_gets_one_line(scheduler, ending):
     process, address = scheduler
     command = start(
         "evolve", **TINY | {"generations": 10**6}, repeats=2, scheduler=address, out="b"
     )
     wait_for(lambda: any(Path("b").glob("*/*.parquet")) or command.poll() is not None)
-    process.kill()
+    getattr(process, ending)()
     status, _, err = finished(command)
     assert status == 1 and err.count("\n") == 1 and "has stopped" in err, err
