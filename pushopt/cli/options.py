@@ -19,6 +19,11 @@ class Flag(click.Option):
 
 
 class Command(click.Command):
+    def invoke(self, context: click.Context) -> Any:
+        for home in context.params.pop("plugin"):
+            load_plugin(home)
+        return super().invoke(context)
+
     def sections(self, context: click.Context) -> dict[str, list[tuple[str, str]]]:
         """The spelling and help of each flag, by section."""
         found: dict[str, list[tuple[str, str]]] = {USUAL: []}
@@ -47,18 +52,11 @@ def command(
     return make
 
 
-def _load_plugins(context: click.Context, flag: click.Parameter, homes: Sequence[str]) -> None:
-    for home in homes:
-        load_plugin(home)
-
-
 # It is no setting: in Python, running the declarations does the same.
 _plugin_flag = click.option(
     "--plugin",
     metavar="FILE.py",
     multiple=True,
-    expose_value=False,
-    callback=_load_plugins,
     help="First run this file, which declares instructions of your own. May be repeated.",
 )
 
