@@ -27,11 +27,12 @@ for run in (
 programs = [parse(text) for text in rng.sample(sorted(set(texts)), min(1000, len(set(texts))))]
 
 names = [name for name in DESCRIPTORS if name != "spread"]  # That one needs a swarm.
+axes = {name: DESCRIPTORS[name] for name in names}
 fitness_function = FitnessFunction(Training.of({"function": "F12"}))
 first, second = (
     np.array([observer.measure(program) for program in programs])
     for observer in (
-        Observer(fitness_function, names, 10, "descriptors", number) for number in range(2)
+        Observer(fitness_function, axes, 10, "descriptors", number) for number in range(2)
     )
 )
 moving = first[:, 0] > 0

@@ -12,7 +12,7 @@ from itertools import product
 
 import numpy as np
 
-from pushopt.gp.loop import PushGP
+from pushopt.gp.search import GPSearch
 from pushopt.gp.tuning import tune
 from pushopt.qd.programs import ProgramIlluminator
 from pushopt.runs.workers import Workers
@@ -59,8 +59,8 @@ def score(optimiser):
 
 
 def search(name, seed, seconds):
-    kind = ProgramIlluminator if name == DIVERSITY else PushGP
-    settings = SMALL | (BREEDING if kind is PushGP else {}) | VARIANTS[name] | {"seed": seed}
+    kind = ProgramIlluminator if name == DIVERSITY else GPSearch
+    settings = SMALL | (BREEDING if kind is GPSearch else {}) | VARIANTS[name] | {"seed": seed}
     run = kind(kind.settings_group.of(settings))
     if name == EVOLVED_SWARM:
         run.fitness_function = SwarmFitnessFunction(run.settings.training)
@@ -72,10 +72,10 @@ def search(name, seed, seconds):
         if name == DIVERSITY:
             programs = list(run.loop.collection()["genome"][:16])
         else:
-            order = np.argsort(run.latest.errors.mean(axis=1))
+            order = np.argsort(run.latest.fitness)
             programs = [run.latest.programs[index] for index in order[:16]]
-        errors = Race(InstanceSet(run.fitness_function, 4, "choose"), 4).errors(programs, workers)
-    return run.fitness_function.optimiser(programs[errors.mean(axis=1).argmin()])
+        scores = Race(InstanceSet(run.fitness_function, 4, "choose"), 4).scores(programs, workers)
+    return run.fitness_function.optimiser(programs[scores.fitness.argmin()])
 
 
 def tuned(optimiser, seed):

@@ -13,7 +13,9 @@ from common import show
 
 import pushopt
 from pushopt.interpreter import parse
+from pushopt.qd.descriptors import DESCRIPTORS
 from pushopt.qd.observer import Observer
+from pushopt.settings.gp import Evolution
 from pushopt.settings.qd import ProgramIllumination
 from pushopt.training.fitness import FitnessFunction, InstanceSet
 
@@ -30,9 +32,10 @@ collections = pushopt.illuminate(
     **task, batches=batches, repeats=SEEDS, out=sys.argv[2], resume=True
 ).members()
 
-fitness_function = FitnessFunction(gp)
+fitness_function = FitnessFunction(Evolution.of(batch.record["settings"]).training)
 judge = InstanceSet(fitness_function, 500, "judge the searches")
-observer = Observer(fitness_function, list(defaults.descriptors), gp.runs, "cover")
+axes = {name: DESCRIPTORS[name] for name in defaults.descriptors}
+observer = Observer(fitness_function, axes, gp.runs, "cover")
 
 
 def outcomes(runs, table):

@@ -1,4 +1,5 @@
 from . import benchmarks as benchmarks
+from . import gp as gp
 from . import interpreter as interpreter
 from . import qd as qd
 from .analysis.explaining import Explanation as Explanation
@@ -13,8 +14,8 @@ from .experiments.pools import hybrid as hybrid
 from .experiments.results import read_results as read_results
 from .experiments.statistics import Comparison as Comparison
 from .experiments.statistics import compare as compare
-from .gp.loop import evolve as evolve
-from .gp.loop import study as study
+from .gp.launch import evolve as evolve
+from .gp.studies import study as study
 from .interpreter.outside import instruction as instruction
 from .interpreter.program import Program as Program
 from .minimisation.ask_tell import AskTell as AskTell

@@ -1,5 +1,6 @@
 """Commands that search for optimisers."""
 
+from dataclasses import replace
 from typing import Any
 
 import click
@@ -42,20 +43,20 @@ def qd(file: str | None, **settings: Any) -> None:
     _describe(pushopt.illuminate(file, **settings))
 
 
-def _describe(run: Any) -> None:
+def _describe(run: "pushopt.Run") -> None:
     from pushopt.report.sheets import terminal
     from pushopt.report.tables import ranking_sheet, summary_sheet
-    from pushopt.training.tasks import measure_of
 
-    for table, sheet in ("ranking", ranking_sheet), ("summary", summary_sheet):
+    for table, make_sheet in ("ranking", ranking_sheet), ("summary", summary_sheet):
         if run.has(table):
-            click.echo(terminal(sheet(run.table(table))))
+            sheet = make_sheet(run.table(table))
+            columns = [run.measure if name == "error" else name for name in sheet.columns]
+            click.echo(terminal(replace(sheet, columns=columns)))
     if run.has_optimiser:
-        winner = run.optimiser
-        click.echo(winner.routines[0].program)
-        runs = winner.provenance["error_runs"]
-        click.echo(f"Mean {measure_of(winner)} {run.error:.6g} over {runs} fresh runs")
-    click.echo(f"Saved in {run.path}")
+        click.echo(run.optimiser.routines[0].program)
+        click.echo(f"Mean {run.measure} {run.error:.6g} over {run.error_runs} fresh runs")
+    if type(run) is pushopt.Run:  # A settings file may say `out = false`.
+        click.echo(f"Saved in {run.path}")
 
 
 COMMANDS = [evolve, study, qd]

@@ -1,17 +1,28 @@
 """PushGP: evolving programs by selection and variation.
 
+Each generation of programs is scored on fresh instances, and the better ones become the parents of
+the next. `evolve` does a whole search, and `PushGP` does one a generation at a time. `Selection`
+and `Variation` describe the functions that users can give to either.
+
+launch           `evolve`
+studies          `study`
+stepping         `PushGP`
+search           breeding and scoring the generations
+generation       one generation's scores, and its tables
+selection        tournaments, lexicase, and users' own selection
 random_code      the instruction set, and random programs
-variation        crossover and mutation
+variation        crossover and mutation of trees
 linear           the same for flat programs
-scoring          scoring each behaviour once
-racing           scoring only the promising programs in full
-selection        tournaments and lexicase
+genomes          choosing among those two and users' own variation
 simplification   making a program shorter and no worse
 tuning           improving its constants
 winner           choosing, simplifying and measuring the result of a search
-loop             the generations
 """
 
-from pushopt.gp.loop import evolve, study
+from pushopt.gp.genomes import Variation
+from pushopt.gp.launch import evolve
+from pushopt.gp.selection import Selection
+from pushopt.gp.stepping import PushGP
+from pushopt.gp.studies import study
 
-__all__ = ["evolve", "study"]
+__all__ = ["PushGP", "Selection", "Variation", "evolve", "study"]

@@ -1,7 +1,7 @@
 """Programs as flat lists, varied by uniform addition and deletion (Helmuth et al., 2018).
 
-An instruction that takes a float usually comes and goes with a literal of its own, so that the
-other instructions keep theirs.
+An instruction that takes a float is usually added and deleted together with a literal. Otherwise it
+would take the literal of another instruction, and one change would upset the whole program.
 """
 
 import math
@@ -13,10 +13,7 @@ from pushopt.interpreter import Program
 from pushopt.interpreter.instructions import INSTRUCTIONS
 from pushopt.interpreter.program import Tokens, float_token, is_float
 
-WITH_LITERAL = 0.9
-TAKES_FLOAT = frozenset(
-    name for name, declared in INSTRUCTIONS.items() if "float" in declared.takes
-)
+WITH_LITERAL = 0.9  # The chance that an instruction and its literal come or go together.
 CHANGED_LITERALS = 3  # By one perturbation, on average.
 DEVIATION = 0.35  # Of the logarithm of the factor that each is changed by.
 
@@ -63,9 +60,13 @@ class LinearVariator(Variator):
 
     def _gene(self, rng: Random) -> Tokens:
         atom = self.atom(rng)
-        if atom in TAKES_FLOAT and "float.erc" in self.names and rng.random() < WITH_LITERAL:
+        if takes_float(atom) and "float.erc" in self.names and rng.random() < WITH_LITERAL:
             return self.float_literal(rng), atom
         return (atom,)
+
+
+def takes_float(token: str) -> bool:
+    return token in INSTRUCTIONS and "float" in INSTRUCTIONS[token].takes
 
 
 def shorten_flat(rng: Random, program: Program) -> Program:
@@ -85,7 +86,7 @@ def _delete(rng: Random, atoms: list[str], place: int) -> None:
     """Remove an atom, and usually its literal or its instruction too."""
     for first in (place - 1, place):
         pair = atoms[first : first + 2] if first >= 0 else []
-        paired = len(pair) == 2 and is_float(pair[0]) and pair[1] in TAKES_FLOAT
+        paired = len(pair) == 2 and is_float(pair[0]) and takes_float(pair[1])
         if paired and rng.random() < WITH_LITERAL:
             del atoms[first : first + 2]
             return
@@ -97,6 +98,3 @@ def _perturbed(rng: Random, atoms: list[str]) -> list[str]:
     for place in rng.choices(places, k=rng.randint(1, 2 * CHANGED_LITERALS - 1)):
         atoms[place] = float_token(float(atoms[place]) * math.exp(rng.gauss(0, DEVIATION)), 3)
     return atoms
-
-
-GENOMES = {"tree": Variator, "linear": LinearVariator}

@@ -16,7 +16,7 @@ class RandomCode:
         self.settings = settings
         self.names = instruction_set(settings.instructions)
         self.integers = language.integers
-        # The float literals are the resolution times these.
+        # A float literal is the resolution times an integer from `low` up to `high`.
         ends = (round(end / settings.float_resolution, 9) for end in language.float_range)
         self.low, self.high = map(math.ceil, ends)
         if self.low == self.high and "float.erc" in self.names:

@@ -37,10 +37,12 @@ def simplify(
     workers: Workers | None = None,
     twins: Callable[[Program, Program], bool] = operator.eq,
 ) -> Program:
-    """Keep each try whose fitness is no worse. That of a twin is taken to be the same.
+    """Try to `shorten` a program `tries` times, and keep each result whose fitness is no worse.
 
-    Workers make the next few tries at once, as if none before would be kept. Those after the first
-    that is kept are made again, so the result is that of making them one by one.
+    A result that `twins` finds to behave like the program is kept without being scored.
+
+    Most tries fail, so workers make the next few at once, all from the current program. When one is
+    kept, the later ones are thrown away and made again, so the number of workers changes nothing.
     """
     error, done, ahead = fitness(program), 0, 1
 

@@ -24,7 +24,11 @@ def tune(
     workers: Workers,
     stage: int = 1,
 ) -> Program:
-    """Every round has fresh instances, so the result is the strategy's mean, not its luckiest."""
+    """The program with better literals, or as it was if fresh instances show no improvement.
+
+    Each round has its own instances, so the best score of all rounds would mostly show luck. The
+    tuned literals are therefore CMA-ES's mean, averaged over the last third of the rounds.
+    """
     places = [place for place, token in enumerate(program.tokens) if is_float(token)]
     if not (places and rounds):
         return program
@@ -35,22 +39,19 @@ def tune(
             tokens[place] = float_token(float(tokens[place]) * factor, 3)
         return Program(tuple(tokens))
 
+    settings = fitness_function.settings
     log.info(f"Tuning its constants, stage {stage} of 2.")
-    rng = np.random.default_rng(derive("tune", stage, fitness_function.settings.seed))
+    rng = np.random.default_rng(derive("tune", stage, settings.seed))
     strategy = cma_strategy(np.zeros(len(places)), DEVIATION, rng, popsize=POPULATION)
     means = []
     for number in range(rounds):
-        instance_set, points = (
-            InstanceSet(fitness_function, fitness_function.settings.runs, "tune", stage, number),
-            strategy.ask(),
-        )
+        instance_set = InstanceSet(fitness_function, settings.runs, "tune", stage, number)
+        points = strategy.ask()
         optimisers = [fitness_function.optimiser(scaled(point)) for point in points]
         strategy.tell(points, workers.map(instance_set.mean_error, optimisers))
         means.append(strategy.mean.copy())
-    tuned = scaled(np.mean(means[2 * rounds // 3 :], axis=0))  # The mean itself wanders with noise.
-    judge = InstanceSet(
-        fitness_function, fitness_function.settings.final_runs, "judge the tuning", stage
-    )
+    tuned = scaled(np.mean(means[2 * rounds // 3 :], axis=0))
+    judge = InstanceSet(fitness_function, settings.final_runs, "judge the tuning", stage)
     errors = workers.map(
         judge.mean_error, [fitness_function.optimiser(each) for each in (tuned, program)]
     )

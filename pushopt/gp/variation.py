@@ -1,4 +1,4 @@
-"""Crossover and mutation."""
+"""Crossover and mutation of programs as trees."""
 
 from collections.abc import Callable
 from random import Random
@@ -10,6 +10,9 @@ from pushopt.interpreter.program import Tokens, count_points
 
 
 class Variator(RandomCode):
+    # Whether children must be made one after another, in the search's own thread.
+    serial = False
+
     def vary(self, rng: Random, parent: Program, mate: Callable[[], Program]) -> Program:
         """A child by mutation or by crossover, in their ratio. Only crossover calls for a mate."""
         settings = self.settings
@@ -44,8 +47,8 @@ class Variator(RandomCode):
             return 0
         if self.settings.node_selection == "uniform":
             return rng.choice(program.points)
-        entrants = rng.choices(program.points, k=self.settings.node_tournament)
-        return max(entrants, key=lambda point: count_points(program.subtree(point)))
+        drawn = rng.choices(program.points, k=self.settings.node_tournament)
+        return max(drawn, key=lambda point: count_points(program.subtree(point)))
 
     def _replaced(self, parent: Program, point: int, code: Tokens) -> Program:
         """An empty parent has no point to replace, so the code becomes its only item."""
@@ -53,4 +56,5 @@ class Variator(RandomCode):
         return self._fitting(child, parent)
 
     def _fitting(self, child: Tokens, parent: Program) -> Program:
+        """A child that is over the size limit gives way to its parent."""
         return Program(child) if count_points(child) - 1 <= self.settings.max_points else parent

@@ -9,9 +9,9 @@ from pushopt.gp.simplification import simplify
 from pushopt.gp.tuning import tune
 from pushopt.gp.variation import Variator
 from pushopt.interpreter import Program
+from pushopt.runs.search import Winner
 from pushopt.runs.workers import Workers
 from pushopt.seeds import derive
-from pushopt.swarm import Optimiser
 from pushopt.training.fitness import FitnessFunction, InstanceSet
 from pushopt.training.scoring import Scorer
 
@@ -24,13 +24,17 @@ def select_winner(
     variator: Variator,
     workers: Workers,
     provenance: dict[str, Any],
-) -> Optimiser:
-    """The best candidate on fresh instances, tuned and simplified, and measured on others again."""
+) -> Winner:
+    """Pick the best candidate on fresh instances, improve it, and measure it on yet others.
+
+    Whatever is picked or simplified on some instances is fitted to them a little, so an error
+    measured on the same ones would flatter it.
+    """
     log.info("Choosing the winner on fresh instances.")
     training, settings = fitness_function.settings, variator.settings
     scorer = Scorer(InstanceSet(fitness_function, training.final_runs, "choose"), settings.probe)
     probes = workers.map(scorer.probe, candidates)
-    best = candidates[scorer.population(candidates, probes, workers).mean(axis=1).argmin()]
+    best = candidates[int(scorer.population(candidates, probes, workers).fitness.argmin())]
     seed = derive("simplify the winner", training.seed)
     # Tuning comes first too, or a useful instruction with a poor constant would be deleted.
     best = tune(best, fitness_function, settings.tuning, workers, stage=1)
@@ -43,9 +47,6 @@ def select_winner(
     by_function = dict(
         zip(fitness_function.cases, fitness_function.by_case(errors).tolist(), strict=True)
     )
-    measured = {
-        "error": fitness_function.fitness(errors),
-        "errors": by_function,
-        "error_runs": errors.size,
-    }
-    return replace(optimiser, provenance=provenance | measured | {"finished": True})
+    error = fitness_function.fitness(errors)
+    measured = {"error": error, "errors": by_function, "error_runs": errors.size, "finished": True}
+    return Winner(replace(optimiser, provenance=provenance | measured), error, errors.size)

@@ -1,66 +1,100 @@
-"""How an optimiser behaves, as numbers in [0, 1]. Add one to DESCRIPTORS, and the flag has it."""
+"""How an optimiser behaves, as numbers in [0, 1]. DESCRIPTORS has those that have a name."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
 
 from pushopt.benchmarks.problem import TARGET
 from pushopt.errors import InputError, quote, suggest
+from pushopt.interpreter import Program
+from pushopt.runs.operators import Operator, Operators
 from pushopt.settings.functions import SUITES
+from pushopt.settings.supplied import Supplied
 from pushopt.settings.values import NAME
 from pushopt.swarm.behaviour import DECADES
 
+ROUNDING = 1e-9  # How far outside [0, 1] a user's descriptor may be.
 
-class Evidence(NamedTuple):
-    """Some runs of one optimiser."""
 
-    behaviour: dict[str, float]  # The means of their BEHAVIOUR records.
-    gains: np.ndarray  # What they have gained on their starting points, at even intervals.
+class Observation(NamedTuple):
+    """What was seen of one program in its training runs.
+
+    A descriptor is a function that takes one of these and returns a number from 0 to 1.
+
+    Attributes
+    ----------
+    program : Program
+        The program that was run.
+    gains : numpy.ndarray
+        How far the runs had improved on their starting points, at the start and after each tenth
+        of the budget, in the unit of quality. The last is the program's quality.
+    behaviour : dict
+        The mean over the runs of what the swarm counted, such as "moves" and "improvements".
+
+    Examples
+    --------
+    >>> def length(observation):
+    ...     return observation.program.size / 100
+    >>> small = dict(function="F1", dim=2, budget=50, batches=3, batch_size=10, final_tries=5)
+    >>> run = pushopt.illuminate(**small, descriptors=["step-size", length], progress=False)
+    >>> run.table("collection").column_names[:4]
+    ['program', 'quality', 'step_size', 'length']
+    """
+
+    program: Program
+    gains: np.ndarray
+    behaviour: dict[str, float]
 
     def ratio(self, above: str, below: str) -> float:
+        """One count of `behaviour` divided by another, or 0 if that is 0."""
         return self.behaviour[above] / self.behaviour[below] if self.behaviour[below] else 0.0
 
 
+Descriptor = Callable[[Observation], float]
+
+
 def gains(curves: np.ndarray, errors: bool) -> np.ndarray:
-    """How far the mean of some runs' curves has fallen from its start; for errors, in decades."""
+    """How far the mean curve of some runs has fallen. For `errors`, that is in powers of ten."""
     levels = curves.reshape(-1, curves.shape[-1]).mean(axis=0)
     if errors:
         levels = np.log10(np.maximum(levels, TARGET))
     return np.asarray(levels[0] - levels)
 
 
-def step_size(runs: Evidence) -> float:
-    """The mean log of a step's length, from a millionth of the diagonal (0) to all of it (1)."""
+def step_size(runs: Observation) -> float:
+    """The mean log of a step's length: 0 is a millionth of the box's diagonal, and 1 all of it."""
     return runs.ratio("step_decades", "steps") / DECADES
 
 
-def improvement(runs: Evidence) -> float:
+def improvement(runs: Observation) -> float:
     """The square root of the share of moves that improve on the member's best."""
     return float(np.sqrt(runs.ratio("improvements", "moves")))
 
 
-def axes_changed(runs: Evidence) -> float:
+def axes_changed(runs: Observation) -> float:
     """The share of the axes that a step changes."""
     return runs.ratio("axes", "steps")
 
 
-def coverage(runs: Evidence) -> float:
+def coverage(runs: Observation) -> float:
     """The share of 16 slices of each axis that a run evaluates a point in."""
     return runs.behaviour["coverage"]
 
 
-def spread(runs: Evidence) -> float:
+def spread(runs: Observation) -> float:
     """The mean log of the distance between two members' points, on the scale of step-size."""
     return runs.ratio("spread_decades", "samples") / DECADES
 
 
-def earliness(runs: Evidence) -> float:
+def earliness(runs: Observation) -> float:
     """The share of the final gain that has been made, on average over the run."""
     return float(runs.gains.mean() / runs.gains[-1]) if runs.gains[-1] > 0 else 0.0
 
 
-DESCRIPTORS: dict[str, Callable[[Evidence], float]] = {
+DESCRIPTORS: dict[str, Descriptor] = {
     measure.__name__.replace("_", "-"): measure
     for measure in (step_size, improvement, axes_changed, coverage, spread, earliness)
 }
@@ -71,19 +105,39 @@ def performance(own_gain: float, random_gain: float) -> float:
     return own_gain / (own_gain + random_gain) if own_gain > 0 else 0.0
 
 
-def descriptor_names(words: Sequence[str], swarm: int, cases: Iterable[str]) -> list[str]:
-    """The standard spellings of the descriptors that a user chose."""
-    known = {NAME(name): name for name in (*DESCRIPTORS, *SUITES["cec2005"], *cases)}
-    names = []
-    for word in words:
-        if NAME(word) not in known:
-            raise InputError(f"unknown descriptor {quote(word)}; {suggest(word, known.values())}")
-        names.append(known[NAME(word)])
-    if len(set(names)) < max(2, len(names)):
+def named_descriptors(
+    chosen: Sequence[str | Supplied], swarm: int, functions: Iterable[str], operators: Operators
+) -> dict[str, Descriptor | None]:
+    """What a user chose, by its standard name. None stands for the performance on a function."""
+    known = {NAME(name): name for name in (*DESCRIPTORS, *SUITES["cec2005"], *functions)}
+    found: dict[str, Descriptor | None] = {}
+    for number, each in enumerate(chosen, 1):
+        if isinstance(each, Supplied):
+            operator = operators.add(f"descriptor {number}", each)
+            name = each.name or getattr(operator.given, "__name__", type(operator.given).__name__)
+            if not name.isidentifier() or name in map(column_name, found):
+                name = f"descriptor_{number}"
+            found[name] = partial(_checked, operator)
+        elif each in known:
+            found[known[each]] = DESCRIPTORS.get(known[each])
+        else:
+            raise InputError(f"unknown descriptor {quote(each)}; {suggest(each, known.values())}")
+    if len(set(map(column_name, found))) < max(2, len(chosen)):
         raise InputError("descriptors: expected two or more, each once")
-    if "spread" in names and swarm == 1:
+    if found.get("spread") is spread and swarm == 1:
         raise InputError("descriptors: a swarm of 1 has no spread")
-    return names
+    return found
+
+
+def _checked(descriptor: Operator, runs: Observation) -> float:
+    # It gets copies, because programs that behave alike share these.
+    value = descriptor(Observation(runs.program, runs.gains.copy(), dict(runs.behaviour)))
+    if not (isinstance(value, Real | np.bool_) and -ROUNDING <= float(value) <= 1 + ROUNDING):
+        raise InputError(
+            f"{descriptor.subject}: expected it to return a number from 0 to 1, "
+            f"but got {' '.join(quote(value).split())}"
+        )
+    return float(value)
 
 
 def column_name(descriptor: str) -> str:

@@ -74,7 +74,7 @@ class QualityDiversity(Guarded):
         container: Container,
         selector: str
         | Callable[["QualityDiversity", np.random.Generator, int], ArrayLike | None] = (
-            Diversity.selector
+            str(Diversity.selector)
         ),
         *,
         create: Callable[[np.random.Generator, int], Iterable[Any]],

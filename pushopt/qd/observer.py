@@ -1,6 +1,7 @@
 """Measuring the quality and the descriptors of programs."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -8,36 +9,35 @@ import numpy as np
 from pushopt import swarm
 from pushopt.errors import InputError
 from pushopt.interpreter import Program, parse
-from pushopt.qd.descriptors import (
-    DESCRIPTORS,
-    Evidence,
-    gains,
-    performance,
-)
+from pushopt.qd.descriptors import Descriptor, Observation, gains, performance
 from pushopt.runs.workers import Workers
 from pushopt.swarm.behaviour import BEHAVIOUR
 from pushopt.training.fitness import FitnessFunction, InstanceSet
 
-INTERVALS = 10  # Of a run, after each of which its best error is noted.
+INTERVALS = 10  # A run's best error is noted after each tenth of its budget.
 RANDOM_SEARCH = "(vector.lrand)"
 
 
 class Observer:
     """Measures programs' quality and descriptors on one set of instances.
 
-    Quality is the gain on the starting points, so it is never negative.
+    Quality is how far a program improves on its starting points, so it is never negative. In
+    `axes`, None stands for the performance on the function of that name.
     """
 
     def __init__(
-        self, fitness_function: FitnessFunction, axes: list[str], runs: int, *identity: str | int
+        self,
+        fitness_function: FitnessFunction,
+        axes: Mapping[str, Descriptor | None],
+        runs: int,
+        *identity: str | int,
     ) -> None:
         settings, self.axes = fitness_function.settings, axes
         # A function that is only a descriptor is run too.
-        others = [
-            name for name in axes if name not in DESCRIPTORS and name not in fitness_function.cases
-        ]
+        self.functions = [name for name, descriptor in axes.items() if descriptor is None]
+        others = [name for name in self.functions if name not in fitness_function.cases]
         self.fitness_function = fitness_function
-        if others or settings.budget_spread > 1:  # Curves compare only at one budget.
+        if others or settings.budget_spread > 1:  # Curves can be averaged only at one budget.
             functions = *(settings.functions or ()), *others
             self.fitness_function = FitnessFunction(
                 replace(settings, functions=functions or None, budget_spread=1)
@@ -51,7 +51,7 @@ class Observer:
             np.linspace(settings.swarm, settings.budget, INTERVALS + 1).astype(int)
         ).tolist()
         self.worst = math.inf
-        curves = self._observe(parse(RANDOM_SEARCH))[0]
+        curves = self._curves(parse(RANDOM_SEARCH))[0]
         if not np.isfinite(curves).any():
             raise InputError(
                 "random search found no finite value, so there is nothing to improve on"
@@ -65,7 +65,7 @@ class Observer:
             self.units[:, 0, 0] = [gains(each, False)[-1] or 1 for each in curves]
         self.random_curves = curves / self.units
 
-    def _observe(self, program: Program) -> tuple[np.ndarray, np.ndarray]:
+    def _curves(self, program: Program) -> tuple[np.ndarray, np.ndarray]:
         """Curves and behaviour, each by family and run."""
         optimiser, budget = (
             self.fitness_function.optimiser(program),
@@ -80,29 +80,38 @@ class Observer:
             curves[curves == math.inf] = self.worst
         return curves, np.array([outcome.behaviour for outcome in outcomes])
 
-    def measure(self, program: Program) -> list[float]:
-        """Quality, and then each descriptor."""
-        (curves, behaviour), errors = self._observe(program), self.fitness_function.known_minima
+    def observe(self, program: Program) -> tuple[Observation, dict[str, float]]:
+        """Run a program. Also returns its performance on each function that is a descriptor."""
+        (curves, behaviour), errors = self._curves(program), self.fitness_function.known_minima
         curves /= self.units
         means = behaviour[self.trained].mean(axis=(0, 1)).tolist()
         by_name = dict(zip(BEHAVIOUR.names or (), means, strict=True))
-        evidence = Evidence(by_name, gains(curves[self.trained], errors))
-        values = [float(evidence.gains[-1])]
-        for name in self.axes:
-            if name in DESCRIPTORS:
-                values.append(DESCRIPTORS[name](evidence))
-            else:
-                rows = self.fitness_function.cases[name]
-                values.append(
-                    performance(
-                        *(gains(each[rows], errors)[-1] for each in (curves, self.random_curves))
-                    )
-                )
-        return [values[0], *(min(max(value, 0.0), 1.0) for value in values[1:])]
+        performances = {}
+        for name in self.functions:
+            rows = self.fitness_function.cases[name]
+            own, random = (gains(each[rows], errors)[-1] for each in (curves, self.random_curves))
+            performances[name] = performance(own, random)
+        return Observation(program, gains(curves[self.trained], errors), by_name), performances
+
+    def _values(self, runs: Observation, performances: dict[str, float]) -> list[float]:
+        values = [
+            descriptor(runs) if descriptor else performances[name]
+            for name, descriptor in self.axes.items()
+        ]
+        return [float(runs.gains[-1]), *(min(max(value, 0.0), 1.0) for value in values)]
+
+    def measure(self, program: Program) -> list[float]:
+        """Quality, and then each descriptor."""
+        return self._values(*self.observe(program))
 
     def evaluate(self, programs: np.ndarray, workers: Workers) -> tuple[np.ndarray, np.ndarray]:
+        """Workers make the runs. The descriptors, which may be a user's, are called here."""
         keys = [self.fitness_function.key(program) for program in programs]
         distinct = dict(zip(keys, programs, strict=True))
-        known = dict(zip(distinct, workers.map(self.measure, list(distinct.values())), strict=True))
-        values = np.array([known[key] for key in keys])
+        known = dict(zip(distinct, workers.map(self.observe, list(distinct.values())), strict=True))
+        rows = []
+        for key, program in zip(keys, programs, strict=True):
+            runs, performances = known[key]
+            rows.append(self._values(runs._replace(program=program), performances))
+        values = np.array(rows)
         return values[:, 0], values[:, 1:]

@@ -8,57 +8,50 @@ from typing import Any
 import numpy as np
 
 from pushopt.benchmarks.cec2005_suite import check_dimension
-from pushopt.gp.linear import GENOMES
+from pushopt.gp.genomes import make_variator
 from pushopt.gp.winner import select_winner
 from pushopt.interpreter import Program, parse
-from pushopt.qd.descriptors import (
-    DESCRIPTORS,
-    column_name,
-    descriptor_names,
-)
+from pushopt.qd.descriptors import column_name, named_descriptors
 from pushopt.qd.observer import Observer
 from pushopt.qd.search import Illuminator
 from pushopt.qd.store import as_batch
+from pushopt.runs.search import Winner
 from pushopt.runs.workers import Workers
 from pushopt.settings.qd import ProgramIllumination
 from pushopt.swarm import Optimiser
 from pushopt.training.search import ProgramSearch
 
-FINALISTS = 20
+FINALISTS = 20  # The best members, which are the candidates for the run's winner.
 
 
-class ProgramIlluminator(Illuminator, ProgramSearch):
+class ProgramIlluminator(Illuminator[ProgramIllumination], ProgramSearch[ProgramIllumination]):
     name = "qd"
     settings_group = ProgramIllumination
     genome_column = "program"
 
-    settings: ProgramIllumination
-
     def __init__(self, settings: ProgramIllumination) -> None:
-        ProgramSearch.__init__(self, settings)
-        self.variator = GENOMES[settings.variation.genome](
-            settings.variation, self.fitness_function.language
+        training = settings.training
+        ProgramSearch.__init__(self, settings, training)
+        self.variator = make_variator(settings.variation, training.language, self.operators)
+        trained = self.fitness_function.cases
+        self.descriptors = named_descriptors(
+            settings.descriptors, training.swarm, trained, self.operators
         )
-        self.names = descriptor_names(
-            settings.descriptors, settings.training.swarm, self.fitness_function.cases
-        )
-        for function, dim in product(
-            set(self.names) - DESCRIPTORS.keys() - self.fitness_function.cases.keys(),
-            settings.training.dims,
-        ):
-            check_dimension(function, dim)
+        for (name, descriptor), dim in product(self.descriptors.items(), training.dims):
+            if descriptor is None and name not in trained:
+                check_dimension(name, dim)
         self.open(
             settings.diversity,
             settings.training.seed,
-            [column_name(name) for name in self.names],
+            [column_name(name) for name in self.descriptors],
             create=self._create,
             vary=self._vary,
             crossover=True,
         )
-        self._fresh_quality: np.ndarray | None = None
+        self._fresh_quality: np.ndarray | None = None  # Of each member, as `finish` measured it.
 
     def _observer(self, runs: int, *identity: str | int) -> Observer:
-        return Observer(self.fitness_function, self.names, runs, *identity)
+        return Observer(self.fitness_function, self.descriptors, runs, *identity)
 
     def _create(self, generator: np.random.Generator, count: int) -> list[Program]:
         rng = Random(int(generator.integers(2**63)))
@@ -77,7 +70,7 @@ class ProgramIlluminator(Illuminator, ProgramSearch):
         return self.settings.diversity.batch_size + self.settings.reassessments
 
     def advance(self, workers: Workers) -> str:
-        settings, loop = self.settings, self.loop
+        settings, loop, self._fresh_quality = self.settings, self.loop, None
         observer = self._observer(settings.training.runs, "batch", loop.batches)
         loop.tell(*observer.evaluate(loop.ask(), workers))
         observer = self._observer(settings.training.runs, "reassess", loop.batches)
@@ -108,11 +101,11 @@ class ProgramIlluminator(Illuminator, ProgramSearch):
     def best_so_far(self) -> Optimiser:
         return self.provisional(self.loop.collection()["genome"][0])
 
-    def finish(self, workers: Workers) -> Optimiser:
+    def finish(self, workers: Workers) -> Winner:
+        """Measure every member afresh, since those that got in were often lucky."""
         programs = self.loop.collection()["genome"]
-        quality, _ = self._observer(self.settings.training.final_runs, "collection").evaluate(
-            programs, workers
-        )
+        observer = self._observer(self.training.final_runs, "collection")
+        quality, _ = observer.evaluate(programs, workers)
         finalists = programs[np.argsort(-quality, kind="stable")[:FINALISTS]].tolist()
         winner = select_winner(
             finalists, self.fitness_function, self.variator, workers, self.provenance()

@@ -7,17 +7,19 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from pushopt.errors import InputError, error_context
+from pushopt.errors import InputError
 from pushopt.qd import arm
 from pushopt.qd.archive import Archive
 from pushopt.qd.container import Container, Scores
 from pushopt.qd.grid import Grid
 from pushopt.qd.loop import Metrics, QualityDiversity
-from pushopt.qd.selectors import named_selector
+from pushopt.qd.selectors import Selector, named_selector
 from pushopt.runs.folder import Run
-from pushopt.runs.search import Checkpoint, Search
+from pushopt.runs.operators import Operator
+from pushopt.runs.search import Checkpoint, Search, SettingsT
 from pushopt.runs.workers import Workers
 from pushopt.settings.qd import ArmIllumination, Diversity
+from pushopt.usercode.failures import users_code
 
 HISTORY = pa.schema(
     {
@@ -28,7 +30,7 @@ HISTORY = pa.schema(
         "total_novelty": pa.float64(),
     }
 )
-# Of a collection, beside its descriptors.
+# The columns of a collection that are not descriptors.
 OTHER_COLUMNS = {
     "genome",
     "program",
@@ -45,8 +47,22 @@ def descriptor_columns(columns: Iterable[str]) -> list[str]:
     return [name for name in columns if name not in OTHER_COLUMNS]
 
 
-class Illuminator(Search):
-    """What the arm and the programs share."""
+class OwnSelector:
+    """A user's selector, as the loop sees it. Its state is saved with the other operators'."""
+
+    def __init__(self, operator: Operator) -> None:
+        self.operator = operator
+
+    def __call__(self, loop: object, rng: np.random.Generator, count: int) -> Any:
+        return self.operator(loop, rng, count)
+
+    def kept_ids(self) -> Any:
+        with users_code(self.operator.subject):
+            return getattr(self.operator.copy, "kept_ids", list)()
+
+
+class Illuminator(Search[SettingsT]):
+    """What the searches on the arm and for programs share."""
 
     unit = "batch"
     length_setting = "batches"
@@ -65,8 +81,11 @@ class Illuminator(Search):
             container = Grid([settings.bins] * dimensions, window=settings.window)
         else:
             container = Archive(dimensions, **settings.spacing.values())
-        with error_context("selector"):
+        selector: Selector
+        if isinstance(settings.selector, str):
             selector = named_selector(settings.selector, container, settings.spacing)
+        else:
+            selector = OwnSelector(self.operators.add("selector", settings.selector))
         self.loop = QualityDiversity(
             container, selector, batch_size=settings.batch_size, seed=seed, **operators
         )
@@ -84,7 +103,7 @@ class Illuminator(Search):
     def decode(self, column: list[Any]) -> np.ndarray: ...
 
     def note_batch(self) -> str:
-        # Novelty is dear, so it is noted only after batch 1, 2, ... 10, 20, ... 100, 200, ...
+        # Novelty is slow to compute, so it is noted only after batch 1, 2, ... 10, 20, ... 100, ...
         round_number = len(str(self.loop.batches).rstrip("0")) == 1
         metrics = self.loop.metrics(self.quality_offset, novelty=round_number)
         self.history.append(metrics)
@@ -132,13 +151,13 @@ class Illuminator(Search):
         )
 
 
-class ArmSearch(Illuminator):
+class ArmSearch(Illuminator[ArmIllumination]):
     name = "qd-arm"
     settings_group = ArmIllumination
     quality_offset = arm.QUALITY_OFFSET
 
     def __init__(self, settings: ArmIllumination) -> None:
-        self.settings = settings
+        super().__init__(settings)
         self.open(settings.diversity, settings.seed, ("x", "y"), create=arm.create, vary=arm.vary)
 
     def advance(self, workers: Workers) -> str:
@@ -151,9 +170,7 @@ class ArmSearch(Illuminator):
     def decode(self, column: list[Any]) -> np.ndarray:
         return np.array(column)
 
-    def rank(self, runs: Sequence[Run], workers: Workers) -> tuple[pa.Table, None]:
+    def rank(self, runs: Sequence[Run], workers: Workers) -> pa.Table:
         rows = [{"run": run.path.name, **run.table("summary").to_pylist()[0]} for run in runs]
         rows.sort(key=lambda row: -row["total_quality"])
-        return pa.Table.from_pylist(
-            [{"rank": rank} | row for rank, row in enumerate(rows, 1)]
-        ), None
+        return pa.Table.from_pylist([{"rank": rank} | row for rank, row in enumerate(rows, 1)])

@@ -1,14 +1,20 @@
-"""What the searches share.
+"""Running a search, whatever it searches for: in a folder, in repeats, and on several cores.
 
-trial       the instances that programs are compared on
-workers     threads, for compiled work
-processes   other processes, here or on a cluster
-progress    what is shown meanwhile
-saving      how often work in progress is saved
-search      what a search must offer to be run, stopped and resumed
-folder      a run on disk
-programs    what every search for optimisers does in the same way
-batch       independent runs in one folder
-launch      from a user's settings to a finished run or batch
-study       a batch for every function at every swarm size
+A search goes in rounds, such as PushGP's generations. It can be saved after any round, and a
+resumed run gives the result of an unbroken one. A new kind of search is a subclass of
+`search.Search` that is handed to `launch.launch`; nothing here needs to change for it.
+
+folder           `Run`: reading what a search has left on disk
+unsaved          the same for a search that had no folder
+search           what a search must offer
+operators        users' own parts of a search, and their state
+resuming         whether a folder is free, or holds a run that may be continued
+writer           writing a run's folder
+launch           from a user's settings to a finished run or batch
+batch            independent runs in one folder
+settings_files   settings from TOML or from OptoPsh's parameter files
+workers          threads, for compiled work
+processes        other processes, here or on a cluster
+progress         what is shown meanwhile
+saving           how often work in progress is saved
 """

@@ -1,7 +1,7 @@
 """Independent runs of a search, in one folder.
 
-A run is done in legs of a few seconds. A leg takes a checkpoint to another process and brings the
-next one back, so only this process touches the disk.
+A run is done in chunks of a few seconds. A chunk takes a snapshot to another process and brings the
+next one back, so only this process touches the disk, and a lost worker costs one chunk.
 """
 
 import time
@@ -14,9 +14,11 @@ from pushopt.errors import InputError
 from pushopt.runs.folder import Run
 from pushopt.runs.processes import Executor, cluster, processes
 from pushopt.runs.progress import Progress
-from pushopt.runs.search import Checkpoint, Search
+from pushopt.runs.search import Checkpoint, Search, Winner
 from pushopt.runs.workers import Workers
+from pushopt.runs.writer import RunWriter, claimed
 from pushopt.seeds import derive
+from pushopt.settings.declaration import Settings
 from pushopt.settings.execution import Execution
 from pushopt.swarm import Optimiser
 
@@ -25,22 +27,35 @@ CHUNK_SECONDS = 4.0
 
 class Batch(NamedTuple):
     folder: Run
-    search: Search  # Holds the settings; it is never advanced.
+    search: Search[Any]  # Holds the settings; it is never advanced.
     repeats: int
 
-    def members(self) -> Iterator[tuple[Run, Any]]:
+    @property
+    def writer(self) -> RunWriter:
+        return RunWriter(self.folder, type(self.search))
+
+    def members(self) -> Iterator[tuple[RunWriter, Settings]]:
         """Each run with its settings, which would make the same run alone."""
         for number in range(1, self.repeats + 1):
             seed = derive("repeat", *self.search.identity(), number) >> 16  # JSON keeps 53 bits.
-            yield self.folder.member(number), self.search.settings.changed(seed=seed)
+            writer = RunWriter(self.folder.member(number), type(self.search))
+            yield writer, self.search.settings.changed(seed=seed)
 
 
 class Chunk(NamedTuple):
-    run: Run
-    kind: type[Search]
-    settings: Any
-    checkpoint: Checkpoint | None
+    writer: RunWriter
+    settings: Settings
+    snapshot: Checkpoint | None
     threads: int
+
+
+class Outcome(NamedTuple):
+    """Where a chunk left its run."""
+
+    snapshot: Checkpoint
+    finished: bool
+    best_so_far: Optimiser | None = None
+    winner: Winner | None = None
 
 
 def run_batches(
@@ -51,68 +66,73 @@ def run_batches(
     for batch in batches:
         if batch.repeats < (stored := batch.folder.repeats or 0):
             raise InputError(f"{batch.folder.path} has {stored} repeats, and a batch cannot shrink")
-        for run, settings in batch.members():
-            if not run.finished(batch.search):
-                unfinished.append((run, type(batch.search), settings))
+        for writer, settings in batch.members():
+            if not writer.has_finished(batch.search.length):
+                unfinished.append((writer, settings))
 
     if unfinished:
-        batches[0].search.forecast(len(unfinished), workers.count)
+        search = batches[0].search
+        search.forecast(len(unfinished), workers.count)
         with _executor(where, min(workers.count, len(unfinished))) as executor:
             for batch in batches:
-                batch.folder.begin(batch.search, repeats=batch.repeats)
+                batch.writer.begin(batch.search, repeats=batch.repeats)
             threads = 1 if where.scheduler else max(1, workers.count // len(unfinished))
+            chunks = [Chunk(writer, settings, None, threads) for writer, settings in unfinished]
             total = sum(batch.repeats for batch in batches)
-            _run_chunks(
-                [Chunk(*run, None, threads) for run in unfinished], total, executor, progress
-            )
+            _run_chunks(chunks, total, search.length, executor, progress)
     for batch in batches:
         extent = {"repeats": batch.repeats, "rounds": batch.search.length}
-        if not batch.folder.is_ranked(**extent):
-            ranking, best = batch.search.rank([run for run, _ in batch.members()], workers)
-            batch.folder.save_ranking(ranking, best, **extent)
+        if not batch.writer.is_ranked(**extent):
+            runs = [writer.run for writer, _ in batch.members()]
+            batch.writer.save_ranking(batch.search.rank(runs, workers), **extent)
 
 
 def _executor(where: Execution, count: int) -> AbstractContextManager[Executor]:
     return cluster(where.scheduler) if where.scheduler else processes(count)
 
 
-def _run_chunks(waiting: list[Chunk], total: int, executor: Executor, progress: Progress) -> None:
-    length = waiting[0].kind(waiting[0].settings).length
+def _run_chunks(
+    waiting: list[Chunk], total: int, length: int, executor: Executor, progress: Progress
+) -> None:
+    """Finish the runs that are `waiting`, out of a `total` of runs that have `length` rounds."""
     finished = total - len(waiting)
-    rounds = {chunk.run: chunk.run.saved_rounds(chunk.kind) for chunk in waiting}
+    rounds = {chunk.writer: chunk.writer.saved_rounds() for chunk in waiting}
     earlier = finished * length
-    progress.begin(waiting[0].kind.unit, total * length, earlier + sum(rounds.values()))
+    progress.begin(waiting[0].writer.kind.unit, total * length, earlier + sum(rounds.values()))
 
     def ready(chunk: Chunk) -> Chunk:
-        if chunk.checkpoint:
+        if chunk.snapshot:
             return chunk
-        with chunk.run.claimed():
-            chunk.run.begin(chunk.kind(chunk.settings))
-            return chunk._replace(checkpoint=chunk.run.load(chunk.kind))
+        with claimed(chunk.writer.run):
+            chunk.writer.begin(chunk.writer.kind(chunk.settings))
+            return chunk._replace(snapshot=chunk.writer.load())
 
     queue = deque(waiting)
-    for chunk, (checkpoint, optimiser, over) in executor.stream(_go, queue, ready):
-        with chunk.run.claimed():
-            chunk.run.save(chunk.kind, checkpoint, optimiser, over=over)
-        if not over:  # Runs under way come first, so that few are ever half done.
-            queue.appendleft(chunk._replace(checkpoint=checkpoint))
-        finished += over
-        rounds[chunk.run] = len(checkpoint.history)
+    for chunk, outcome in executor.stream(_run_chunk, queue, ready):
+        with claimed(chunk.writer.run):
+            if outcome.finished:
+                chunk.writer.finish(outcome.snapshot, outcome.winner)
+                finished += 1
+            else:
+                chunk.writer.save(outcome.snapshot, outcome.best_so_far)
+                # Runs under way come first, so that few are ever half done.
+                queue.appendleft(chunk._replace(snapshot=outcome.snapshot))
+        rounds[chunk.writer] = len(outcome.snapshot.history)
         progress.update(earlier + sum(rounds.values()), f"{finished} of {total} runs done")
 
 
-def _go(chunk: Chunk) -> tuple[Checkpoint, Optimiser | None, bool]:
-    """Advance a run for a few seconds. Returns its checkpoint, its best, and whether it is over."""
-    search = chunk.kind(chunk.settings)
+def _run_chunk(chunk: Chunk) -> Outcome:
+    """Advance a run for a few seconds."""
+    search = chunk.writer.kind(chunk.settings)
     search.check_machine(chunk.threads)
-    if chunk.checkpoint:
-        search.restore(chunk.checkpoint)
+    if chunk.snapshot:
+        search.resume(chunk.snapshot)
     deadline = time.monotonic() + CHUNK_SECONDS
     with Workers(chunk.threads) as workers:
         search.prepare(workers)
         while search.rounds < search.length:
             search.advance(workers)
             if time.monotonic() > deadline:
-                return search.checkpoint(), search.best_so_far(), False
+                return Outcome(search.snapshot(), False, best_so_far=search.best_so_far())
         winner = search.finish(workers)
-    return search.checkpoint(), winner, True
+    return Outcome(search.snapshot(), True, winner=winner)

@@ -1,98 +1,138 @@
-"""A run on disk. Each file is replaced atomically, in an order that is safe to stop anywhere."""
+"""Reading a run's folder."""
 
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
-from pushopt import __version__
 from pushopt.errors import InputError, error_context
-from pushopt.runs.search import Checkpoint, Search
-from pushopt.storage.files import locked, read_json, write_json
-from pushopt.storage.parquet import read_table, write_table
+from pushopt.storage.files import read_json
+from pushopt.storage.parquet import read_table
 from pushopt.swarm import Optimiser
 from pushopt.swarm.optimiser import FILE_NAME as OPTIMISER
 
 SETTINGS = "settings.json"
-STUDY = "study"  # In place of the name of a search.
+RANKING = "ranking"
 
 
 @dataclass(frozen=True)
 class Run:
-    """The folder of a run, of a batch of runs, or of a study's batches."""
+    """The folder of a run, of a batch of independent runs, or of a study's batches.
+
+    `evolve`, `study` and `illuminate` return one. It only reads, and it reads the folder afresh
+    each time, so it can follow a search that is still going on.
+
+    Parameters
+    ----------
+    path : str or path
+        The folder.
+
+    Examples
+    --------
+    >>> small = dict(dim=2, budget=50, population=10, generations=3, final_tries=5)
+    >>> _ = pushopt.evolve(function="F1", **small, out="sphere", progress=False)
+    >>> run = pushopt.Run("sphere")
+    >>> run.is_finished, run.record["settings"]["population"]
+    (True, 10)
+    >>> run.table("generations")["generation"].to_pylist()
+    [1, 2, 3]
+    """
 
     path: Path
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "path", Path(self.path))
+    def __init__(self, path: str | PathLike[str]) -> None:
+        object.__setattr__(self, "path", Path(path).expanduser())
 
     def __fspath__(self) -> str:
         return str(self.path)
 
     @property
     def started(self) -> bool:
+        """Whether the folder holds a run."""
         return (self.path / SETTINGS).exists()
 
     @property
     def record(self) -> dict[str, Any]:
-        """The kind of search, its settings, and a fingerprint of its problems."""
+        """What `settings.json` holds: the kind of `search`, its `settings`, and its progress."""
         with error_context(self.path / SETTINGS):
             record = read_json(self.path / SETTINGS, "run", keep="version")
             if not all(isinstance(record.get(key), dict) for key in ("settings", "problems")):
                 raise InputError("'settings' or 'problems' is missing")
-        return record
+        return record if "length" in record else _upgraded(record)
+
+    @property
+    def has_optimiser(self) -> bool:
+        """Whether there is a winner, or a best program so far."""
+        return (self.path / OPTIMISER).exists()
 
     @property
     def optimiser(self) -> Optimiser:
         """The winner, the best of a batch, or the best so far of a run that was stopped."""
+        self._check_optimiser()
+        return Optimiser.load(self.path / OPTIMISER)
+
+    @property
+    def error(self) -> float:
+        """The winner's mean `measure` on fresh instances, which played no part in choosing it."""
+        return float(self._result()["error"])
+
+    @property
+    def error_runs(self) -> int:
+        """How many optimisation runs `error` is the mean of."""
+        return int(self._result()["error_runs"])
+
+    @property
+    def measure(self) -> str:
+        """What `error`, and the tables' columns of that name, hold. Lower is always better.
+
+        It is "error", "value" if a problem's minimum is unknown, or "score" with fitness by gain.
+        """
+        return str(self.record["measure"])
+
+    def _check_optimiser(self) -> None:
         if not self.has_optimiser:
             why = "holds no optimiser" if self.started else "is not a pushopt run"
             if self.started and not self.is_finished:
                 why = "is unfinished; continue it with --resume"
             raise InputError(f"the folder {self.path} {why}")
-        return Optimiser.load(self.path / OPTIMISER)
 
-    @property
-    def error(self) -> float:
-        """The winner's mean error on instances that played no part in choosing it."""
-        if (error := self.optimiser.provenance.get("error")) is None:
-            raise InputError(f"{self.path} is unfinished, so its error has not been measured")
-        return float(error)
-
-    @property
-    def is_study(self) -> bool:
-        return self.started and self.record.get("search") == STUDY
+    def _result(self) -> dict[str, Any]:
+        self._check_optimiser()
+        record = self.record
+        if "result" not in record:  # pushopt 0.2 kept it only in the winner's provenance.
+            record["result"] = self.optimiser.provenance
+        result = record["result"]
+        if not result or "error" not in result:
+            raise InputError(f"{self.path} is unfinished, so its winner has not been measured")
+        return dict(result)
 
     @property
     def is_finished(self) -> bool:
-        """Whether every run in it has come to the end that was last asked of it."""
+        """Whether every run in it has done all the rounds that were last asked of it."""
         for batch in self.batches():
-            if not batch.started or (batch.repeats and not batch.has("ranking")):
+            if not batch.started or (batch.repeats and not batch.has(RANKING)):
                 return False
-            settings = batch.record["settings"]
-            length = settings.get("generations", settings.get("batches"))
+            length = batch.record["length"]
             if not all(
                 run.started and run.record.get("finished") == length for run in batch.members()
             ):
                 return False
-        return self.has("ranking") or not self.is_study
+        return self.has(RANKING) or not self.is_study
 
     def check_finished(self) -> None:
+        """Raise InputError unless it is finished."""
         if not self.is_finished:
             raise InputError(f"{self.path} is unfinished; continue it with --resume")
 
-    @property
-    def has_optimiser(self) -> bool:
-        return (self.path / OPTIMISER).exists()
-
     def has(self, table: str) -> bool:
-        return self._table_path(table).exists()
+        """Whether it has a table of this name."""
+        return table_path(self, table).exists()
 
     def table(self, name: str) -> pa.Table:
-        """One of the folder's tables, such as "generations", "population" or "ranking"."""
-        return read_table(self._table_path(name), name)[0]
+        """One of its tables, such as "generations", "population", "collection" or "ranking"."""
+        return read_table(table_path(self, name), name)[0]
 
     @property
     def repeats(self) -> int | None:
@@ -107,98 +147,33 @@ class Run:
         """The runs of a batch, or this run alone."""
         return [self.member(number + 1) for number in range(self.repeats or 0)] or [self]
 
+    @property
+    def is_study(self) -> bool:
+        """Whether it holds several batches, each in a folder of its own."""
+        return self.started and "batches" in self.record
+
     def batches(self) -> list["Run"]:
         """The batches of a study, or this folder alone."""
         if not self.started:
             raise InputError(f"{self.path} is not the folder of a pushopt run")
-        if not self.is_study:
-            return [self]
-        settings = self.record["settings"]
+        return [Run(self.path / name) for name in self.record.get("batches", ())] or [self]
+
+
+def table_path(run: Run, name: str) -> Path:
+    return run.path / f"{name}.parquet"
+
+
+def _upgraded(record: dict[str, Any]) -> dict[str, Any]:
+    """A record of pushopt 0.2 or earlier, with the keys that it left to be worked out."""
+    settings = record["settings"]
+    measure = "value" if settings.get("problem") else "error"  # Its minimum was not recorded.
+    added = {
+        "length": settings.get("generations", settings.get("batches")),
+        "measure": "score" if settings.get("fitness") == "gain" else measure,
+    }
+    if record.get("search") == "study":
         swarms = settings["swarms"] or [settings["swarm"]]
-        return [
-            self.batch(function, swarm) for function in settings["functions"] for swarm in swarms
+        added["batches"] = [
+            f"{function}-swarm{swarm}" for function in settings["functions"] for swarm in swarms
         ]
-
-    def batch(self, function: str, swarm: int) -> "Run":
-        """One batch of a study."""
-        return Run(self.path / f"{function}-swarm{swarm}")
-
-    def _table_path(self, name: str) -> Path:
-        return self.path / f"{name}.parquet"
-
-    def claimed(self) -> AbstractContextManager[None]:
-        """Make the folder, and keep other processes out of it."""
-        return locked(self.path, folder=True)
-
-    def check_empty(self) -> None:
-        """Refuse to start in a folder that holds someone else's files."""
-        if self.path.is_dir() and any(
-            not path.name.startswith(".") for path in self.path.iterdir()
-        ):
-            raise InputError(f"the folder {self.path} is not empty, and holds no run")
-
-    def finished(self, search: Search) -> bool:
-        """Whether the search is over. One that would be shorter than what is done is refused."""
-        rounds = self.saved_rounds(type(search))
-        if rounds > search.length:
-            done = f"{rounds:,} {search.length_setting}"
-            raise InputError(f"{self.path} already has {done}, and a run cannot be shortened")
-        return rounds == search.length and self.record.get("finished") == rounds
-
-    def saved_rounds(self, kind: type[Search]) -> int:
-        path = self._table_path(kind.state_name)
-        return read_table(path, kind.state_name, columns=[])[1]["rounds"] if path.exists() else 0
-
-    def begin(self, search: Search, **notes: Any) -> None:
-        """Store the settings. The winner of a run that is being extended is kept beside the new."""
-        if self.has_optimiser and (earlier := self.record.get("finished")):
-            self.optimiser.save(self.path / f"optimiser-{earlier}.json")
-        record = {"settings": search.settings.values(), "problems": search.fingerprint()}
-        if self.started:
-            before = self.record
-            if versions := sorted(
-                {*before.get("earlier_versions", ()), str(before.get("version"))} - {__version__}
-            ):
-                notes["earlier_versions"] = versions
-        self.write_record({"search": search.name, **notes, **record})
-
-    def write_record(self, record: dict[str, Any]) -> None:
-        write_json(self.path / SETTINGS, "run", record | {"version": __version__})
-
-    def save(
-        self, kind: type[Search], checkpoint: Checkpoint, best: Optimiser | None, *, over: bool
-    ) -> None:
-        history, state, rounds = kind.length_setting, kind.state_name, len(checkpoint.history)
-        write_table(self._table_path(history), history, checkpoint.history)
-        write_table(
-            self._table_path(state), state, checkpoint.state, rounds=rounds, notes=checkpoint.notes
-        )
-        for name, view in checkpoint.views.items():
-            write_table(self._table_path(name), name, view)
-        if best:
-            best.save(self.path / OPTIMISER)
-        if over:
-            self.write_record(self.record | {"finished": rounds})
-
-    def save_ranking(self, ranking: pa.Table, best: Optimiser | None, **extent: int) -> None:
-        """`extent` says how far the runs had come."""
-        if best:
-            best.save(self.path / OPTIMISER)
-        write_table(self._table_path("ranking"), "ranking", ranking, extent=extent)
-
-    def is_ranked(self, **extent: int) -> bool:
-        path = self._table_path("ranking")
-        return path.exists() and read_table(path, "ranking", [])[1].get("extent") == extent
-
-    def load(self, kind: type[Search]) -> Checkpoint | None:
-        path = self._table_path(kind.state_name)
-        if not path.exists():
-            return None
-        state, notes = read_table(path, kind.state_name)
-        # The history is written first, so it may be ahead of the state.
-        history = self.table(kind.length_setting).slice(0, notes["rounds"])
-        if len(history) < notes["rounds"]:
-            raise InputError(
-                f"{self.path}: {kind.length_setting}.parquet is older than {path.name}"
-            )
-        return Checkpoint(history, state, notes["notes"])
+    return record | added

@@ -1,65 +1,113 @@
 """From a user's settings to a finished run or batch."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from pushopt import __version__
-from pushopt.errors import InputError, error_context
+import numpy as np
+
+from pushopt.errors import InputError, quote
 from pushopt.runs.batch import Batch, run_batches
-from pushopt.runs.folder import SETTINGS, Run
+from pushopt.runs.folder import Run
 from pushopt.runs.progress import Progress
+from pushopt.runs.resuming import SearchT, stored_record, stored_search
 from pushopt.runs.saving import SaveTimer
-from pushopt.runs.search import Search
+from pushopt.runs.unsaved import UnsavedRun
 from pushopt.runs.workers import Workers
-from pushopt.settings.declaration import shown, spelled
+from pushopt.runs.writer import RunWriter, claimed
+from pushopt.settings.declaration import Values
 from pushopt.settings.execution import Launch
+
+# Called after each round. It ends the search by returning True or by raising StopIteration.
+Callback = Callable[[SearchT, Workers], object]
+View = TypeVar("View")
 
 log = logging.getLogger(__name__)
 
 
-def launch(kind: type[Search], values: dict[str, Any]) -> Run:
+def launch(kind: type[SearchT], values: Values, callback: Callback[SearchT] | None = None) -> Run:
     """Start or resume a search. `values` are the settings that the user gave, already read."""
-    options, given = Launch.split(values)
-    execution = options.execution
-    run = folder_for(options, "-".join((given.get("functions") or [kind.name])[:3]).lower())
+    unsaved = values.get("out") is False
+    options, given = launch_options({**values, "out": None} if unsaved else values)
+    execution, run = options.execution, Run(options.out) if options.out else None
     with Progress(execution.progress) as progress, Workers(execution.workers) as workers:
-        if not run.started and given:
-            kind.settings_group.from_user(given)
-        search = open_search(kind, given, run, options.resume)
-        repeats = options.repeats or run.repeats
-        if repeats and run.started and not run.repeats:
-            raise InputError(f"{run.path} holds a single run, so it cannot be given repeats")
+        if run and stored_record(run, kind.name, options.resume):
+            if options.repeats and not run.repeats:
+                raise InputError(f"{run.path} holds a single run, so it cannot be given repeats")
+            search = stored_search(kind, given, run, options)
+            repeats = options.repeats or run.repeats
+        elif run and options.resume and not given:
+            raise InputError(f"there is no run to resume in {run.path}")
+        else:
+            search, repeats = kind(kind.settings_group.from_user(given)), options.repeats
+            search.check_new()
         if execution.scheduler and not repeats:
             raise InputError("a scheduler takes a batch of runs, so give repeats too")
+        if repeats and unsaved:
+            raise InputError("repeats need a folder, so out cannot be False")
+        if repeats and callback:
+            raise InputError("a callback follows a single run, so it cannot be given with repeats")
         search.check_machine(workers.count)
-        search.fingerprint()  # A problem that fails at once leaves no folder behind.
-        with run.claimed(), resumable(run):
+        search.fingerprint()  # This calls each problem, so one that fails leaves no folder behind.
+
+        if unsaved:
+            search.prepare(workers)
+            _do_rounds(search, workers, progress, callback, lambda: None)
+            return UnsavedRun(search, search.finish(workers))
+        run = run or new_folder("-".join((given.get("functions") or [kind.name])[:3]).lower())
+        with claimed(run), resumable(run):
             # Another process may have come and gone before the claim.
             stored_record(run, kind.name, options.resume)
             search.prepare(workers)
             if repeats:
                 run_batches([Batch(run, search, repeats)], execution, workers, progress)
-            elif not run.finished(search):
-                _carry_on(search, run, workers, progress)
+            elif not (writer := RunWriter(run, kind)).has_finished(search.length):
+                _run_in_folder(search, writer, workers, progress, callback)
     return run
 
 
-def folder_for(options: Launch, stem: str) -> Run:
-    """The folder that the user named, or a new one."""
-    if options.out:
-        return Run(options.out)
-    if options.resume:
+def launch_options(values: Values) -> tuple[Launch, dict[str, Any]]:
+    """How the search is to be started, and the rest of the values, which say what it is."""
+    own = Launch.declared()
+    options = Launch.from_user({name: value for name, value in values.items() if name in own})
+    if options.resume and not options.out:
         raise InputError("resume needs the run's folder, as out")
-    paths = (Path("runs", stem if number == 1 else f"{stem}_{number}") for number in count(1))
-    return Run(next(path for path in paths if not path.exists()))
+    return options, {name: value for name, value in values.items() if name not in own}
+
+
+def viewing(
+    callback: Callable[[View], object] | None, view: Callable[[SearchT, Workers], View]
+) -> Callback[SearchT] | None:
+    """Have a user's callback called with the public `view` of a search."""
+    if callback is None:
+        return None
+    if not callable(callback):
+        raise InputError(f"callback: expected a function, but got {quote(callback)}")
+    return lambda search, workers: callback(view(search, workers))
+
+
+def new_folder(stem: str) -> Run:
+    """Make `runs/stem`, or else `runs/stem_2`, and so on.
+
+    Only one process can succeed in making a folder, so two that start at once get one each.
+    """
+    for number in count(1):
+        path = Path("runs", stem if number == 1 else f"{stem}_{number}")
+        try:
+            path.mkdir(parents=True)
+            break
+        except OSError as error:
+            if not (isinstance(error, FileExistsError) and path.parent.is_dir()):
+                raise InputError(f"cannot write to {path}: {error.strerror}") from None
+    return Run(path)
 
 
 @contextmanager
 def resumable(run: Run) -> Iterator[None]:
+    """At Ctrl-C, tell the user how to go on."""
     try:
         yield
     except KeyboardInterrupt:
@@ -68,67 +116,58 @@ def resumable(run: Run) -> Iterator[None]:
         raise
 
 
-def stored_record(run: Run, name: str, resume: bool) -> dict[str, Any] | None:
-    """What a folder says of the search that is to be continued in it, or None if it is free."""
-    if not run.started:
-        run.check_empty()
-        return None
-    if not resume:
-        raise InputError(f"{run.path} already holds a run; use --resume, or choose another folder")
-    record = run.record
-    if record.get("search") != name:
-        raise InputError(f"{run.path} was made by {record.get('search')}, not by {name}")
-    return record
-
-
-def check_unchanged(run: Run, stored: dict[str, Any], given: dict[str, Any], *free: str) -> None:
-    for name, value in given.items():
-        if name not in free and value != stored[name]:
-            change = f"{spelled(name)} was {shown(stored[name])} and is now {shown(value)}"
-            raise InputError(f"cannot resume {run.path}: {change}")
-
-
-def open_search(kind: type[Search], given: dict[str, Any], run: Run, resume: bool) -> Search:
-    """The search that belongs in a folder: a new one, or the stored one if nothing has changed."""
-    record = stored_record(run, kind.name, resume)
-    if record is None:
-        if resume and not given:
-            raise InputError(f"there is no run to resume in {run.path}")
-        return kind(kind.settings_group.of(given))
-    with error_context(run.path / SETTINGS):
-        stored = kind.settings_group.of(record["settings"]).values()
-    if (version := record.get("version")) != __version__:
-        log.warning(
-            f"{run.path} was made by pushopt {version}, so it may end unlike an unbroken run."
-        )
-    check_unchanged(run, stored, given, kind.length_setting, "problem")
-    search = kind(kind.settings_group.of(stored | given))
-    before, now = record["problems"], search.fingerprint()
-    if changed := [name for name in before | now if before.get(name) != now.get(name)]:
-        raise InputError(f"cannot resume {run.path}: the problem {changed[0]} has changed")
-    return search
-
-
-def _carry_on(search: Search, run: Run, workers: Workers, progress: Progress) -> None:
-    kind = type(search)
-    if checkpoint := run.load(kind):
-        search.restore(checkpoint)
-    run.begin(search)
-    search.forecast(1, workers.count)
-    timer, earlier = SaveTimer(), search.rounds
-    progress.begin(search.unit, search.length, earlier)
+def _run_in_folder(
+    search: SearchT,
+    writer: RunWriter,
+    workers: Workers,
+    progress: Progress,
+    callback: Callback[SearchT] | None,
+) -> None:
+    if snapshot := writer.load():
+        search.resume(snapshot)
+    writer.begin(search)
+    timer, earlier, length = SaveTimer(), search.rounds, search.length
 
     def save() -> None:
-        run.save(kind, search.checkpoint(), search.best_so_far(), over=False)
+        writer.save(search.snapshot(), search.best_so_far())
+
+    def call_back(search: SearchT, workers: Workers) -> object:
+        try:
+            return callback(search, workers) if callback else None
+        except Exception:  # The round is whole, so a mistake in the callback need not lose it.
+            save()
+            raise
 
     try:
-        while search.rounds < search.length:
-            note = search.advance(workers)
-            timer.now_and_then(save)
-            progress.update(search.rounds, note)
+        _do_rounds(search, workers, progress, call_back, lambda: timer.now_and_then(save))
+        if search.length != length:  # The folder becomes that of a run of this length.
+            writer.begin(search)
         winner = search.finish(workers)
     except KeyboardInterrupt:
-        if search.rounds > earlier and search.whole_rounds:
+        # A user's operator may be partway through the next round, so then the last save stands.
+        if search.rounds > earlier and search.whole_rounds and not search.operators:
             save()
         raise
-    run.save(kind, search.checkpoint(), winner, over=True)
+    writer.finish(search.snapshot(), winner)
+
+
+def _do_rounds(
+    search: SearchT,
+    workers: Workers,
+    progress: Progress,
+    callback: Callback[SearchT] | None,
+    save: Callable[[], None],
+) -> None:
+    search.forecast(1, workers.count)
+    progress.begin(search.unit, search.length, search.rounds)
+    while search.rounds < search.length:
+        note = search.advance(workers)
+        save()
+        progress.update(search.rounds, note)
+        try:
+            answer = callback(search, workers) if callback else None
+        except StopIteration:
+            answer = True
+        # Only True counts, since `lambda search: file.write(...)` returns a number by accident.
+        if answer is True or answer is np.True_ or search.rounds > search.length:
+            search.stop()

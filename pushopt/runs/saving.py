@@ -3,8 +3,8 @@
 import time
 from collections.abc import Callable
 
-LEAST_SECONDS = 1.0
-MOST_SHARE = 0.02  # Of all the time, once a save takes long.
+LEAST_SECONDS = 1.0  # Between two saves.
+MOST_SHARE = 0.02  # Slow saves are spaced out, so that they take at most this share of the time.
 
 
 class SaveTimer:

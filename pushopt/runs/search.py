@@ -1,18 +1,19 @@
 """What a search must offer to be run, stopped, resumed and repeated."""
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import pyarrow as pa
 
+from pushopt.runs.folder import Run
+from pushopt.runs.operators import Operators
 from pushopt.runs.workers import Workers
 from pushopt.settings.declaration import Settings
 from pushopt.swarm import Optimiser
 
-if TYPE_CHECKING:
-    from pushopt.runs.folder import Run
+SettingsT = TypeVar("SettingsT", bound=Settings)
 
 
 class Checkpoint(NamedTuple):
@@ -20,74 +21,133 @@ class Checkpoint(NamedTuple):
 
     history: pa.Table  # A row for each round.
     state: pa.Table
-    notes: Mapping[str, Any] = {}  # Whatever of the state is not a table.
+    notes: Mapping[str, Any] = {}  # Whatever of the state is not a table, as JSON can hold it.
     views: Mapping[str, pa.Table] = {}  # Tables for users, by name. They are never read back.
 
 
-class Search(ABC):
-    """A search goes in rounds, and can be saved after any of them."""
+class Winner(NamedTuple):
+    """The optimiser that a search ends with, and its mean error over some fresh runs."""
+
+    optimiser: Optimiser
+    error: float
+    error_runs: int
+
+    @property
+    def result(self) -> dict[str, float]:
+        """What a run's record says of it."""
+        return {"error": self.error, "error_runs": self.error_runs}
+
+
+class Search(ABC, Generic[SettingsT]):
+    """A search goes in rounds, and can be saved after any of them.
+
+    Its settings must include `seed` and the one that `length_setting` names.
+    """
 
     name: ClassVar[str]
-    settings_group: ClassVar[type[Settings]]
-    unit: ClassVar[str]  # What a round is called.
-    length_setting: ClassVar[str]  # The setting that counts rounds. The history's file is named so.
-    state_name: ClassVar[str]
-    # Whether an interrupted round leaves the state as it was. If not, the last save must do.
+    settings_group: type[SettingsT]
+    unit: ClassVar[str]  # What one round is called.
+    length_setting: ClassVar[str]  # The setting that counts rounds, and the history table's name.
+    state_name: ClassVar[str]  # The state table's name.
+    # Whether an interrupted round leaves the state as it was. If not, it is not saved at Ctrl-C.
     whole_rounds: ClassVar[bool] = True
 
-    settings: Settings
-
-    @abstractmethod
-    def __init__(self, settings: Any) -> None:
+    def __init__(self, settings: SettingsT) -> None:
         """Refuse settings that cannot work, before anything is written."""
-
-    @cached_property
-    def length(self) -> int:
-        return int(self.settings.values()[self.length_setting])
-
-    def provenance(self) -> dict[str, Any]:
-        """Where an optimiser that is taken from the search now came from."""
-        return {"search": self.name, "settings": self.settings.values(), "rounds": self.rounds}
+        self.settings = settings
+        self.length = int(settings.values()[self.length_setting])
+        self.operators = Operators()
 
     @property
     @abstractmethod
     def rounds(self) -> int:
         """How many rounds are done."""
 
+    @abstractmethod
+    def advance(self, workers: Workers) -> str:
+        """Do one round, and return a few words for the progress line."""
+
+    @abstractmethod
+    def checkpoint(self) -> Checkpoint:
+        """The state after the latest round."""
+
+    @abstractmethod
+    def restore(self, checkpoint: Checkpoint) -> None:
+        """Go back to the state of a checkpoint."""
+
+    @abstractmethod
+    def rank(self, runs: Sequence[Run], workers: Workers) -> pa.Table:
+        """The finished repeats of this search, best first. The column `run` names their folders."""
+
+    def best_so_far(self) -> Optimiser | None:
+        """What the folder holds until there is a winner."""
+        return None
+
+    def finish(self, workers: Workers) -> Winner | None:
+        """Choose and measure a winner. The search can still be advanced afterwards."""
+        return None
+
+    @property
+    def measure(self) -> str:
+        """What its figures are called; see `Run.measure`."""
+        return "error"
+
     def identity(self) -> tuple[str | int, ...]:
         """What the seeds of its repeats are derived from."""
         return (self.settings.values()["seed"],)
-
-    def check_machine(self, workers: int) -> None:  # noqa: B027
-        """Refuse a search that this machine is too small for."""
-
-    def prepare(self, workers: Workers) -> None:  # noqa: B027
-        """Compile whatever the workers will run."""
-
-    def forecast(self, runs: int, workers: int) -> None:  # noqa: B027
-        """Say so if that many runs of this search will be slow."""
 
     def fingerprint(self) -> dict[str, str]:
         """For each problem, something that changes if it does."""
         return {}
 
-    @abstractmethod
-    def advance(self, workers: Workers) -> str:
-        """Do one round, and describe how things stand."""
+    def check_new(self) -> None:
+        """Refuse a search that is not worth starting. One that is resumed is not asked."""
 
-    @abstractmethod
-    def checkpoint(self) -> Checkpoint: ...
+    def check_machine(self, workers: int) -> None:
+        """Refuse a search that this machine is too small for."""
 
-    @abstractmethod
-    def restore(self, checkpoint: Checkpoint) -> None: ...
+    def prepare(self, workers: Workers) -> None:
+        """Compile whatever the workers will run."""
 
-    def best_so_far(self) -> Optimiser | None:
-        return None
+    def forecast(self, runs: int, workers: int) -> None:
+        """Tell the user if that many runs of this search will be slow."""
 
-    def finish(self, workers: Workers) -> Optimiser | None:
-        """The winner, with its error in its provenance."""
-        return None
+    # The rest is the same for every search.
 
-    @abstractmethod
-    def rank(self, runs: Sequence["Run"], workers: Workers) -> tuple[pa.Table, Optimiser | None]:
-        """The finished repeats of this search, best first, and the best one's optimiser."""
+    def record(self) -> dict[str, Any]:
+        """What a run's `settings.json` says before the search is finished."""
+        return {
+            "search": self.name,
+            "settings": self.settings.values(),
+            "length": self.length,
+            "measure": self.measure,
+            "problems": self.fingerprint(),
+            "operators": self.operators.fingerprints,
+            "result": None,
+        }
+
+    def settings_so_far(self) -> dict[str, Any]:
+        """The settings of a search that would end with the latest round."""
+        return self.settings.values() | {self.length_setting: self.rounds}
+
+    def stop(self) -> None:
+        """Make the latest round the last."""
+        self.settings = self.settings.changed(**{self.length_setting: self.rounds})
+        self.length = self.rounds
+
+    def snapshot(self) -> Checkpoint:
+        """A checkpoint that also holds the state of the user's operators."""
+        checkpoint = self.checkpoint()
+        if state := self.operators.state():
+            return checkpoint._replace(notes={**checkpoint.notes, "operators": state})
+        return checkpoint
+
+    def resume(self, snapshot: Checkpoint) -> None:
+        """Go back to the state of a snapshot."""
+        self.operators.restore(snapshot.notes.get("operators", {}))
+        self.restore(snapshot)
+
+
+def as_stored(content: dict[str, Any]) -> dict[str, Any]:
+    """As it would be read back from a JSON file."""
+    return dict(json.loads(json.dumps(content, default=str)))

@@ -19,8 +19,8 @@ def gather(options: type[Settings], file: str | Path | None, given: Values) -> d
     from_optopsh = path.suffix.lower() == ".pushgp"
     with error_context(file):
         stored = options.read(translate(read_parameters(path)) if from_optopsh else _toml(path))
-    # A setting that has no effect is refused later. That would be wrong for one that only a flag
-    # has made idle, and for OptoPsh's files, which list every key.
+    # A setting that has no effect is refused later. Two kinds are dropped here instead: one that
+    # would have applied but for a flag, and any in OptoPsh's files, which must list every key.
     excused = set(options.unused(stored | given))
     if not from_optopsh:
         excused -= options.unused(stored).keys()

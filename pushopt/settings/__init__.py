@@ -7,6 +7,7 @@ declaration   how a setting is declared, and how a group of them is read and che
 values        readers for one value, as typed on a command line, in a file or in Python
 functions     names of benchmark functions
 supplied      users' own objects, given as they are or as `file.py:name`
+operators     readers for the parts of a search, which are named or are users' own
 presets       named sets of defaults
 
 The groups that commands are composed of:

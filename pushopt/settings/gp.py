@@ -1,14 +1,19 @@
 """The settings of PushGP. The defaults are those of Lones (2021)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
 
 from pushopt import limits
 from pushopt.errors import InputError
-from pushopt.settings.declaration import Settings, group, setting, when
-from pushopt.settings.execution import REPEATS, Launch
+from pushopt.settings.declaration import Condition, Settings, Values, group, like, setting, when
+from pushopt.settings.execution import REPEATS, Execution, Launch
+from pushopt.settings.language import FLOAT_LITERALS
+from pushopt.settings.operators import operator
+from pushopt.settings.supplied import Supplied
 from pushopt.settings.swarm import SWARM
 from pushopt.settings.training import Training
-from pushopt.settings.values import WORDS, choice, float_in, integer_in, several
+from pushopt.settings.values import PATH, WORDS, choice, float_in, integer_in, several
 
 PERCENT = float_in(0, 100)
 TRIES = integer_in(0, limits.ROUNDS)
@@ -16,6 +21,40 @@ TRIES = integer_in(0, limits.ROUNDS)
 TREES, LINEAR = when("genome", "tree"), when("genome", "linear")
 MUTATING = when("mutation")
 TOURNAMENTS = when("selection", "tournament")
+# Variation is shared with quality-diversity search, which has a selector and no generations.
+PARENTS = Condition("a selector other than none", lambda values: values.get("selector") != "none")
+VARYING = Condition(
+    "some crossover or mutation", lambda values: bool(values["crossover"] or values["mutation"])
+)
+RATES = Condition(
+    "genome tree or linear, since your own variation makes every child",
+    lambda values: isinstance(values["genome"], str) or values.get("reproduction") == "pushgp",
+)
+NESTED = Condition("genome tree", lambda values: values["genome"] != "linear")
+SIMPLIFYING = Condition(
+    "some simplification or final-tries",
+    lambda values: bool(
+        values["final_tries"] or (values.get("simplification") and values["simplification_tries"])
+    ),
+)
+TUNABLE = Condition(
+    FLOAT_LITERALS.text, lambda values: not values["tuning"] or FLOAT_LITERALS.holds(values)
+)
+PROBING = Condition(
+    "more than one run of each function, in runs or final-runs",
+    lambda values: values["final_runs"] > 1 or ("generations" in values and values["runs"] > 1),
+)
+
+
+def _several_runs(values: Values) -> bool:
+    functions = 1 if "swarms" in values else len(values["functions"] or ())  # A study's are apart.
+    return bool(values["problem"] or values["runs"] * len(values["dims"]) * functions > 1)
+
+
+RACING = Condition(
+    "more than one run in a generation",
+    lambda values: values["heats"] == 1 or _several_runs(values),
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,79 +64,104 @@ class Variation(Settings):
     instructions: tuple[str, ...] = setting(
         ("paper",),
         WORDS,
-        "What random code is made of: instructions, the sets paper, lean, extended and all, or "
-        "registered.T for OptoPsh's of a stack. One that is named twice is drawn twice as often.",
+        "What random code is made of. Name single instructions, or the sets paper, lean, extended "
+        "and all. registered.float and the like are OptoPsh's instructions for one stack. An "
+        "instruction that is named twice is drawn twice as often.",
     )
-    genome: str = setting(
+    genome: str | Supplied = setting(
         "tree",
-        choice("tree", "linear"),
-        "Programs are nested lists, or flat ones that gain and lose instructions anywhere (UMAD).",
+        operator("tree", "linear"),
+        "How programs are varied. tree replaces parts of nested lists. linear adds and deletes "
+        "instructions anywhere in a flat list (UMAD). Or give your own function "
+        "(parent, mate, rng) that returns a child.",
+        alias="variation",
     )
     max_points: int = setting(100, integer_in(1, limits.POINTS), "Largest size of a program.")
     random_points: int = setting(50, integer_in(1, limits.POINTS), "Largest size of random code.")
     float_resolution: float = setting(
-        0.01, float_in(1e-12, 1e12), "Spacing of random float literals."
+        0.01, float_in(1e-12, 1e12), "Spacing of random float literals.", FLOAT_LITERALS
     )
-    crossover: float = setting(70.0, PERCENT, "Percentage of children made by crossover.")
-    mutation: float = setting(20.0, PERCENT, "Percentage of children made by mutation.")
+    crossover: float = setting(
+        70.0, PERCENT, "Percentage of children made by crossover.", PARENTS, RATES
+    )
+    mutation: float = setting(
+        20.0, PERCENT, "Percentage of children made by mutation.", PARENTS, RATES
+    )
     mutation_mode: str = setting(
         "uniform",
         choice("uniform", "fair"),
-        "A tree's new code has any size, or about the old's.",
+        "The code that mutation puts into a tree has any size (uniform), or about the size of "
+        "the code that it replaces (fair).",
         TREES,
+        PARENTS,
         MUTATING,
     )
     fair_range: float = setting(
         0.3,
         float_in(0, 10),
-        "How far fair mutation may change a size, as a share of it.",
+        "How far the new size may be from the old in fair mutation, as a share of the old.",
         TREES,
+        PARENTS,
         MUTATING,
         when("mutation_mode", "fair"),
     )
     umad_rate: float = setting(
         0.04,
         float_in(1e-3, 1),
-        "Chance of an addition at each place of a linear genome.",
+        "Chance that mutation adds an instruction at each place of a linear genome. It deletes "
+        "as many, on average.",
         LINEAR,
+        PARENTS,
         MUTATING,
     )
     perturbation: float = setting(
         35.0,
         PERCENT,
-        "Percentage of a linear genome's mutations that only rescale literals.",
+        "Percentage of a linear genome's mutations that only rescale a few float literals.",
+        FLOAT_LITERALS,
         LINEAR,
+        PARENTS,
         MUTATING,
     )
     node_selection: str = setting(
         "uniform",
         choice("uniform", "size-tournament"),
-        "A tree is varied at a random point, or at the largest of several.",
+        "A tree is varied at a random point (uniform), or at the largest subtree among several "
+        "random ones (size-tournament).",
+        PARENTS,
+        VARYING,
         TREES,
     )
     node_tournament: int = setting(
         2,
         integer_in(1, 1000),
-        "Points in a size tournament.",
+        "Subtrees in a size tournament.",
+        PARENTS,
+        VARYING,
         TREES,
         when("node_selection", "size-tournament"),
     )
     flatten: float = setting(
         20.0,
         PERCENT,
-        "Percentage of a tree's simplification tries that flatten a list, not delete.",
-        TREES,
+        "Percentage of a tree's simplification tries that remove a pair of brackets. The others "
+        "delete code.",
+        NESTED,
+        SIMPLIFYING,
     )
     probe: float = setting(
         10.0,
         float_in(1e-3, 100),
-        "Programs that move exactly alike in this percentage of their runs share a score.",
+        "Percentage of its runs that every program makes. Of programs that visit exactly the same "
+        "points in those runs, only one makes the rest, and the others are ranked as it is.",
+        PROBING,
     )
     final_tries: int = setting(1000, TRIES, "Simplification tries for the winner.")
     tuning: int = setting(
         0,
         TRIES,
         "Rounds of CMA-ES on the winner's float literals, before and after it is simplified.",
+        TUNABLE,
     )
 
 
@@ -112,12 +176,16 @@ class Breeding(Settings):
     heats: int = setting(
         1,
         integer_in(1, 20),
-        "Parts that a generation's runs are raced in. Half of the programs leave after each.",
+        "Divide a generation's runs into this many heats, with at least one run in each. After "
+        "each heat, the worse half of the programs make no more runs.",
+        RACING,
     )
-    selection: str = setting(
+    selection: str | Supplied = setting(
         "tournament",
-        choice("tournament", "lexicase", "epsilon-lexicase"),
-        "How parents are picked. Lexicase takes each function as one case.",
+        operator("tournament", "lexicase", "epsilon-lexicase"),
+        "How parents are picked: tournament, lexicase, epsilon-lexicase, or your own function "
+        "(errors, rng, count) that returns their indices. Each run is a lexicase case or, with ten "
+        "functions or more, each function is.",
     )
     tournament: int = setting(
         5, integer_in(1, limits.POPULATION), "Programs in a tournament.", TOURNAMENTS
@@ -125,14 +193,16 @@ class Breeding(Settings):
     geography_radius: int = setting(
         0,
         integer_in(0, limits.POPULATION),
-        "Child i's tournaments draw from within this distance of i; 0 is off.",
+        "The parents of the i-th child come from within this many places of i in the "
+        "population; 0 is off.",
         TOURNAMENTS,
     )
     reproduction: str = setting(
         "pushgp",
         choice("pushgp", "standard"),
-        "pushgp makes each child in one way, and clones the rest. standard keeps one elite, varies "
-        "every other child, and may then simplify it.",
+        "pushgp makes each child by one of crossover, mutation, simplification and copying. "
+        "standard copies the best program, makes all other children by crossover or mutation, and "
+        "may then simplify any of them.",
     )
     simplification: float = setting(5.0, PERCENT, "Percentage of children that are simplified.")
     simplification_tries: int = setting(
@@ -161,10 +231,31 @@ class Evolution(Settings):
             )
 
 
+def folder_or_none() -> Any:
+    """The field `out` of a search that can also run without a folder."""
+    reader = replace(
+        PATH,
+        read=lambda value: False if value is False else PATH.read(value),
+        annotation=f"{PATH.annotation} | bool",
+    )
+    help = f"{Launch.declared()['out'].help} In Python, False keeps the run in memory."
+    return like(Launch, "out", reader=reader, help=help)
+
+
 @dataclass(frozen=True, kw_only=True)
 class EvolveOptions(Settings):
     search: Evolution = group(Evolution)
-    launch: Launch = group(Launch)
+    out: Path | Literal[False] | None = folder_or_none()
+    launch: Launch = group(Launch, without=["out"])
+
+
+@dataclass(frozen=True, kw_only=True)
+class PushGPOptions(Settings):
+    search: Evolution = group(Evolution)
+    workers: int | None = like(Execution, "workers")
+    progress: bool = like(
+        Execution, "progress", default=False, help="Show the progress of `run` on standard error."
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -175,7 +266,13 @@ class StudyDesign(Settings):
         None, several(SWARM), "Swarm sizes. Each function gets a batch with each of them."
     )
     best_repeats: int | None = setting(
-        None, REPEATS, "Extend the batch that holds each function's best winner to this many runs."
+        None,
+        REPEATS,
+        "Then extend the batch that holds each function's best winner to this many runs.",
+        Condition(
+            "to be more than repeats",
+            lambda values: values["best_repeats"] > (values["repeats"] or 1),
+        ),
     )
 
 

@@ -32,5 +32,5 @@ PRESETS: dict[str, dict[str, Any]] = {
         "tuning": 80,
     },
 }
-# What a preset trains on. With other functions or problems, these have their usual defaults.
+# These suit only a preset's own functions. With any others, they keep their usual defaults.
 PRESET_TASK = ("functions", "dims", "budget", "budget_spread", "runs", "final_runs")

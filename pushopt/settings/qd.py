@@ -1,18 +1,26 @@
 """The settings of the quality-diversity loop."""
 
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
 
 from pushopt import limits
 from pushopt.errors import InputError
 from pushopt.settings.declaration import Condition, Settings, group, like, setting, when
 from pushopt.settings.execution import Launch
-from pushopt.settings.gp import Variation
+from pushopt.settings.gp import Variation, folder_or_none
+from pushopt.settings.operators import OPERATORS, operator
+from pushopt.settings.supplied import Supplied
 from pushopt.settings.training import Training
-from pushopt.settings.values import NAME, WORDS, choice, float_in, integer_in
+from pushopt.settings.values import choice, float_in, integer_in
 
 BINS = integer_in(1, limits.CELLS)
 WINDOW = integer_in(0, 1000)
 BATCH_SIZE = integer_in(1, limits.POPULATION)
+SELECTOR_NAMES = (
+    *("none", "random", "fitness", "novelty", "curiosity"),
+    *("pop-fitness", "pop-novelty", "pop-curiosity", "pareto", "nslc"),
+)
 
 ON_A_GRID = when("container", "grid")
 IN_AN_ARCHIVE = when("container", "archive")
@@ -32,11 +40,15 @@ class Spacing(Settings):
     epsilon: float = setting(
         0.1,
         float_in(0, 1),
-        "Share of novelty or quality that a child may give up for more of the other.",
+        "A child may replace an archive's member though it has this share less novelty or less "
+        "quality, if it gains a larger share of the other.",
         IN_AN_ARCHIVE,
     )
     neighbours: int = setting(
-        15, integer_in(1, 1000), "Members that an archive's novelty is measured to.", ANY_ARCHIVE
+        15,
+        integer_in(1, 1000),
+        "Novelty is the mean distance to this many nearest members.",
+        ANY_ARCHIVE,
     )
     clearance: float = setting(
         1.0,
@@ -51,11 +63,11 @@ class Diversity(Settings):
     section = "Quality-diversity"
 
     container: str = setting("grid", choice("grid", "archive"), "What holds the collection.")
-    selector: str = setting(
+    selector: str | Supplied = setting(
         "curiosity",
-        NAME,
-        "How parents are picked: none, random, fitness, novelty, curiosity, pop-fitness, "
-        "pop-novelty, pop-curiosity, pareto or nslc.",
+        operator(*SELECTOR_NAMES),
+        f"How parents are picked: {', '.join(SELECTOR_NAMES)}, or your own function "
+        "(loop, rng, count) that returns their ids.",
     )
     batches: int = setting(
         50, integer_in(1, limits.ROUNDS), "Batches, counting the two random ones."
@@ -63,7 +75,10 @@ class Diversity(Settings):
     batch_size: int = setting(200, BATCH_SIZE, "Children in a batch.")
     bins: int = setting(12, BINS, "Bins on each axis of a grid.", ON_A_GRID)
     window: int = setting(
-        1, WINDOW, "Cells on each side that count in a grid's novelty.", ON_A_GRID
+        1,
+        WINDOW,
+        "A grid's novelty counts the filled cells within this many on each axis.",
+        ON_A_GRID,
     )
     spacing: Spacing = group(Spacing)
 
@@ -84,11 +99,12 @@ class ProgramIllumination(Settings):
 
     training: Training = group(Training)
     diversity: Diversity = group(Diversity, defaults={"distance": 0.06})
-    descriptors: tuple[str, ...] = setting(
+    descriptors: tuple[str | Supplied, ...] = setting(
         ("step-size", "axes-changed"),
-        WORDS,
-        "Two or more of step-size, improvement, axes-changed, coverage, spread, earliness, and "
-        "the performance on a function such as F9.",
+        OPERATORS,
+        "Two or more of step-size, improvement, axes-changed, coverage, spread, earliness, the "
+        "performance on a function such as F9, and your own functions (file.py:name), which take "
+        "an Observation and return a number from 0 to 1.",
     )
     reassessments: int = setting(
         40, integer_in(0, limits.POPULATION), "Members that are evaluated again after each batch."
@@ -107,7 +123,9 @@ class IlluminateOptions(Settings):
     task: str = setting(
         "programs",
         choice("programs", "arm"),
-        "Search for optimisers, or do the paper's test task, whose defaults are the paper's.",
+        "Search for optimisers (programs), or for poses of the robot arm of Cully and Demiris "
+        "(arm), with their settings as the defaults.",
     )
     search: ProgramIllumination = group(ProgramIllumination)
-    launch: Launch = group(Launch)
+    out: Path | Literal[False] | None = folder_or_none()
+    launch: Launch = group(Launch, without=["out"])

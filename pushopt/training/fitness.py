@@ -1,4 +1,8 @@
-"""The instances that a group of programs is compared on."""
+"""A program's fitness: its mean error over a set of instances of the training problems.
+
+Errors are held in arrays with a row for each family, which is one function in one dimension, and a
+column for each run. A *case* is one function in all its dimensions, and each case counts the same.
+"""
 
 import math
 from typing import Any
@@ -18,7 +22,7 @@ from pushopt.settings.training import Training
 from pushopt.swarm import InstanceTable, Optimiser
 
 LOWEST = -1e300  # In place of minus infinity, which would make a mean NaN beside a failed run.
-LEAST_GAIN = 0.01
+LEAST_GAIN = 0.01  # Added to every gain, so that a run that gains nothing has a finite score.
 
 
 class FitnessFunction:
@@ -33,13 +37,19 @@ class FitnessFunction:
                 "fitness by gain needs each problem's minimum; or give --fitness error"
             )
         self.compiled = all(family.compiled for family in self.families)
-        # A case is one function, in all its dimensions.
         names = [family.name for family in self.families]
         self.cases = {name: np.flatnonzero(np.equal(names, name)) for name in names}
         first = self.families[0].sample
         self.home_box = Optimiser.home_box
         if first.native:
             self.home_box = float(first.lower[0]), float(first.upper[0])
+
+    @property
+    def measure(self) -> str:
+        """The word for a program's fitness: "error", "score", or "value" with no known minimum."""
+        if self.settings.fitness == "gain":
+            return "score"
+        return "error" if self.known_minima else "value"
 
     def optimiser(self, program: Program) -> Optimiser:
         return Optimiser(
@@ -50,11 +60,11 @@ class FitnessFunction:
         )
 
     def by_case(self, errors: np.ndarray) -> np.ndarray:
-        """The mean on each case, of errors by family and run."""
+        """The mean error on each case."""
         return np.array([errors[rows].mean() for rows in self.cases.values()])
 
     def fitness(self, errors: np.ndarray) -> float:
-        """Of errors by family and run. Each case counts the same."""
+        """The mean of the cases' mean errors."""
         return float(self.by_case(errors).mean())
 
     def key(self, program: Program) -> Tokens:
@@ -63,7 +73,7 @@ class FitnessFunction:
 
 
 class InstanceSet:
-    """`runs` instances of every family. Trials that differ in `identity` share no instance."""
+    """`runs` instances of every family. Sets that differ in `identity` share no instance."""
 
     def __init__(self, fitness_function: FitnessFunction, runs: int, *identity: str | int) -> None:
         self.fitness_function, self.runs, self.identity = fitness_function, runs, identity
@@ -85,21 +95,21 @@ class InstanceSet:
             self.tables.append(InstanceTable(list(varied)))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Its memory is full of addresses, so another process makes its own."""
+        """Its tables hold raw addresses, so another process makes them again from the seeds."""
         return InstanceSet, (self.fitness_function, self.runs, *self.identity)
 
     def mean_error(self, optimiser: Optimiser, ceiling: float = math.inf) -> float:
-        """The fitness of any optimiser."""
+        """The fitness of any optimiser. If it is above `ceiling`, it may be given as infinite."""
         return self.fitness_function.fitness(self.run_errors(optimiser, ceiling))
 
     def run_errors(self, optimiser: Optimiser, ceiling: float = math.inf) -> np.ndarray:
-        """The error of every run, by family. Those on target count as 0."""
+        """The error of every run, by family. An error of 1e-8 or less counts as 0."""
         return self.run(optimiser, self.tables, self.cutoff(ceiling))[0]
 
     def cutoff(self, ceiling: float, spent: float = 0) -> float:
-        """What further errors may add up to before the fitness is sure to be above `ceiling`."""
+        """The sum of further errors, beyond those `spent`, that puts fitness above `ceiling`."""
         fitness_function = self.fitness_function
-        # Only errors that cannot be negative, in cases of equal weight, can be given up on early.
+        # A partial sum bounds the fitness only if no error is negative and all weigh the same.
         even = len(set(map(len, fitness_function.cases.values()))) == 1
         if (
             ceiling < math.inf
@@ -119,7 +129,11 @@ class InstanceSet:
         *,
         hashes: bool = False,
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Errors and trails on a course of each family. Past the cutoff, errors are infinite."""
+        """The error and trajectory hash of each run, given a table of instances for each family.
+
+        Once the errors add up to more than `cutoff`, the other runs are skipped and count as
+        infinite.
+        """
         errors = np.full((len(tables), len(tables[0].instances)), math.inf)
         checksums = np.zeros(errors.shape, np.uint64)
         for family, instance_table in enumerate(tables):
@@ -135,7 +149,7 @@ class InstanceSet:
     def run_table(
         self, optimiser: Optimiser, instance_table: InstanceTable, family: int, **options: Any
     ) -> tuple[np.ndarray, Any]:
-        """The same on one course. The errors are on the scale that the settings ask for."""
+        """The same for one family. With fitness by gain, the errors are turned into scores."""
         settings = self.fitness_function.settings
         outcome = swarm.run(optimiser, instance_table, settings.budget, **options)
         errors = outcome.errors
@@ -149,10 +163,11 @@ class InstanceSet:
 
 
 def shortfall(errors: np.ndarray, typical_errors: list[float]) -> np.ndarray:
-    """log₁₀(1 + 20 / g), where g is the decades gained on a random point.
+    """The score of each run: log₁₀(1 + 20 / (gain + 0.01)). Lower is better.
 
-    To gain twice as much counts about the same on a sphere, where ten decades can be had, as on a
-    plateau with a tenth of one.
+    The gain is log₁₀(the error of a typical random point / the run's error). Doubling it lowers the
+    score by about the same on a sphere, where a gain of 10 is possible, as on a plateau, where 0.1
+    is good. So easy functions do not outweigh hard ones.
     """
     decades = np.log10(np.maximum(typical_errors / np.maximum(errors, TARGET), 1))
     return np.log10(1 + 20 / (decades + LEAST_GAIN))

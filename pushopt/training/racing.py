@@ -1,4 +1,8 @@
-"""Successive halving (Karnin et al., 2013): only the better half go on to a trial's next heat."""
+"""Racing by successive halving (Karnin et al., 2013).
+
+The runs of an instance set are divided into heats. All programs make the runs of the first heat,
+and after each heat only the better half go on to the next.
+"""
 
 import math
 from collections.abc import Sequence
@@ -11,18 +15,15 @@ from pushopt.interpreter import Program
 from pushopt.runs.workers import Workers
 from pushopt.swarm import InstanceTable
 from pushopt.training.fitness import InstanceSet
+from pushopt.training.scoring import Scores
 
 
 class Race:
-    """The runs of a trial, dealt into heats. The first has the cheapest, as most children fail."""
+    """The first heat, which every program runs, has the cheapest runs. There is a run in each."""
 
     def __init__(self, instance_set: InstanceSet, heats: int) -> None:
         self.instance_set = instance_set
-        instances = [
-            instance
-            for instance_table in instance_set.tables
-            for instance in instance_table.instances
-        ]
+        instances = [instance for table in instance_set.tables for instance in table.instances]
         self.single_runs = [InstanceTable([instance]) for instance in instances]
         costs = [instance.budget_factor * instance.problem.dim for instance in instances]
         order, heats = np.argsort(costs, kind="stable"), min(heats, len(costs))
@@ -32,26 +33,28 @@ class Race:
     def __reduce__(self) -> tuple[Any, ...]:
         return Race, (self.instance_set, len(self.heats))
 
-    def errors(self, programs: Sequence[Program], workers: Workers) -> np.ndarray:
-        """Each program's mean error on each case.
+    def scores(self, programs: Sequence[Program], workers: Workers) -> Scores:
+        """Only the programs that reach the last heat are measured.
 
-        In a run that it missed, a program is given the worst error there, so it stays behind all
-        that outlasted it.
+        For each run that a program missed, it is given the worst error of those that made the run.
+        That keeps it behind every program that stayed in the race for longer.
         """
         fitness_function = self.instance_set.fitness_function
         keys = [fitness_function.key(program) for program in programs]
         distinct = dict(zip(keys, programs, strict=True))
-        entrants, running = list(distinct.values()), np.arange(len(distinct))
-        errors = np.zeros((len(entrants), len(self.single_runs)))
+        racers, running = list(distinct.values()), np.arange(len(distinct))
+        errors = np.zeros((len(racers), len(self.single_runs)))
         for number, heat in enumerate(self.heats):
-            found = workers.map(partial(self._heat, number), [entrants[each] for each in running])
+            if number:
+                standings = np.argsort(errors[running].sum(axis=1), kind="stable")
+                running = running[standings[: math.ceil(len(running) / 2)]]
+            found = workers.map(partial(self._heat, number), [racers[each] for each in running])
             errors[:, heat] = np.max(found, axis=0)
             errors[np.ix_(running, heat)] = found
-            standings = np.argsort(errors[running].sum(axis=1), kind="stable")
-            running = running[standings[: math.ceil(len(running) / 2)]]
-        by_family = errors.reshape(len(entrants), len(fitness_function.families), -1)
-        known = dict(zip(distinct, map(fitness_function.by_case, by_family), strict=True))
-        return np.array([known[key] for key in keys])
+        by_family = list(errors.reshape(len(racers), len(fitness_function.families), -1))
+        row_of = {key: row for row, key in enumerate(distinct)}
+        rows = [row_of[key] for key in keys]
+        return Scores.of(fitness_function, by_family, rows, np.isin(rows, running).tolist())
 
     def _heat(self, number: int, program: Program) -> list[float]:
         instance_set, runs = self.instance_set, self.instance_set.runs

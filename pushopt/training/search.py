@@ -13,23 +13,26 @@ import pyarrow as pa
 
 from pushopt.interpreter import Program
 from pushopt.runs.folder import Run
-from pushopt.runs.search import Search
+from pushopt.runs.search import Search, SettingsT, as_stored
 from pushopt.runs.workers import Workers
 from pushopt.settings.training import Training
 from pushopt.swarm import Optimiser, check_memory, prepare
 from pushopt.training.fitness import FitnessFunction, InstanceSet
 
 RANKING_FACTOR = 4  # A batch's winners are close, so they are ranked on more runs than chose them.
-ENGINE_SECONDS = 1e-6  # For each call of a Python function.
+ENGINE_SECONDS = 1e-6  # What the engine adds to each call of a Python objective.
 
 log = logging.getLogger(__name__)
 
 
-class ProgramSearch(Search):
-    def __init__(self, settings: Any) -> None:
-        self.settings = settings
-        self.fitness_function = FitnessFunction(settings.training)
-        self.training: Training = settings.training
+class ProgramSearch(Search[SettingsT]):
+    def __init__(self, settings: SettingsT, training: Training) -> None:
+        Search.__init__(self, settings)
+        self.training, self.fitness_function = training, FitnessFunction(training)
+
+    @property
+    def measure(self) -> str:
+        return self.fitness_function.measure
 
     @abstractmethod
     def scorings_in_a_round(self) -> float:
@@ -39,9 +42,8 @@ class ProgramSearch(Search):
         return self.training.seed, *self.fitness_function.cases, self.training.swarm
 
     def check_machine(self, workers: int) -> None:
-        check_memory(
-            self.training.swarm, (family.dim for family in self.fitness_function.families), workers
-        )
+        dims = (family.dim for family in self.fitness_function.families)
+        check_memory(self.training.swarm, dims, workers)
 
     def prepare(self, workers: Workers) -> None:
         prepare()
@@ -55,21 +57,10 @@ class ProgramSearch(Search):
         for family in self.fitness_function.families:
             sample = family.sample
             middle = sample.lower / 2 + sample.upper / 2
-            seconds += (
-                min(
-                    repeat(
-                        partial(sample.objective.caller(sample.dim, 0), middle), number=1, repeat=5
-                    )
-                )
-                + ENGINE_SECONDS
-            )
-        calls = (
-            runs
-            * (self.length - self.rounds)
-            * self.scorings_in_a_round()
-            * settings.runs
-            * settings.budget
-        )
+            call = partial(sample.objective.caller(sample.dim, 0), middle)
+            seconds += min(repeat(call, number=1, repeat=5)) + ENGINE_SECONDS
+        scorings = runs * (self.length - self.rounds) * self.scorings_in_a_round()
+        calls = scorings * settings.runs * settings.budget
         log.info(
             "The objective is plain Python, so this may take up to "
             f"{timedelta(seconds=round(calls * seconds / workers))}. To make it faster, compile "
@@ -82,12 +73,18 @@ class ProgramSearch(Search):
             for family in self.fitness_function.families
         }
 
+    def provenance(self) -> dict[str, Any]:
+        """What a winner that is chosen now says of where it came from."""
+        return as_stored(
+            {"search": self.name, "settings": self.settings_so_far(), "rounds": self.rounds}
+        )
+
     def provisional(self, program: Program) -> Optimiser:
         """The best so far, marked as such."""
-        provenance = self.provenance() | {"finished": False}
+        provenance = self.provenance() | {"settings": self.settings.values(), "finished": False}
         return replace(self.fitness_function.optimiser(program), provenance=provenance)
 
-    def rank(self, runs: Sequence[Run], workers: Workers) -> tuple[pa.Table, Optimiser]:
+    def rank(self, runs: Sequence[Run], workers: Workers) -> pa.Table:
         instance_set = InstanceSet(
             self.fitness_function, RANKING_FACTOR * self.training.final_runs, "rank"
         )
@@ -98,11 +95,11 @@ class ProgramSearch(Search):
             {
                 "rank": rank,
                 "run": runs[index].path.name,
-                "seed": winners[index].provenance["settings"]["seed"],
+                "seed": runs[index].record["settings"]["seed"],
                 "error": errors[index],
                 "size": winners[index].routines[0].program.size,
                 "program": str(winners[index].routines[0].program),
             }
             for rank, index in enumerate(order, 1)
         ]
-        return pa.Table.from_pylist(rows), winners[order[0]]
+        return pa.Table.from_pylist(rows)

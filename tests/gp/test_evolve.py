@@ -1,13 +1,18 @@
 import random
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
+from threading import Barrier
 
 import numpy as np
 import pytest
 from helpers import TINY, contents
 
 import pushopt
+from pushopt import InputError
 from pushopt.settings.gp import Evolution
 from pushopt.training.fitness import FitnessFunction, InstanceSet
+from pushopt.training.search import ProgramSearch
 
 VARIANTS = [
     {},
@@ -48,7 +53,7 @@ def test_the_folder_describes_the_run():
     population = run.table("population").to_pydict()
     assert run.path == Path("runs/f9")
     assert generations["generation"] == [1, 2, 3, 4] and len(population["program"]) == 16
-    assert generations["best_error"][-1] == min(population["error"])
+    assert generations["best_error"][-1] == min(set(population["error"]) - {None})
     assert Evolution.of(run.record["settings"]).breeding.population == 16
     assert pushopt.evolve(**TINY).path == Path("runs/f9_2")
 
@@ -84,3 +89,52 @@ def test_global_random_state_is_left_alone():
     before = random.getstate(), np.random.get_state()[1].tolist()  # noqa: NPY002
     pushopt.evolve(**TINY)
     assert (random.getstate(), np.random.get_state()[1].tolist()) == before  # noqa: NPY002
+
+
+@pytest.mark.parametrize("selection", ["lexicase", "epsilon-lexicase"])
+@pytest.mark.parametrize("functions", ["F9", "F1,F9"])
+def test_lexicase_on_few_functions_has_a_case_for_each_run(selection, functions):
+    copying = {"crossover": 0, "mutation": 0, "simplification": 0, "population": 200}
+    search = pushopt.gp.PushGP(
+        functions=functions, dims="2,5", budget=50, runs=5, selection=selection, **copying
+    )
+    search.step()
+    table = search.result().table("population")
+    cases = np.array(table["selection_cases"].to_pylist())
+    assert cases.shape == (200, 10 * len(functions.split(",")))
+    assert search.step()["distinct_programs"] > len(functions.split(","))
+    if selection == "lexicase":  # Each parent is the best in some run.
+        elite = np.array(table["program"])[(cases == cases.min(axis=0)).any(axis=1)]
+        assert set(map(str, search.population)) <= set(elite)
+
+
+def test_lexicase_needs_more_than_one_run():
+    with pytest.raises(InputError, match="give more runs"):
+        pushopt.evolve(function="F1", runs=1, selection="lexicase")
+
+
+def test_searches_that_start_at_once_get_a_folder_each(monkeypatch):
+    barrier, check = Barrier(3, timeout=60), ProgramSearch.check_machine
+    monkeypatch.setattr(
+        ProgramSearch, "check_machine", lambda *given: (check(*given), barrier.wait())
+    )
+    with ThreadPoolExecutor(3) as pool:
+        runs = list(pool.map(lambda seed: pushopt.evolve(**TINY, seed=seed, workers=1), range(3)))
+    assert sorted(run.path.name for run in runs) == ["f9", "f9_2", "f9_3"]
+    assert [run.record["settings"]["seed"] for run in runs] == [0, 1, 2]
+
+
+def test_a_file_in_the_place_of_the_runs_folder_is_reported():
+    Path("runs").touch()
+    with pytest.raises(InputError, match="cannot write to runs"):
+        pushopt.evolve(**TINY)
+
+
+def test_a_run_does_not_depend_on_its_winners_provenance():
+    batch = pushopt.evolve(**TINY, repeats=1, workers=1, out="batch")
+    error = batch.error
+    for run in batch, batch.member(1):
+        replace(run.optimiser, provenance={"error": -1}).save(run.path / "optimiser.json")
+        assert run.error == error
+    pushopt.evolve(out="batch", resume=True, repeats=2, workers=1, progress=False)
+    assert len(set(batch.table("ranking")["seed"].to_pylist())) == 2

@@ -10,12 +10,12 @@ from helpers import contents
 import pushopt
 from pushopt import InputError
 from pushopt.gp.linear import LinearVariator
-from pushopt.gp.selection import Selector
+from pushopt.gp.selection import Lexicase
 from pushopt.gp.tuning import tune
 from pushopt.interpreter import parse
 from pushopt.report.commands import search_command
 from pushopt.runs.workers import Workers
-from pushopt.settings.gp import Breeding, Evolution
+from pushopt.settings.gp import Evolution
 from pushopt.swarm import run
 from pushopt.training.fitness import FitnessFunction, InstanceSet, shortfall
 from pushopt.training.racing import Race
@@ -84,8 +84,10 @@ def test_a_race_scores_its_winner_in_full_and_keeps_the_order_of_leaving():
     sizes = 1.0, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 1e-8
     programs = [parse(f"(vector.leader {size} vector.jitter vector.clip)") for size in sizes]
     with Workers(2) as workers:
-        errors = Race(instance_set, 4).errors([*programs, programs[0]], workers)
-    in_full = np.array([Scorer(instance_set, 100).errors(program) for program in programs])
+        scores = Race(instance_set, 4).scores([*programs, programs[0]], workers)
+    errors, scorer = scores.by_case, Scorer(instance_set, 100)
+    in_full = np.array([scorer.errors(program).mean(axis=1) for program in programs])
+    assert np.flatnonzero(scores.measured).tolist() == [0, 8]
     assert (errors[[0, -1]] == in_full[0]).all()
     assert (np.diff(errors[:-1].mean(axis=1)) > 0).all()
     assert (errors[-2] != in_full[-1]).all()
@@ -118,9 +120,9 @@ def test_linear_children_are_flat_readable_and_within_the_limit():
 
 def test_epsilon_lexicase_lets_a_near_miss_through():
     errors = np.array([[0, 9], [9, 0], [0.1, 0.1], [5, 5], [9, 9]])
-    for selection, parents in ("lexicase", {0, 1}), ("epsilon-lexicase", {2}):
-        selector, rng = Selector(Breeding(selection=selection), errors), Random(1)
-        assert {selector.pick(rng, 0) for _ in range(100)} == parents
+    for epsilon, parents in (False, {0, 1}), (True, {2}):
+        selector, rng = Lexicase(errors, epsilon=epsilon), Random(1)
+        assert {selector.parent(rng, 0) for _ in range(100)} == parents
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 from helpers import CLIMBER, SHARED, needs_shared, random_programs
 from scipy import stats
 
-from pushopt.gp.selection import Selector
+from pushopt.gp.selection import Lexicase, Tournaments
 from pushopt.gp.simplification import shorten, simplify
 from pushopt.gp.variation import Variator
 from pushopt.interpreter import parse
@@ -82,9 +82,12 @@ def test_fair_mutation_keeps_about_the_size():
     assert {maker.mutate(rng, parent).size for _ in range(300)} == set(range(14, 27))
 
 
-def picks(errors, child=0, **settings):
-    selector, rng = Selector(Breeding.of(settings), np.array(errors, float)), Random(1)
-    return np.bincount([selector.pick(rng, child) for _ in range(4000)], minlength=len(errors))
+def picks(errors, child=0, lexicase=False, **settings):
+    errors, rng = np.array(errors, float), Random(1)
+    selector = Tournaments(Breeding.of(settings), errors.mean(axis=1))
+    if lexicase:
+        selector = Lexicase(errors, epsilon=False)
+    return np.bincount([selector.parent(rng, child) for _ in range(4000)], minlength=len(errors))
 
 
 def test_a_tournament_favours_by_rank():
@@ -100,7 +103,7 @@ def test_geography_wraps():
 
 
 def test_lexicase_keeps_specialists():
-    counts = picks([[0, 9], [9, 0], [1, 1], [0, 10]], selection="lexicase")
+    counts = picks([[0, 9], [9, 0], [1, 1], [0, 10]], lexicase=True)
     assert counts[2] == counts[3] == 0 and abs(counts[0] - 2000) < 150
 
 
@@ -144,9 +147,10 @@ def test_twins_are_programs_that_propose_the_same_points():
 def test_a_probe_of_all_the_runs_scores_every_program_as_it_would_be_alone():
     programs, whole = random_programs(150, seed=5, points=12), scorer(100)
     with Workers(2) as workers:
-        errors = whole.population(programs, workers.map(whole.probe, programs), workers)
+        scores = whole.population(programs, workers.map(whole.probe, programs), workers)
+    assert scores.measured.all()
     assert len({whole.probe(program).trajectory_hash for program in programs}) < 100
-    for program, found in zip(programs, errors, strict=True):
+    for program, found in zip(programs, scores.by_case, strict=True):
         alone = whole.instance_set.run_errors(whole.fitness_function.optimiser(program))
         assert found.tolist() == whole.fitness_function.by_case(alone).tolist()
 

@@ -10,6 +10,7 @@ from pushopt import InputError
 from pushopt.interpreter import parse
 from pushopt.qd.descriptors import DESCRIPTORS
 from pushopt.qd.observer import Observer
+from pushopt.settings.qd import SELECTOR_NAMES
 from pushopt.settings.training import Training
 from pushopt.training.fitness import FitnessFunction
 
@@ -84,7 +85,7 @@ def test_repeats_are_ranked(settings):
 
 
 def measured(text, swarm=1):
-    names = [*DESCRIPTORS, "F1"]
+    names = DESCRIPTORS | {"F1": None}
     training = Training.of({"function": "F9", "swarm": swarm, "transform": False})
     return dict(
         zip(
@@ -125,3 +126,17 @@ def test_bad_settings_are_refused(settings, message):
     with pytest.raises(InputError, match=message):
         pushopt.illuminate(**settings)
     assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize("settings", [PROGRAMS, ARM])
+def test_a_callback_stops_a_search_that_has_no_folder(settings):
+    stopped = pushopt.illuminate(**settings, callback=lambda loop: loop.batches == 3, out=False)
+    assert not list(Path().iterdir())
+    saved = pushopt.illuminate(**settings, batches=3)
+    assert stopped.record == saved.record
+    for name in ("batches", "collection", "summary"):
+        assert stopped.table(name).to_pylist() == saved.table(name).to_pylist()
+
+
+def test_the_flag_knows_every_selector():
+    assert {*SELECTOR_NAMES} == {*pushopt.qd.SELECTORS, "nslc"}

@@ -7,6 +7,7 @@ from helpers import TINY, contents, start, wait_for
 
 import pushopt
 from pushopt import InputError, Run
+from pushopt.runs.writer import claimed
 
 LONG = TINY | {"generations": 150, "population": 40}
 
@@ -61,7 +62,7 @@ def test_a_changed_problem_is_refused():
 
 def test_two_processes_cannot_share_a_folder(command):
     run = pushopt.evolve(**TINY, out="run")
-    with run.claimed():
+    with claimed(run):
         process = start("evolve", out="run", resume=True)
         assert "another process" in process.communicate()[1]
 

@@ -33,13 +33,13 @@ def test_a_parameter_file_has_includes_comments_and_continuations():
     text = (
         "max-generations = 99\ninclude common/base.pushgp # shared\npopulation-size = 9\n"
         "optimisation.problems = 1, 9\noptimisation.popsize = 5\noptimisation.moves = 200\n"
-        "instruction-set = (float.+ \\\n  registered.input)\nlexicase-selection = TRUE\n"
+        "instruction-set = (float.rand \\\n  registered.input)\nlexicase-selection = TRUE\n"
         "report-simplifications = 100\nmin-random-float = -1\n"
     )
     settings = read("run.pushgp", text)
     assert (settings.generations, settings.population, settings.budget) == (3, 9, 1005)
     assert (settings.instructions, settings.selection) == (
-        ("float.+", "registered.input"),
+        ("float.rand", "registered.input"),
         "lexicase",
     )
     assert (settings.transform, settings.float_range) == (False, (-1, 10))

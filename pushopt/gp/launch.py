@@ -1,0 +1,56 @@
+"""`evolve`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Unpack
+
+from pushopt.gp.search import GPSearch
+from pushopt.gp.stepping import PushGP
+from pushopt.runs.folder import Run
+from pushopt.runs.launch import launch, viewing
+from pushopt.runs.settings_files import gather
+from pushopt.settings.gp import EvolveOptions
+from pushopt.settings.keywords import EvolveKeywords
+from pushopt.settings.signatures import takes
+
+
+@takes(EvolveOptions)
+def evolve(
+    file: str | Path | None = None,
+    *,
+    callback: Callable[[PushGP], object] | None = None,
+    **settings: Unpack[EvolveKeywords],
+) -> Run:
+    """Evolve an optimiser with PushGP.
+
+    The run is saved in the folder `out`, or in a new one under `runs/`. With `out=False`, nothing
+    is written. To make the generations one at a time, use `pushopt.gp.PushGP`.
+
+    Parameters
+    ----------
+    file : str or path, optional
+        Settings as TOML, or an OptoPsh parameter file. The keywords override it.
+    callback : callable, optional
+        Called with a `pushopt.gp.PushGP` after each generation. If it returns True or raises
+        StopIteration, that generation is the last, and a winner is chosen as usual.
+
+    Returns
+    -------
+    Run
+        Its `optimiser` is the winner, and its `error` is the winner's mean error on fresh runs.
+
+    Examples
+    --------
+    >>> small = dict(function="F1", dim=2, budget=50, population=20, final_tries=5, progress=False)
+    >>> run = pushopt.evolve(**small, generations=3, out="runs/sphere")
+    >>> run.path.name, len(run.table("generations"))
+    ('sphere', 3)
+
+    The same search, stopped by a callback and kept in memory:
+
+    >>> again = pushopt.evolve(**small, callback=lambda search: search.generation == 3, out=False)
+    >>> again.optimiser == run.optimiser and again.error == run.error
+    True
+    """
+    values = gather(EvolveOptions, file, settings)
+    return launch(GPSearch, values, viewing(callback, PushGP._watching))
