@@ -152,6 +152,8 @@ def test_a_plugin_reaches_worker_processes_and_is_needed_to_resume():
     for words in ("show", "batch"), ("evolve", "--resume", "--out", "batch", "--generations", "5"):
         [line] = command(*words).stderr.splitlines()
         assert "'vector.midpoint'" in line and "--plugin" in line
+    Path("edited.py").write_text(PLUGIN.replace("0.5", "0.6"))
+    assert "vector.midpoint has changed" in command(*words, plugin="edited.py").stderr
     assert contents(Path("batch")) == before
     assert command(*words, plugin="plugin.py", workers=1).returncode == 0
 
