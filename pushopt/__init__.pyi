@@ -2,6 +2,8 @@ from . import benchmarks as benchmarks
 from . import gp as gp
 from . import interpreter as interpreter
 from . import qd as qd
+from .algorithms.objective import BudgetedObjective as BudgetedObjective
+from .algorithms.objective import BudgetExhausted as BudgetExhausted
 from .analysis.explaining import Explanation as Explanation
 from .analysis.explaining import explain as explain
 from .analysis.simplifying import simplify as simplify
@@ -20,6 +22,9 @@ from .interpreter.outside import instruction as instruction
 from .interpreter.program import Program as Program
 from .minimisation.ask_tell import AskTell as AskTell
 from .minimisation.minimize import minimize as minimize
+from .minimisation.variables import Choice as Choice
+from .minimisation.variables import Integer as Integer
+from .minimisation.variables import Real as Real
 from .qd.launch import illuminate as illuminate
 from .report.explanation import format_explanation as format_explanation
 from .report.figures import plot as plot

@@ -3,10 +3,10 @@
 import sys
 from dataclasses import replace
 
-from pushopt.analysis.subject import optimiser_of
+from pushopt.algorithms.sources import read_optimiser
 from pushopt.settings.swarm import Reading
 from pushopt.swarm.shipped import FOLDER
 
 name, source, note = sys.argv[1:]
-optimiser = optimiser_of(source, Reading())
+optimiser = read_optimiser(source, Reading())
 replace(optimiser, provenance={"note": note} | optimiser.provenance).save(FOLDER / f"{name}.json")

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 from pushopt.benchmarks import cec2005
-from pushopt.benchmarks.problem import SIGNATURE, Objective
+from pushopt.benchmarks.objectives import SIGNATURE, CompiledObjective
 from pushopt.gp.variation import Variator
 from pushopt.settings.gp import Variation
 from pushopt.settings.language import Language
@@ -88,6 +88,8 @@ def watched(function, dim, bounded=True):
 
     address = ctypes.cast(objective, ctypes.c_void_p).value
     problem = replace(
-        cec2005(9, dim), objective=Objective(address, 0, False, objective), bounded=bounded
+        cec2005(9, dim),
+        objective=CompiledObjective(address, 0, dim, False, objective, None),
+        bounded=bounded,
     )
     return problem, seen

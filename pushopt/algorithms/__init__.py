@@ -1,1 +1,14 @@
-"""Whatever can be run on a problem."""
+"""Whatever can be run on a problem: an evolved optimiser, a baseline, or a user's own search.
+
+`evaluate`, `minimize`, ask and tell and the plots know only the protocol, `Algorithm`.
+
+protocol     what every algorithm offers
+evolved      the protocol for an evolved optimiser
+objective    the `fun` that a search function is given
+functions    the protocol for `search(fun, bounds, budget, rng)`, as baselines and users write it
+baselines    the methods to beat
+scaling      making those blind to the units of x and f
+strategies   CMA-ES from the `cma` package
+sources      reading evolved optimisers from files and folders
+loading      from whatever a user names to algorithms
+"""

@@ -1,64 +1,51 @@
-"""Whatever a user names as an optimiser."""
+"""From whatever a user names to algorithms."""
 
+import inspect
 import logging
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from pathlib import Path
-from typing import Any, NamedTuple
 
-import pyarrow as pa
-
-from pushopt.algorithms.baselines import BASELINES, Baseline
-from pushopt.benchmarks.cec2005_suite import start_box
-from pushopt.errors import InputError, error_context, quote, suggest
-from pushopt.interpreter import parse
-from pushopt.interpreter.code import Routine
-from pushopt.optopsh import programs as optopsh
-from pushopt.runs.folder import OPTIMISER, Run
-from pushopt.settings.functions import SUITES
-from pushopt.settings.language import Language
+from pushopt.algorithms.baselines import BASELINES
+from pushopt.algorithms.evolved import Evolved
+from pushopt.algorithms.functions import SearchFunction
+from pushopt.algorithms.objective import Search
+from pushopt.algorithms.protocol import Algorithm
+from pushopt.algorithms.sources import Source, listed, read_optimisers
+from pushopt.errors import InputError
 from pushopt.settings.swarm import Reading
-from pushopt.storage.files import read_text
-from pushopt.swarm import Optimiser
-from pushopt.swarm.shipped import SHIPPED
+from pushopt.usercode.failures import users_code
+from pushopt.usercode.fingerprints import digest, fingerprint
+from pushopt.usercode.loading import is_reference, load
 
-Source = str | os.PathLike[str] | Optimiser
+AlgorithmSource = Source | Search | Algorithm
+AlgorithmSources = AlgorithmSource | Iterable[AlgorithmSource] | Mapping[str, AlgorithmSource]
 
 log = logging.getLogger(__name__)
 
 
-class Entrant(NamedTuple):
-    name: str
-    method: Optimiser | Baseline
-    source: str = ""  # As the user named it.
+def load_algorithms(sources: AlgorithmSources, reading: Reading) -> list[Algorithm]:
+    """The distinct algorithms that the sources stand for, each with a name of its own."""
+    if isinstance(sources, Mapping):
+        found = [replace(_one(each, reading), name=str(name)) for name, each in sources.items()]
+    else:
+        given = [sources] if isinstance(sources, Algorithm) else listed(sources)
+        found = [algorithm for source in given for algorithm in _read(source, reading)]
+    _check_swarm(found, reading)
+    distinct: dict[str, Algorithm] = {}
+    for algorithm in found:
+        first = distinct.setdefault(algorithm.hash, algorithm)
+        if first.name != algorithm.name:
+            log.warning(f"{algorithm.name} is the same optimiser as {first.name}; it is run once.")
+    names = tell_apart({key: algorithm.name for key, algorithm in distinct.items()})
+    return [replace(algorithm, name=names[key]) for key, algorithm in distinct.items()]
 
 
-def listed(sources: Any) -> list[Any]:
-    found = (
-        [sources]
-        if isinstance(sources, str | os.PathLike | Optimiser | pa.Table)
-        else list(sources)
-    )
-    if not found:
-        raise InputError("no optimiser is named")
-    return found
-
-
-def entrants(sources: Source | Iterable[Source], reading: Reading) -> list[Entrant]:
-    """The distinct optimisers that the sources stand for, each with a name of its own."""
-    distinct: dict[str, Entrant] = {}
-    for source in listed(sources):
-        typed = "optimiser.json" if isinstance(source, Optimiser) else os.fspath(source)
-        for entrant in read_source(source, reading):
-            first = distinct.setdefault(entrant.method.hash, entrant._replace(source=typed))
-            if first.name != entrant.name:
-                log.warning(
-                    f"{entrant.name} is the same optimiser as {first.name}; it is run once."
-                )
-    labels = tell_apart({key: entrant.name for key, entrant in distinct.items()})
-    return [entrant._replace(name=labels[key]) for key, entrant in distinct.items()]
+def load_algorithm(source: AlgorithmSource, reading: Reading) -> Algorithm:
+    algorithm = _one(source, reading)
+    _check_swarm([algorithm], reading)
+    return algorithm
 
 
 def tell_apart(names: dict[str, str]) -> dict[str, str]:
@@ -67,92 +54,42 @@ def tell_apart(names: dict[str, str]) -> dict[str, str]:
     return {key: name if counts[name] == 1 else f"{name}#{key[:6]}" for key, name in names.items()}
 
 
-def read_source(source: Source, reading: Reading) -> list[Entrant]:
-    """One optimiser, or one for each function of a study or each log of OptoPsh's batch."""
-    if isinstance(source, str) and source.lower() in BASELINES:
-        return [Entrant(source.lower(), BASELINES[source.lower()])]
-    if isinstance(source, Optimiser):
-        found = [("optimiser", source)]
-    elif isinstance(source, str) and source.lower() in SHIPPED:
-        found = [(source.lower(), Optimiser.load(SHIPPED[source.lower()]))]
-    elif (path := existing(source)).is_dir():
-        found = _read_folder(path, reading)
-    else:
-        found = [(_name(path), read_file(path, reading))]
-    return [Entrant(name, replace(each, swarm=reading.swarm or each.swarm)) for name, each in found]
+def _check_swarm(algorithms: list[Algorithm], reading: Reading) -> None:
+    if not algorithms:
+        raise InputError("no optimiser is named")
+    if reading != Reading() and not any(algorithm.swarm for algorithm in algorithms):
+        name = "swarm" if reading.swarm else "dialect"
+        raise InputError(f"{name} has no effect here: it needs an evolved optimiser")
 
 
-def one_entrant(source: Source, reading: Reading) -> Entrant:
-    found = read_source(source, reading)
+def _one(source: AlgorithmSource, reading: Reading) -> Algorithm:
+    found = _read(source, reading)
     if len(found) != 1:
         raise InputError(f"{source} holds {len(found)} optimisers, so name one of those inside it")
     return found[0]
 
 
-def existing(source: str | os.PathLike[str]) -> Path:
-    path = Path(source).expanduser()
-    if not os.path.exists(path):  # noqa: PTH110  Path.exists raises for a very long name.
-        hint = (
-            ""
-            if os.sep in str(source) or path.suffix
-            else f"; {suggest(str(source), [*SHIPPED, *BASELINES])}"
-        )
-        raise InputError(
-            f"{quote(str(source))} is not a file, a folder or an optimiser's name{hint}"
-        )
-    return path
+def _read(source: AlgorithmSource, reading: Reading) -> list[Algorithm]:
+    if isinstance(source, Algorithm):
+        return [source]
+    if callable(source):
+        return [_users_search(source, getattr(source, "__name__", type(source).__name__), "")]
+    if isinstance(source, str) and source.lower() in BASELINES:
+        return [BASELINES[source.lower()].algorithm()]
+    typed = os.fspath(source) if isinstance(source, str | os.PathLike) else ""
+    if is_reference(typed) and not os.path.exists(typed):  # noqa: PTH110
+        with users_code(f"the algorithm {typed}"):
+            return [_users_search(load(typed), typed.rpartition(":")[2], typed)]
+    return [
+        Evolved(name=name, hash=optimiser.hash, source=typed, optimiser=optimiser)
+        for name, optimiser in read_optimisers(source, reading)
+    ]
 
 
-def run_of(source: str | os.PathLike[str]) -> Run:
-    """The run in a folder, or the one that a table belongs to."""
-    path = existing(source)
-    return Run(path if path.is_dir() else path.parent)
-
-
-def _name(path: Path) -> str:
-    path = path.resolve()
-    return path.parent.name if path.name == OPTIMISER else path.name if path.is_dir() else path.stem
-
-
-def _read_folder(path: Path, reading: Reading) -> list[tuple[str, Optimiser]]:
-    run = Run(path)
-    if not run.started and (logs := optopsh.logs_in(path)):
-        return [(f"{_name(path)}/{each.stem}", read_file(each, reading)) for each in logs]
-    if run.is_study:
-        run.check_finished()
-        best = [row for row in run.table("ranking").to_pylist() if row["rank"] == 1]
-        return [
-            (f"{_name(path)}/{row['function']}", Run(path / row["batch"]).optimiser) for row in best
-        ]
-    optimiser = run.optimiser
-    if run.started and not run.is_finished:
-        log.warning(f"{path} is unfinished; this is its best program so far.")
-    return [(_name(path), optimiser)]
-
-
-def read_file(path: Path, reading: Reading) -> Optimiser:
-    """An optimiser file, bare program text, or one of OptoPsh's files, told apart by content."""
-    with error_context(path):
-        text = read_text(path)
-    if text.lstrip().startswith("{"):
-        return Optimiser.load(path)
-    with error_context(path):
-        found = optopsh.find_programs(text)
-        programs = found.programs if found else [parse(text)]
-        if found or reading.dialect == "optopsh":
-            programs = optopsh.as_optopsh_ran(programs, path)
-        settings = optopsh.settings_beside(path) if found else {}
-        if found and found.step_limit:
-            settings["step_limit"] = found.step_limit
-        swarm = reading.swarm or settings.get("swarm")
-        if swarm is None:
-            raise InputError("this file does not say its swarm size, so give one with --swarm")
-        language, _ = Language.split(settings)
-    first = settings.get("functions", [""])[0]
-    box = start_box(first) if first in SUITES["cec2005"] else Optimiser.home_box
-    return Optimiser(
-        routines=tuple(Routine(program, language) for program in programs),
-        swarm=swarm,
-        provenance={"source": path.name, "settings": settings, "fitness": found and found.fitness},
-        home_box=box,
-    )
+def _users_search(search: Search, name: str, source: str) -> Algorithm:
+    try:
+        inspect.signature(search).bind("fun", "bounds", "budget", "rng")
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must be a function search(fun, bounds, budget, rng)") from None
+    code = digest(fingerprint(search=search))
+    return SearchFunction(name=name.strip("<>"), hash=code, source=source, search=search)

@@ -7,9 +7,9 @@ from typing import Any, Unpack
 import numpy as np
 import pyarrow as pa
 
-from pushopt.algorithms.loading import Source
+from pushopt.algorithms.sources import Source, read_optimiser
 from pushopt.analysis.habits import Origin, classify
-from pushopt.analysis.subject import fitness_function_for, optimiser_of
+from pushopt.analysis.subject import fitness_function_for
 from pushopt.errors import InputError
 from pushopt.runs.progress import Progress
 from pushopt.runs.workers import Workers
@@ -52,7 +52,7 @@ def explain(source: Source, /, **settings: Unpack[ExplainKeywords]) -> Explanati
     """Measure how an optimiser moves. The keywords are the flags of `pushopt explain`."""
     options = ExplainOptions.from_user(settings)
     with Progress(options.execution.progress), Workers(options.execution.workers) as workers:
-        optimiser = optimiser_of(source, options.reading)
+        optimiser = read_optimiser(source, options.reading)
         fitness_function = fitness_function_for(optimiser, options.measurement, workers.count)
         if not fitness_function.compiled:
             workers.use_processes()

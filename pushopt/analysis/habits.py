@@ -6,7 +6,7 @@ from enum import IntEnum
 import numpy as np
 
 from pushopt.benchmarks import Instance
-from pushopt.swarm.recording import Trajectory
+from pushopt.swarm import Trajectory
 
 WINDOW = 21  # A step is compared with this many of its member's steps around it.
 

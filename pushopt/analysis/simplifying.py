@@ -6,9 +6,9 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Unpack
 
-from pushopt.algorithms.loading import Source
+from pushopt.algorithms.sources import Source, read_optimiser
 from pushopt.analysis.pruning import prune
-from pushopt.analysis.subject import fitness_function_for, optimiser_of
+from pushopt.analysis.subject import fitness_function_for
 from pushopt.gp import simplification
 from pushopt.gp.linear import shorten_flat
 from pushopt.interpreter import Program
@@ -42,7 +42,7 @@ def simplify(source: Source, /, **settings: Unpack[SimplifyKeywords]) -> Optimis
         Workers(options.execution.workers) as workers,
         ExitStack() as stack,
     ):
-        original = optimiser_of(source, options.reading)
+        original = read_optimiser(source, options.reading)
         fitness_function = fitness_function_for(
             original, options.measurement, workers.count, fallback=None
         )

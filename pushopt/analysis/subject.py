@@ -2,9 +2,7 @@
 
 import logging
 
-from pushopt.algorithms.loading import Source, one_entrant
 from pushopt.errors import InputError
-from pushopt.settings.swarm import Reading
 from pushopt.settings.training import Measurement
 from pushopt.swarm import Optimiser, check_memory, prepare
 from pushopt.training.fitness import FitnessFunction
@@ -13,13 +11,6 @@ from pushopt.training.tasks import task_of
 FALLBACK = "F9"  # For an optimiser that does not say what it was trained on.
 
 log = logging.getLogger(__name__)
-
-
-def optimiser_of(source: Source, reading: Reading) -> Optimiser:
-    name, method, _ = one_entrant(source, reading)
-    if not isinstance(method, Optimiser):
-        raise InputError(f"{name} is a baseline, and has no program to look into")
-    return method
 
 
 def fitness_function_for(

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pushopt.benchmarks.landscape import MOST_DIMENSIONS, Part, landscape
-from pushopt.benchmarks.problem import Objective, Problem, noise_stream
+from pushopt.benchmarks.objectives import CompiledObjective
+from pushopt.benchmarks.problem import Problem
 from pushopt.benchmarks.shapes import Shape
 from pushopt.errors import InputError, quote
 from pushopt.seeds import derive
@@ -109,7 +110,7 @@ def cec2005(number: int | str, dim: int, *, noise: bool = True, seed: int = 1) -
     number = function_number(number)
     check_dimension(number, dim)
     definition = DEFINITIONS[number]
-    objective, optimum = _build(number, int(dim), noise)
+    objective, optimum = _build(number, int(dim), bool(noise))
     ends = *definition.box, *(definition.outer_box or definition.box)
     lower, upper, outer_lower, outer_upper = (np.full(int(dim), float(end)) for end in ends)
     return Problem(
@@ -122,7 +123,7 @@ def cec2005(number: int | str, dim: int, *, noise: bool = True, seed: int = 1) -
         native=True,
         optimum=optimum.copy(),
         bias=float(definition.bias),
-        noise=noise_stream(derive("noise", seed, number, dim)),
+        noise_seed=derive("noise", seed, number, dim),
     )
 
 
@@ -152,7 +153,7 @@ def _constant(name: str) -> np.ndarray:
 
 
 @cache
-def _build(number: int, dim: int, noise: bool) -> tuple[Objective, np.ndarray]:
+def _build(number: int, dim: int, noise: bool) -> tuple[CompiledObjective, np.ndarray]:
     definition = DEFINITIONS[number]
     centres = _constant(f"shift_{definition.shift}")[:, :dim].copy()
     parts = []

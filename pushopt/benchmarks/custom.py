@@ -1,77 +1,35 @@
 """Users' own problems."""
 
 import math
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numba.extending import is_jitted
+from numpy.typing import ArrayLike
 
 from pushopt import limits
+from pushopt.benchmarks.objectives import UserObjective
 from pushopt.benchmarks.problem import TARGET, Problem
 from pushopt.errors import InputError, error_context, quote
 from pushopt.settings.values import float_in
-from pushopt.usercode.failures import users_code
-
-FIRST_CALLS = 256  # Made at once, before it is known how long they take.
-
-
-class UserObjective:
-    """A user's function, less its minimum."""
-
-    def __init__(
-        self, function: Callable[..., Any], args: Any, minimum: float, name: str | None
-    ) -> None:
-        if not callable(function):
-            raise InputError(f"the objective must be a function, but is {quote(function)}")
-        self.function, self.minimum, self.name = function, minimum, name
-        self.args = args if isinstance(args, tuple) else (args,)
-        self.compiled = is_jitted(function)
-        self.calls_at_once = FIRST_CALLS
-
-    def __call__(self, point: np.ndarray) -> float:
-        # The function may keep its argument, or change it.
-        return as_number(self.function(point.copy(), *self.args)) - self.minimum
-
-    @contextmanager
-    def blamed(self) -> Iterator[None]:
-        """Turn what a named problem raises into one line."""
-        if self.name is None:
-            yield
-            return
-        with users_code(f"the problem {self.name}"):
-            yield
-
-    def over(self, points: np.ndarray, noise: object) -> np.ndarray:
-        with self.blamed():
-            return np.array([self(point) for point in points])
-
-    def caller(self, dim: int, seed: int) -> Callable[[np.ndarray], float]:
-        return self
-
-
-def as_number(value: Any) -> float:
-    """What an objective returned, as a float. As in SciPy, an array of one number will do."""
-    if isinstance(value, float):
-        return float(value)
-    array = np.asarray(value)
-    if array.size != 1:
-        raise InputError(
-            f"the objective must return one number, but returned an array of shape {array.shape}"
-        )
-    if isinstance(number := array.item(), str | bytes) or not hasattr(number, "__float__"):
-        raise InputError(f"the objective must return a real number, but returned {quote(value)}")
-    return float(number)
 
 
 def read_bounds(bounds: Any, dim: int | None = None) -> tuple[np.ndarray, np.ndarray]:
-    """The two ends of (low, high) pairs, or of SciPy's Bounds, which `dim` may widen."""
+    """The two ends of (low, high) pairs, or of SciPy's Bounds, which `dim` may widen.
+
+    As in SciPy, None stands for no bound.
+    """
     if hasattr(bounds, "lb"):
         ends = np.column_stack(np.broadcast_arrays(bounds.lb, bounds.ub))
         bounds = np.repeat(ends, dim, axis=0) if dim and len(ends) == 1 else ends
     try:
-        pairs = np.array(list(bounds), np.float64)
+        pairs = np.array(
+            [
+                (-math.inf if low is None else low, math.inf if high is None else high)
+                for low, high in bounds
+            ],
+            np.float64,
+        )
     except (TypeError, ValueError):
         pairs = np.zeros(0)
     if pairs.ndim != 2 or pairs.shape[1] != 2 or not len(pairs):
@@ -81,13 +39,26 @@ def read_bounds(bounds: Any, dim: int | None = None) -> tuple[np.ndarray, np.nda
     if len(pairs) > limits.DIMENSIONS:
         raise InputError(f"bounds: there may be at most {limits.DIMENSIONS:,} axes")
     for axis, (low, high) in enumerate(pairs.tolist()):
-        if not (math.isfinite(low) and math.isfinite(high)):
-            raise InputError(f"bounds: axis {axis} needs two finite ends, but has ({low}, {high})")
+        if not (low < math.inf and high > -math.inf):
+            raise InputError(f"bounds: axis {axis} has no points, as its ends are ({low}, {high})")
         if low > high:
             raise InputError(
                 f"bounds: on axis {axis}, the lower end {low} is above the upper end {high}"
             )
     return pairs[:, 0].copy(), pairs[:, 1].copy()
+
+
+def read_start(x0: ArrayLike, lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
+    """A first guess, which must lie within the bounds."""
+    try:
+        start = np.array(x0, np.float64, ndmin=1)
+    except (TypeError, ValueError):
+        raise InputError("x0: expected a number for each axis") from None
+    if start.shape != lower.shape:
+        raise InputError(f"x0: expected the shape {lower.shape}, but got {start.shape}")
+    if len(outside := np.flatnonzero(~((lower <= start) & (start <= upper) & np.isfinite(start)))):
+        raise InputError(f"x0: {start[outside[0]]} on axis {outside[0]} is outside the bounds")
+    return start
 
 
 def problem(
@@ -97,14 +68,40 @@ def problem(
     args: Any = (),
     minimum: float | None = None,
     name: str | None = None,
+    x0: ArrayLike | None = None,
 ) -> Problem:
-    """A problem to train or evaluate on: minimise `fun(x, *args)` within `bounds`.
+    """A problem of your own, to train or evaluate on.
 
-    With its `minimum` value, results are errors and a run stops at 1e-8; without, they are values.
-    A function compiled with `numba.njit` runs wholly in compiled code.
+    Parameters
+    ----------
+    fun : callable
+        `fun(x, *args)` is minimised. If it is compiled with `numba.njit`, runs are wholly compiled.
+    bounds : sequence of (low, high), or scipy.optimize.Bounds
+        Finite, for each axis.
+    args : tuple
+        Further arguments. Each run of a compiled function gets its own copy of every writeable
+        array among them, so make a large table read-only.
+    minimum : float, optional
+        With it, results are errors and a run stops at 1e-8. Without it, they are values.
+    name : str, optional
+        For tables. By default, the function's.
+    x0 : array_like, optional
+        A first guess. Evolved optimisers and local methods start there.
+
+    Returns
+    -------
+    Problem
+
+    Examples
+    --------
+    >>> cone = pushopt.problem(np.linalg.norm, [(-1, 2)] * 4, minimum=0, name="cone")
+    >>> cone([0, 0, 0, 2])
+    2.0
     """
     lower, upper = read_bounds(bounds)
-    name = name or str(getattr(fun, "__name__", "problem")).strip("<>")
+    if len(open_axes := np.flatnonzero(np.isinf(lower) | np.isinf(upper))):
+        raise InputError(f"bounds: axis {open_axes[0]} needs two finite ends")
+    name = str(name or getattr(fun, "__name__", "problem").strip("<>"))
     with error_context("minimum"):
         bias = 0.0 if minimum is None else float_in(-1e300, 1e300)(minimum)
     return Problem(
@@ -115,4 +112,5 @@ def problem(
         outer_box=(lower, upper),
         bias=bias,
         target=math.nan if minimum is None else TARGET,
+        x0=None if x0 is None else read_start(x0, lower, upper),
     )

@@ -8,7 +8,8 @@ from typing import Any
 
 from pushopt.benchmarks import bbob, generated
 from pushopt.benchmarks.cec2005_suite import cec2005, check_dimension
-from pushopt.benchmarks.custom import UserObjective, problem
+from pushopt.benchmarks.custom import problem
+from pushopt.benchmarks.objectives import UserObjective
 from pushopt.benchmarks.problem import Problem
 from pushopt.errors import InputError, quote
 from pushopt.settings.supplied import Supplied, is_pair
@@ -23,6 +24,7 @@ class Family:
     dim: int
     maker: Callable[[int, int], Problem]
     source: str = ""  # How the user named it, if it is their own.
+    code: tuple[object, ...] = ()  # The user's code behind it, for its fingerprint.
 
     def make(self, seed: int, run: int) -> Problem:
         made = self.maker(seed, run)
@@ -38,13 +40,12 @@ class Family:
 
     @cached_property
     def fingerprint(self) -> str:
-        return self.sample.fingerprint()
+        return self.sample.fingerprint(*self.code)
 
     @cached_property
     def compiled(self) -> bool:
         """Whether its runs free the GIL."""
-        objective = self.sample.objective
-        return not isinstance(objective, UserObjective) or objective.compiled
+        return self.sample.objective.frees_gil
 
     @cached_property
     def known_minimum(self) -> bool:
@@ -86,13 +87,12 @@ def _supplied(value: Any, name: str | None) -> list[Family]:
     """The families in a problem, a (function, bounds) pair, a factory, or a list or dict."""
     if isinstance(value, Problem) or is_pair(value):
         one = _as_problem(value)
-        if one.native:
-            return [_named(one.name, one.dim)]
-        return [Family(name or one.name, one.dim, partial(_the_same, one))]
+        code = (one.objective, one.x0) if isinstance(one.objective, UserObjective) else ()
+        return [Family(name or one.name, one.dim, partial(_the_same, one), code=code)]
     if callable(value):
         name = name or str(getattr(value, "__name__", "problem")).strip("<>")
         maker = partial(_from_factory, value, name)
-        return [Family(name, maker(0, 1).dim, maker)]
+        return [Family(name, maker(0, 1).dim, maker, code=(value,))]
     if isinstance(value, dict) and value:
         return [family for key, each in value.items() for family in _supplied(each, str(key))]
     if isinstance(value, list | tuple) and value:

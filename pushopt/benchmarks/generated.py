@@ -11,7 +11,8 @@ import numpy as np
 from numpy.random import Generator
 
 from pushopt.benchmarks.landscape import MOST_DIMENSIONS, Part, landscape
-from pushopt.benchmarks.problem import Objective, Problem, noise_stream
+from pushopt.benchmarks.objectives import CompiledObjective
+from pushopt.benchmarks.problem import Problem
 from pushopt.benchmarks.shapes import Shape
 from pushopt.errors import InputError
 from pushopt.seeds import derive
@@ -85,7 +86,7 @@ def _rotation(rng: Generator, dim: int) -> np.ndarray:
     return q * np.sign(np.diag(r))
 
 
-RECIPES: dict[str, Callable[[Draft], Objective]] = {
+RECIPES: dict[str, Callable[[Draft], CompiledObjective]] = {
     "bowl": lambda draft: landscape([draft.part(Shape.SPHERE, ratio=(1, 20))]),
     "trough": lambda draft: landscape([draft.part(Shape.SPHERE, ratio=(20, 2000))]),
     "valley": lambda draft: landscape([draft.part(Shape.ROSENBROCK, ratio=(1, 2))]),
@@ -124,5 +125,5 @@ def make(name: str, dim: int, seed: int, run: int) -> Problem:
         native=True,
         optimum=draft.optimum,
         bias=0.0,
-        noise=noise_stream(seed),
+        noise_seed=seed,
     )

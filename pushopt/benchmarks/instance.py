@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from pushopt.benchmarks.problem import Problem, noise_stream
+from pushopt.benchmarks.objectives import noise_stream
+from pushopt.benchmarks.problem import Problem
 from pushopt.seeds import derive
 from pushopt.settings.swarm import SwarmSettings
 from pushopt.settings.training import Training
@@ -28,15 +29,22 @@ class Instance:
     offset: np.ndarray
     gain: float = 1.0
     bias: float = 0.0
-    budget_factor: float = 1.0  # Its budget, as a multiple of the one that is ordered.
+    budget_factor: float = 1.0  # Its budget, as a multiple of the one that is asked for.
+    # The rest is in the optimiser's coordinates, and describes more of how a user meets a problem.
+    limits: tuple[np.ndarray, np.ndarray] | None = None  # The bounds, if wider than the start box.
+    first_step: np.ndarray | None = None  # On each axis, from the problem's x0.
+    least_step: np.ndarray | None = None  # On each axis. It is above 0 where that holds integers.
 
     @classmethod
     def plain(
-        cls, problem: Problem, seed: int, home_box: tuple[float, float] = SwarmSettings.home_box
+        cls,
+        problem: Problem,
+        seed: int,
+        home_box: tuple[float, float] | None = SwarmSettings.home_box,
     ) -> "Instance":
-        """A benchmark as it is defined. Any other problem's box is mapped onto `home_box`."""
+        """A benchmark as it is defined. Any other problem's box is mapped onto a `home_box`."""
         ones = np.ones(problem.dim)
-        if problem.native:
+        if problem.native or home_box is None:
             return cls(problem, seed, problem.lower, problem.upper, ones, 0 * ones)
         low, high = home_box
         lower, upper = problem.lower / 2, problem.upper / 2  # Halved, so that no sum overflows.
@@ -72,7 +80,7 @@ class Instance:
         )
 
     def with_random_budget(self, spread: float) -> "Instance":
-        """With a budget within a factor of `spread` of the one ordered, and most often near it."""
+        """With a budget within a factor of `spread` of the one given, and most often near it."""
         if spread == 1:
             return self
         rng = np.random.default_rng(derive("allotment", self.seed))
@@ -89,16 +97,28 @@ class Instance:
     def shifted(self) -> "Instance":
         """A plain benchmark with its optimum moved within the box, and its values disguised."""
         rng = np.random.default_rng(self.seed)
+        assert self.problem.optimum is not None
         offset = self.problem.optimum - rng.uniform(self.lower, self.upper)
         return replace(
             self, offset=offset, gain=10 ** rng.uniform(-2, 2), bias=rng.uniform(-1000, 1000)
         )
 
+    @property
+    def start(self) -> np.ndarray | None:
+        """The problem's x0, in the optimiser's coordinates."""
+        return None if self.problem.x0 is None else self.unmapped(self.problem.x0)
+
+    @property
+    def bounds(self) -> tuple[np.ndarray, np.ndarray]:
+        """What the optimiser's points must stay within, if the problem is bounded."""
+        return self.limits or (self.lower, self.upper)
+
     def mapped(self, point: np.ndarray) -> np.ndarray:
         """An optimiser's point in the problem's coordinates."""
-        x = point * self.scale + self.offset
-        return (
-            x
-            if self.problem.native
-            else np.minimum(np.maximum(x, self.problem.lower), self.problem.upper)
-        )
+        return point * self.scale + self.offset
+
+    def unmapped(self, x: np.ndarray) -> np.ndarray:
+        """A point of the problem in the optimiser's coordinates."""
+        # Halved, so that the difference cannot overflow. A fixed axis has a scale of 0.
+        point = (x / 2 - self.offset / 2) / np.where(self.scale, self.scale / 2, 1)
+        return np.clip(point, *self.bounds) if self.problem.bounded else point

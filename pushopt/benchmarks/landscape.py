@@ -7,12 +7,12 @@ in which each dominates near its own centre (Suganthan et al., 2005, section 2.4
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from numba import types
 
-from pushopt.benchmarks.problem import Objective
+from pushopt.benchmarks.objectives import CompiledObjective
 from pushopt.benchmarks.shapes import Shape, height, round_to_halves
 from pushopt.compiled.jit import c_address, entry, inline, outline
 from pushopt.compiled.lanes import (
@@ -81,7 +81,9 @@ CENTRE, COSINES, SINES, ORIGIN = range(4)
 LANDSCAPE = layout(parts=TABLE, rounded=np.bool_, noise=np.float64)
 
 
-def landscape(parts: Sequence[Part], *, rounded: bool = False, noise: float = 0.0) -> Objective:
+def landscape(
+    parts: Sequence[Part], *, rounded: bool = False, noise: float = 0.0
+) -> CompiledObjective:
     """The objective made of `parts`. Its value is 0 at the first one's centre."""
     records = np.zeros(len(parts), PART)
     arrays = [records]
@@ -99,13 +101,15 @@ def landscape(parts: Sequence[Part], *, rounded: bool = False, noise: float = 0.
                 record[name] = table(arrays[-1])
     whole = np.array([(table(records), rounded, noise)], LANDSCAPE)
     repeatable = not noise and not records["noise"].any()
-    return Objective(_address(), whole.ctypes.data, repeatable, (*arrays, whole))
+    rebuild = partial(landscape, tuple(parts), rounded=rounded, noise=noise)
+    memory = *arrays, whole
+    return CompiledObjective(_address(), whole.ctypes.data, dim, repeatable, memory, rebuild)
 
 
 def _typical_height(part: Part) -> float:
     dim = len(part.centre)
     alone = landscape([replace(part, centre=np.zeros(dim), noise=0)])
-    return abs(alone.caller(dim, 0)(np.full(dim, 5.0)))
+    return abs(alone.caller(0)(np.full(dim, 5.0)))
 
 
 @cache

@@ -1,99 +1,84 @@
 """A function to minimise, with its box."""
 
-from collections.abc import Callable
-from ctypes import CFUNCTYPE, c_double, c_int64
 from dataclasses import dataclass, field
-from functools import partial
 from hashlib import sha256
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pushopt.compiled.jit import entry
-from pushopt.compiled.lanes import padded, padded_width
-from pushopt.compiled.memory import call_at
-from pushopt.compiled.random import STREAM
-from pushopt.errors import InputError
-
-if TYPE_CHECKING:
-    from pushopt.benchmarks.custom import UserObjective
+from pushopt import limits
+from pushopt.benchmarks.objectives import Objective, noise_stream
+from pushopt.errors import InputError, quote
+from pushopt.usercode.fingerprints import digest, fingerprint, unchanged
 
 TARGET = 1e-8  # CEC 2005 stops a run at this error.
-SIGNATURE = CFUNCTYPE(c_double, c_int64, c_int64, c_int64, c_int64)
-
-
-@dataclass(frozen=True)
-class Objective:
-    """A compiled function and its data. The engine calls it by address, so it compiles only once.
-
-    The function takes four integers: `data`, the address of a padded point, the dimension, and the
-    address of a random stream for its noise.
-    """
-
-    address: int
-    data: int
-    repeatable: bool  # Whether a point always has the same value.
-    memory: Any  # Keeps alive what the addresses point to.
-
-    def over(self, points: np.ndarray, noise: np.ndarray) -> np.ndarray:
-        """The value of each row of `points`."""
-        values, row = np.empty(len(points)), np.zeros(padded_width(points.shape[1]))
-        _evaluate_rows(self.address, self.data, np.ascontiguousarray(points), row, noise, values)
-        return values
-
-    def caller(self, dim: int, seed: int) -> Callable[[np.ndarray], float]:
-        """A quick function of one point, for one thread. `seed` fixes its noise."""
-        row, noise = padded(np.zeros(dim)), noise_stream(seed)
-        function = partial(
-            SIGNATURE(self.address), self.data, row.ctypes.data, dim, noise.ctypes.data
-        )
-
-        def call(point: np.ndarray, keep: Any = (self, noise)) -> float:
-            row[:dim] = point
-            return float(function())
-
-        return call
-
-
-def noise_stream(seed: int) -> np.ndarray:
-    return np.array([(seed,)], STREAM).view(np.uint64)  # numba is slow to type records.
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """Call it on a point or on a batch of points. Its objective omits the bias."""
+    """A function to minimise, with its box. Call it on a point, or on a batch of points.
+
+    `pushopt.problem` and `pushopt.benchmarks.cec2005` make one.
+
+    Attributes
+    ----------
+    name : str
+    dim : int
+    lower, upper : numpy.ndarray
+        The corners of the start box.
+    bounded : bool
+        Whether points must stay in the start box.
+    bias : float
+        The minimum value if that is known, and otherwise 0.
+    optimum : numpy.ndarray or None
+        Where the minimum is, if that is known.
+    x0 : numpy.ndarray or None
+        A first guess.
+
+    Examples
+    --------
+    >>> f = pushopt.benchmarks.cec2005(9, 10)
+    >>> f(f.optimum) == f.bias == -330
+    True
+    """
 
     name: str
-    objective: "Objective | UserObjective" = field(repr=False)
-    lower: np.ndarray = field(repr=False)  # Of the start box.
+    objective: Objective = field(repr=False)  # It leaves out the bias.
+    lower: np.ndarray = field(repr=False)
     upper: np.ndarray = field(repr=False)
     # A box that holds the optimum, for methods that cannot do without bounds.
     outer_box: tuple[np.ndarray, np.ndarray] = field(repr=False)
     bias: float
-    bounded: bool = True  # Whether points must stay in the start box.
+    bounded: bool = True
     target: float = TARGET  # A run stops at this error. It is NaN if the minimum is not known.
     native: bool = False  # Whether optimisers meet it in its own coordinates, as CEC 2005 asks.
-    optimum: Any = field(default=None, repr=False)
-    noise: Any = field(default=None, repr=False)  # The stream that direct calls draw from.
+    optimum: np.ndarray | None = field(default=None, repr=False)
+    x0: np.ndarray | None = field(default=None, repr=False)
+    noise_seed: int = field(default=0, repr=False)  # Of direct calls. A run has its own.
+    _noise: np.ndarray = field(init=False, repr=False)
 
-    def check_error(self, error: float) -> None:
-        """A minimum that is stated too high would end runs early, and pass for a perfect result."""
-        if self.target == TARGET and error < -1e-6 * max(1, abs(self.bias)):
-            found = f"{error + self.bias:g}, below its stated minimum of {self.bias:g}"
-            raise InputError(f"the problem {self.name} has a value of {found}")
+    def __post_init__(self) -> None:
+        # Compiled code trusts these lengths.
+        if not isinstance(self.objective, Objective):
+            raise InputError(f"objective: got {quote(self.objective)}; use pushopt.problem")
+        dim = getattr(self.objective, "dim", np.size(self.lower))
+        points = self.lower, self.upper, *self.outer_box, self.optimum, self.x0
+        if not 1 <= dim <= limits.DIMENSIONS or any(
+            each is not None and getattr(each, "shape", None) != (dim,) for each in points
+        ):
+            raise InputError(f"a problem's corners and points must be arrays of the shape ({dim},)")
+        object.__setattr__(self, "_noise", noise_stream(self.noise_seed))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Problem) and fingerprint(it=self) == fingerprint(it=other)
+
+    def __hash__(self) -> int:
+        return hash((self.name, self.dim))
 
     @property
     def dim(self) -> int:
         return len(self.lower)
-
-    def fingerprint(self) -> str:
-        """A digest of the box and of the values at a few fixed points, blind to rounding."""
-        shares = (np.arange(1, 3 * self.dim + 1) * 0.618034 % 1).reshape(3, -1)
-        points = np.clip(self.lower * (1 - shares) + self.upper * shares, self.lower, self.upper)
-        values, again = (self.objective.over(points, noise_stream(0)) for _ in range(2))
-        numbers = [*self.lower, *self.upper, *values[values == again]]  # Noise says nothing.
-        return sha256(" ".join(f"{number:.6g}" for number in numbers).encode()).hexdigest()[:16]
 
     def __call__(self, x: ArrayLike) -> Any:
         points = np.asarray(x, np.float64)
@@ -101,23 +86,34 @@ class Problem:
             raise InputError(
                 f"x: expected the shape ({self.dim},) or (n, {self.dim}), but got {points.shape}"
             )
-        values = self.objective.over(points.reshape(-1, self.dim), self.noise)
+        values = self.objective.over(points.reshape(-1, self.dim), self._noise)
         return values + self.bias if points.ndim == 2 else values.item() + self.bias
 
+    def check_error(self, error: float) -> None:
+        """A minimum that is stated too high would end runs early, and pass for a perfect result."""
+        if self.target == TARGET and error < -1e-6 * max(1, abs(self.bias)):
+            found = f"{error + self.bias:g}, below its stated minimum of {self.bias:g}"
+            raise InputError(f"the problem {self.name} has a value of {found}")
 
-@entry
-def _evaluate_rows(
-    address: int,
-    data: int,
-    points: np.ndarray,
-    row: np.ndarray,
-    noise: np.ndarray,
-    values: np.ndarray,
-) -> None:
-    dim = points.shape[1]
-    for index in range(len(values)):
-        for axis in range(dim):
-            row[axis] = points[index, axis]
-        values[index] = call_at(
-            address, (data, np.int64(row.ctypes.data), dim, np.int64(noise.ctypes.data))
-        )
+    def fingerprint(self, *code: object) -> str:
+        """A digest that changes if the problem does, or the user's `code` behind it.
+
+        Its first half covers the box and the values at three fixed points, to six digits, so that
+        another CPU's rounding does not change it. Values can hide a change behind noise, a penalty
+        or a large constant. So with `code` there is a second half, for its bytecode and data.
+        """
+        shares = (np.arange(1, 3 * self.dim + 1) * 0.618034 % 1).reshape(3, -1)
+        points = np.clip(self.lower * (1 - shares) + self.upper * shares, self.lower, self.upper)
+        before = fingerprint(problem=code)
+        values = self.objective.over(points, noise_stream(0))
+        between = fingerprint(problem=code)
+        again = self.objective.over(points, noise_stream(0))
+        steady = values[values == again]  # A noisy value says nothing.
+        numbers = " ".join(f"{number:.6g}" for number in (*self.lower, *self.upper, *steady))
+        by_values = sha256(numbers.encode()).hexdigest()[:16]
+        if not code:
+            return by_values
+        # A work array shows itself only if the last call is at another point than before.
+        self.objective.over(points[:1], noise_stream(0))
+        parts = unchanged(before, between, fingerprint(problem=code))
+        return f"{by_values}-{digest([parts, [f'{value:.11g}' for value in steady]])}"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pushopt.algorithms.loading import Source, read_source
+from pushopt.algorithms.sources import Source, read_optimisers
 from pushopt.errors import InputError
 from pushopt.interpreter import parse
 from pushopt.interpreter.code import Routine
@@ -66,9 +66,7 @@ def _candidates(source: Source, options: HybridOptions, *, alone: bool) -> list[
 
 def _members(source: Source, options: HybridOptions) -> list[Candidate]:
     candidates = []
-    for name, method, _ in read_source(source, options.reading):
-        if not isinstance(method, Optimiser):
-            raise InputError(f"{name} is a baseline, and only programs can be pooled")
+    for name, method in read_optimisers(source, options.reading):
         count = len(method.routines)
         fitness = method.provenance.get("fitness") or [None] * count
         for index, routine in enumerate(method.routines):

@@ -5,13 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pushopt import __version__, swarm
-from pushopt.algorithms import budget as referee
-from pushopt.algorithms.loading import Entrant
+from pushopt import __version__
+from pushopt.algorithms.protocol import Algorithm
 from pushopt.benchmarks import Instance, bbob
 from pushopt.benchmarks.families import Family
 from pushopt.seeds import derive
-from pushopt.swarm import InstanceTable, Optimiser
 
 CHECKPOINTS_PER_DECADE = 10
 
@@ -21,7 +19,7 @@ Row = dict[str, Any]
 class Task(NamedTuple):
     """Some runs of one cell. It holds all that a worker on another machine needs."""
 
-    entrant: Entrant
+    algorithm: Algorithm
     family: Family
     budget: int
     shifted: bool
@@ -31,16 +29,20 @@ class Task(NamedTuple):
 
     @property
     def compiled(self) -> bool:
-        return isinstance(self.entrant.method, Optimiser) and self.family.compiled
+        return self.algorithm.compiled and self.family.compiled
 
     def rows(self) -> list[Row]:
         """What each run's row says before its outcome is known."""
-        (name, method, source), family = self.entrant, self.family
+        algorithm, family = self.algorithm, self.family
         cell = {key: getattr(self, key) for key in ("budget", "shifted", "seed")}
         cell |= {"function": family.name, "dim": family.dim, "problem_hash": family.fingerprint}
-        cell |= {"known_minimum": family.known_minimum, "problem": family.source, "source": source}
-        cell |= {"swarm": method.swarm if isinstance(method, Optimiser) else 0}
-        cell |= {"optimiser": name, "hash": method.hash, "version": __version__}
+        cell |= {
+            "known_minimum": family.known_minimum,
+            "problem": family.source,
+            "source": algorithm.source,
+        }
+        cell |= {"swarm": algorithm.swarm}
+        cell |= {"optimiser": algorithm.name, "hash": algorithm.hash, "version": __version__}
         return [cell | {"run": run} for run in self.runs]
 
 
@@ -51,25 +53,22 @@ def checkpoints_for(budget: int) -> list[int]:
 
 
 def perform(task: Task) -> list[Row]:
-    family, method, checkpoints = task.family, task.entrant.method, checkpoints_for(task.budget)
-    home_box = method.home_box if isinstance(method, Optimiser) else Optimiser.home_box
+    family, algorithm, checkpoints = task.family, task.algorithm, checkpoints_for(task.budget)
     instances = []
     for run in task.runs:
         seed = derive("evaluate", task.seed, family.name, family.dim, run)
-        instance = Instance.plain(family.make(seed, run), seed, home_box)
+        instance = algorithm.instance(family.make(seed, run), seed)
         instances.append(instance.shifted() if task.shifted else instance)
 
     def outcomes(some: list[Instance]) -> Iterator[tuple[Any, ...]]:
-        if isinstance(method, Optimiser):
-            outcome = swarm.run(method, InstanceTable(some), task.budget, checkpoints=checkpoints)
-        else:
-            outcome = referee.run(method, some, task.budget, checkpoints)
-        return zip(*(column.tolist() for column in outcome[:3]), strict=True)
+        outcome = algorithm.run(some, task.budget)
+        columns = outcome.errors, outcome.used, outcome.curves(checkpoints)
+        return zip(*(column.tolist() for column in columns), strict=True)
 
     if task.log_folder:
         found = [
             next(outcomes([each]))
-            for each in bbob.logged(instances, task.log_folder, task.entrant.name)
+            for each in bbob.logged(instances, task.log_folder, algorithm.name)
         ]
     else:
         found = list(outcomes(instances))

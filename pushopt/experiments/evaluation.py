@@ -2,7 +2,7 @@
 
 import logging
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing
 from itertools import product
 from pathlib import Path
@@ -11,7 +11,8 @@ from typing import Any, Unpack
 import pyarrow as pa
 
 from pushopt import __version__, limits
-from pushopt.algorithms.loading import Entrant, Source, entrants
+from pushopt.algorithms.loading import AlgorithmSources, load_algorithms
+from pushopt.algorithms.protocol import Algorithm
 from pushopt.benchmarks.families import families
 from pushopt.errors import InputError, error_context
 from pushopt.experiments.cells import Row, Task, perform
@@ -30,9 +31,7 @@ from pushopt.settings.experiments import EvaluateOptions
 from pushopt.settings.functions import SUITES
 from pushopt.settings.keywords import EvaluateKeywords
 from pushopt.settings.signatures import takes
-from pushopt.settings.swarm import check_budget
 from pushopt.storage.files import claimed_output
-from pushopt.swarm import Optimiser, check_memory, prepare
 
 # Units of budget in one task: enough to dwarf its overhead, and few enough to share out evenly.
 COMPILED_TASK = 100_000
@@ -44,9 +43,7 @@ log = logging.getLogger(__name__)
 
 
 @takes(EvaluateOptions)
-def evaluate(
-    sources: Source | Iterable[Source], /, **settings: Unpack[EvaluateKeywords]
-) -> pa.Table:
+def evaluate(sources: AlgorithmSources, /, **settings: Unpack[EvaluateKeywords]) -> pa.Table:
     """Run optimisers and baselines on benchmark functions, and return a row for each run.
 
     The keywords are the flags of `pushopt evaluate`:
@@ -59,7 +56,7 @@ def evaluate(
         Workers(options.execution.workers) as workers,
         ExitStack() as stack,
     ):
-        cells = _cells(entrants(sources, options.reading), options, workers.count)
+        cells = _cells(load_algorithms(sources, options.reading), options, workers.count)
         kept: list[Row] = []
         if options.output.out:
             check_ending(options.output.out)
@@ -78,7 +75,7 @@ def evaluate(
         missing = deque(task for cell in cells for task in _tasks(cell, done))
         _complete(missing, done, partial, options, workers, progress)
         asked = [identity(row) for cell in cells for row in cell.rows()]
-        names = {cell.entrant.method.hash: cell.entrant.name for cell in cells}
+        names = {cell.algorithm.hash: cell.algorithm.name for cell in cells}
         rows = [done[key] | {"optimiser": names[done[key]["hash"]]} for key in asked]
         if options.output.out and partial:
             wanted = set(asked)
@@ -88,22 +85,20 @@ def evaluate(
     return tabulate(rows)
 
 
-def _cells(field: list[Entrant], options: EvaluateOptions, workers: int) -> list[Task]:
+def _cells(algorithms: list[Algorithm], options: EvaluateOptions, workers: int) -> list[Task]:
     """A task for all the runs of each cell, once everything is known to be possible."""
     subjects = families(options.functions, options.dims, options.problem)
-    if len(field) * len(subjects) * len(options.budget) * options.runs > limits.ROWS:
+    if len(algorithms) * len(subjects) * len(options.budget) * options.runs > limits.ROWS:
         raise InputError(f"one evaluation may have at most {limits.ROWS:,} runs")
-    for name, method, _ in field:
-        if isinstance(method, Optimiser):
-            with error_context(name):
-                check_budget(method.swarm, min(options.budget))
-                check_memory(method.swarm, (family.dim for family in subjects), workers)
+    for algorithm in algorithms:
+        with error_context(algorithm.name):
+            algorithm.check(min(options.budget), [family.dim for family in subjects], workers)
     if options.shifted and (others := [each.name for each in subjects if not each.sample.native]):
         raise InputError(f"only the CEC 2005 functions can be shifted, and {others[0]} is not one")
     runs = tuple(range(1, options.runs + 1))
     cells = [
         Task(*cell, options.shifted, options.seed, runs)
-        for cell in product(field, subjects, options.budget)
+        for cell in product(algorithms, subjects, options.budget)
     ]
     return _with_logs(cells, options.ioh_logs, options) if options.ioh_logs else cells
 
@@ -114,7 +109,7 @@ def _with_logs(cells: list[Task], folder: Path, options: EvaluateOptions) -> lis
     logged = []
     for cell in cells:
         name = f"{cell.family.name}-{cell.family.dim}D-{cell.budget}-seed{cell.seed}"
-        path = folder / cell.entrant.method.hash / name
+        path = folder / cell.algorithm.hash / name
         logged.append(cell._replace(log_folder=path))
         if path.exists() and not (options.output.overwrite or options.resume):
             raise InputError(f"{folder} already has these logs; use --resume or --overwrite")
@@ -161,7 +156,7 @@ def _complete(
                 count += len(rows)
                 timer.now_and_then(save)
                 progress.update(
-                    count, f"{task.entrant.name} on {task.family.name} in {task.family.dim}-D"
+                    count, f"{task.algorithm.name} on {task.family.name} in {task.family.dim}-D"
                 )
     except BaseException as error:
         save()
@@ -179,8 +174,8 @@ def _outcomes(
         return
     compiled = deque(task for task in tasks if task.compiled)
     plain = deque(task for task in tasks if not task.compiled)
-    if any(isinstance(task.entrant.method, Optimiser) for task in tasks):
-        prepare()
+    for task in tasks:
+        task.algorithm.prepare()
     if compiled:
         yield from Executor(workers.threads, 2 * workers.count).stream(perform, compiled)
     if workers.count > 1 and sum(task.budget * len(task.runs) for task in plain) > WORTH_A_PROCESS:

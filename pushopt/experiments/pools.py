@@ -12,7 +12,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from pushopt import limits
-from pushopt.algorithms.loading import Source, listed
+from pushopt.algorithms.sources import Source, listed
 from pushopt.benchmarks.problem import TARGET
 from pushopt.errors import InputError
 from pushopt.experiments.candidates import Candidate, gather

@@ -26,7 +26,10 @@ from pushopt.interpreter.machine import (
 )
 
 FIRST_SIZE = 0.25  # Of a step on each axis, as a share of the box.
-RETREAT = 0.1  # The share of the way to the best point that the centre goes after a refusal.
+RETREAT = 0.1  # The share of the way to the best point that the centre goes from an infeasible one.
+# Miss number k at a user's guess multiplies the size by exp(−min(k × FIRST_SHRINK, MOST_SHRINK)).
+FIRST_SHRINK, MOST_SHRINK = 0.03, 0.35
+CLOSEST_LOOK = 1e-7  # A guess that no step of this size improves on is taken for a local optimum.
 
 
 @inline
@@ -43,6 +46,7 @@ def forget(machine: Record, start: Row) -> None:
     history.merit, history.size, history.stride = 0.0, FIRST_SIZE, 1.0
     history.drawn = history.tried = history.record = history.shaped = False
     history.mirrors = history.mirrored = False
+    history.fresh, history.misses = True, -1
     copy(start, row(history.rows, CENTRE), world.width)
     copy(start, row(history.rows, LATEST), world.width)
     for block in blocks(world.width):
@@ -52,7 +56,11 @@ def forget(machine: Record, start: Row) -> None:
 
 @inline
 def rank(history: Record, value: float) -> float:
-    """The share of the recent values below this one, which then joins them. Sets `merit` too."""
+    """The share of the recent values below this one, which then joins them. Sets `merit` too.
+
+    An equal value counts as half below. If a tie were a win, every move on a plateau would seem a
+    success, and the step would never shrink.
+    """
     count, lower = min(history.told, RECENT), 0.0
     if math.isnan(value):
         lower = count
@@ -60,7 +68,9 @@ def rank(history: Record, value: float) -> float:
         below = broadcast(0.0)
         for start in blocks(RECENT):
             recent = load(row(history.recent, 0), start)
-            below += trimmed(where(recent < value, 1.0, 0.0), start, count)
+            below += trimmed(
+                where(recent < value, 1.0, where(recent == value, 0.5, 0.0)), start, count
+            )
         lower = lane_sum(below)
         row(history.recent, 0)[history.told % RECENT] = value
         history.told += 1
@@ -74,15 +84,12 @@ def remember(machine: Record, point: Row, value: float) -> None:
     """Note a point whose value has just been ranked. NaN stands for one out of bounds too."""
     history, width = history_of(machine), machine.world.width
     copy(point, row(history.rows, LATEST), width)
-    history.record = False
+    history.record, history.fresh = False, True
     if not math.isnan(value):
         _admit(history, point, value, width)
-
-    history.tried, history.drawn = history.drawn, False
+    _note_draw(history, width)
     if history.tried:
         draw, path = row(history.rows, DRAW), row(history.rows, PATH)
-        copy(draw, row(history.rows, TRIED_DRAW), width)
-        copy(row(history.rows, SHAPED_DRAW), row(history.rows, TRIED_SHAPED_DRAW), width)
         rate = path_rate(machine)
         weight = history.merit * math.sqrt(rate * (2.0 - rate))
         for start in blocks(width):
@@ -90,19 +97,75 @@ def remember(machine: Record, point: Row, value: float) -> None:
 
 
 @inline
+def _note_draw(history: Record, width: int) -> None:
+    """The step that this move drew, if any, becomes the one that was tried."""
+    history.tried, history.drawn = history.drawn, False
+    if history.tried:
+        copy(row(history.rows, DRAW), row(history.rows, TRIED_DRAW), width)
+        copy(row(history.rows, SHAPED_DRAW), row(history.rows, TRIED_SHAPED_DRAW), width)
+
+
+@outline
+def learn_nothing(machine: Record) -> None:
+    """End a move that has no lesson, or none yet. The next one can still mirror its step."""
+    history = history_of(machine)
+    history.merit, history.record, history.fresh = 0.0, False, False
+    _note_draw(history, machine.world.width)
+
+
+@outline
+def remember_foreign(machine: Record, point: Row, value: float) -> None:
+    """Note a point that the swarm did not propose. It says nothing about the swarm's steps."""
+    history, width = history_of(machine), machine.world.width
+    if value < math.inf:
+        if not history.elites or value < history.elite_values[0]:
+            copy(point, row(history.rows, CENTRE), width)
+        _admit(history, point, value, width)
+    learn_nothing(machine)
+
+
+@outline
+def misses_guess(machine: Record, value: float) -> bool:
+    """Whether a value fails to beat the user's guess, while nothing else has beaten it either.
+
+    A guess may be arbitrary, or already close to the optimum. The first draws tell which: an
+    arbitrary one is soon beaten. Until then the centre stays at the guess and the step shrinks.
+    """
+    history = history_of(machine)
+    if not history.elites:  # This is the guess itself.
+        history.misses = 0 if value < math.inf else -1
+        return False
+    if value < history.elite_values[0]:
+        history.misses = -1
+        return False
+    history.misses += 1
+    history.size *= math.exp(-min(history.misses * FIRST_SHRINK, MOST_SHRINK))
+    if history.size < CLOSEST_LOOK:
+        history.misses, history.size = -1, FIRST_SIZE
+    learn_nothing(machine)
+    return True
+
+
+@inline
 def is_infeasible(history: Record, value: float) -> bool:
-    """Whether a user's function gave NaN, infinity or, once more, its worst value: a penalty."""
-    refused = not value < math.inf or value == history.worst
+    """Whether a user's function gave NaN, infinity or a constant penalty.
+
+    A penalty is recognised as a value that exactly equals the worst one so far.
+    """
+    infeasible = not value < math.inf or value == history.worst
     if history.worst < value < math.inf:
         history.worst = value
-    return refused
+    return infeasible
 
 
 @outline
 def remember_infeasible(machine: Record, point: Row, value: float) -> None:
-    """A refusal has no rank to learn from. Go back towards a real value, or roam to find one."""
+    """An infeasible point has no rank to learn from.
+
+    Move the centre back towards the best point or, while there is none, begin again from here.
+    """
     history, world = history_of(machine), machine.world
-    history.merit = 0.0
+    history.merit, history.fresh = 0.0, True
     history.drawn = history.tried = history.record = False
     copy(point, row(history.rows, LATEST), world.width)
     centre, best = row(history.rows, CENTRE), elite(history, 0)
@@ -125,7 +188,8 @@ def path_rate(machine: Record) -> float:
 
 @inline
 def _admit(history: Record, point: Row, value: float, width: int) -> None:
-    """Keep a point if it is among the best. It leads its equals, so plateaus are crossed."""
+    """Keep a point if it is among the best. It goes before its equals, so that the search drifts
+    across a plateau."""
     values, places = history.elite_values, history.elite_rows
     place = np.uint64(min(history.elites, ELITES - 1))
     if history.elites < ELITES:

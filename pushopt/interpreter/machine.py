@@ -54,6 +54,10 @@ HISTORY = layout(
     budget=np.int64,
     told=np.int64,  # How many values `recent` has been given.
     recent=TABLE,
+    # Whether a result has come in since the last move. Without one there is nothing to learn.
+    fresh=np.bool_,
+    misses=np.int64,  # Draws that have not beaten a user's guess, or −1 once one has.
+    discrete=np.bool_,  # Whether the row LEAST_STEP is in use.
     worst=np.float64,
     merit=np.float64,  # Of the latest point.
     record=np.bool_,  # Whether it is the best of the elite.
@@ -62,6 +66,7 @@ HISTORY = layout(
     elite_rows=(np.int64, ELITES),  # Where in `elite_points` each one is.
     elite_points=TABLE,
     size=np.float64,
+    largest_size=np.float64,
     stride=np.float64,
     drawn=np.bool_,  # Whether this move has drawn a step.
     tried=np.bool_,  # Whether the move to the latest point did.
@@ -72,6 +77,7 @@ HISTORY = layout(
     rows=TABLE,
 )
 LATEST, CENTRE, SCALES, PATH, DRAW, SHAPED_DRAW, TRIED_DRAW, TRIED_SHAPED_DRAW, SCRATCH = range(9)
+LEAST_STEP = SCRATCH + 1
 
 # What the members of a swarm share.
 WORLD = layout(
@@ -81,7 +87,8 @@ WORLD = layout(
     code=CODE,
     inputs=TABLE,
     box=TABLE,  # The start box: rows LOWER and UPPER.
-    bounded=np.bool_,  # Whether points must stay in it.
+    limits=TABLE,  # The same for the bounds, which may be wider.
+    bounded=np.bool_,  # Whether points must stay within those.
     history=np.int64,  # Its address.
     current_points=TABLE,
     best_points=TABLE,
@@ -97,6 +104,7 @@ MACHINE = layout(
     body_steps=np.int64,  # Left for all bodies of this move.
     latest=np.int64,  # For a trace: the point that the last stretch of steps began at.
     level=np.int64,  # How many frames are open.
+    waiting=np.bool_,  # Whether the result of its last move has yet to come in.
     rng=STREAM,
     routine=ROUTINE,
     world=WORLD,
@@ -131,16 +139,18 @@ class Machines:
         for name in ("box", "current_points", "best_points", "held"):
             self.world[name] = table(getattr(self, name))
 
+        self.world["limits"] = self.world["box"]
         self.history = allocate((1,), HISTORY)
         self.world["history"] = self.history.ctypes.data
         self._remembered = {
             "recent": allocate((1, RECENT)),
             "elite_points": allocate((ELITES, width)),
             "shape": allocate((dim + -dim % 4 if dim <= MOST_SHAPED else 0, width)),
-            "rows": allocate((SCRATCH + 1, width)),
+            "rows": allocate((LEAST_STEP + 1, width)),
         }
         for name, rows in self._remembered.items():
             self.history[name] = table(rows)
+        self.history["largest_size"] = 1
 
     @staticmethod
     def bytes_needed(count: int, dim: int) -> int:
@@ -151,3 +161,8 @@ class Machines:
 @inline
 def start_box(machine: Record) -> tuple[Row, Row]:
     return row(machine.world.box, LOWER), row(machine.world.box, UPPER)
+
+
+@inline
+def bounds(machine: Record) -> tuple[Row, Row]:
+    return row(machine.world.limits, LOWER), row(machine.world.limits, UPPER)

@@ -1,1 +1,25 @@
-"""Minimising a user's own function."""
+"""Minimising a user's own function, with any algorithm.
+
+A point has three forms. The user's function gets an *argument*: an array or a dict. The history and
+the log hold a *row* of numbers. The algorithm moves in *search coordinates*, which leave out fixed
+axes, take logarithms where asked, and are not yet rounded.
+
+variables     Real, Integer and Choice
+encoding      between the three forms, and the space that the algorithm searches
+constraints   SciPy's forms, as one measure of violation
+history       the evaluations so far, in bounded memory
+log           the same on disk
+task          what a user asks for, checked
+stopping      when to stop before the budget is used
+noise         the answer, when values are noisy
+state         what to evaluate next, and what to do with the result
+journal       recording a search, and bringing it back
+results       SciPy's result
+ask_tell      `AskTell`
+evaluators    calling the function: in turn, on workers, or on a whole batch
+serving       calling a compiled function from compiled code
+loop          the loop behind `minimize`
+minimize      its arguments
+external      a program as the function
+command       `pushopt minimize`
+"""

@@ -1,154 +1,287 @@
-"""Ask and tell: an evolved optimiser with one point outstanding."""
+"""Ask and tell, for an objective that runs elsewhere."""
 
-from functools import lru_cache
+import threading
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from operator import length_hint
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack, overload
+from weakref import WeakValueDictionary
 
-import numba
 import numpy as np
+from numpy.typing import ArrayLike
 
-from pushopt.algorithms.loading import Source
-from pushopt.benchmarks.custom import UserObjective, as_number
-from pushopt.errors import InputError
-from pushopt.minimisation.state import PATIENCE, OptimisationState
-from pushopt.swarm import InstanceTable, Optimiser
-from pushopt.swarm.driver import serve
-from pushopt.swarm.job import Job, Swarm
-from pushopt.swarm.moves import advance
-from pushopt.swarm.state import ASKING, OVER, PAUSED
+from pushopt.algorithms.loading import AlgorithmSource
+from pushopt.benchmarks.objectives import as_number
+from pushopt.errors import InputError, error_context
+from pushopt.minimisation.constraints import violation
+from pushopt.minimisation.encoding import Argument
+from pushopt.minimisation.journal import Journal
+from pushopt.minimisation.results import result_of
+from pushopt.minimisation.state import FOREIGN, Candidate
+from pushopt.minimisation.task import Task, read_task
+from pushopt.settings.keywords import SearchSettingsKeywords
+from pushopt.settings.minimisation import BATCH, SearchSettings
+from pushopt.settings.signatures import takes
 
+if TYPE_CHECKING:
+    from scipy.optimize import OptimizeResult
 
-class Asker:
-    """Drives the swarm of a campaign. `point` is the one outstanding, or None at the end."""
+Result = TypeVar("Result")
+MISSING: Any = object()
 
-    def __init__(self, campaign: OptimisationState, optimiser: Optimiser) -> None:
-        self.campaign, self.ledger = campaign, campaign.ledger
-        self.swarm = Swarm(optimiser.swarm, len(campaign.free))
-        self.job = Job(self.swarm, optimiser, InstanceTable([campaign.instance]), campaign.budget)
-        self.swarm.configuration["patience"] = PATIENCE
-        if (start := campaign.home_start) is not None:
-            self.swarm.configuration["keeps_start"] = True
-            self.swarm.machines.current_points[0, : len(start)] = start
-        self.point: np.ndarray | None = None
-        self._settle(PAUSED)
-
-    def tell(self, point: np.ndarray, value: float) -> None:
-        self.ledger.record(point, value)
-        self._settle(advance(self.swarm.address, True, value))
-
-    def _settle(self, status: int) -> None:
-        """Go on until the swarm asks for a value that the log does not have."""
-        while status != OVER:
-            value = None
-            if status == ASKING:
-                self.point = self.campaign.whole(self.swarm.point)
-                if not self.ledger.logged:
-                    return
-                value = self.ledger.replayed(self.point)
-                self.swarm.machines.history["budget"] = self.ledger.next_budget
-            status = advance(self.swarm.address, value is not None, value or 0.0)
-        self.point = None
-        self.campaign.note_stall()
-
-    def finish_compiled(self, objective: UserObjective) -> None:
-        """Do the rest of the run with a compiled function, without coming back for each value."""
-        campaign, status = self.campaign, ASKING
-        while status != OVER:
-            room = min(campaign.budget - len(self.ledger.values), objective.calls_at_once)
-            points = np.tile(campaign.lower, (room, 1))
-            values = np.empty(room)
-            count = np.zeros(1, int)
-            args = points, values, count, campaign.free, objective.args
-            recording = UserObjective(_recording(objective.function), args, 0.0, None)
-            recording.calls_at_once = room
-            status = serve(self.swarm, recording)
-            objective.calls_at_once = recording.calls_at_once
-            self.ledger.extend(points[: count[0]], values[: count[0]])
-        self._settle(OVER)
-
-
-@lru_cache(maxsize=64)
-def _recording(function: Any) -> Any:
-    @numba.njit(nogil=True)
-    def recorded(x: Any, points: Any, values: Any, count: Any, free: Any, args: Any) -> Any:
-        for axis in range(len(x)):
-            points[count[0], free[axis]] = x[axis]
-        value = values[count[0]] = function(points[count[0]].copy(), *args)
-        count[0] += 1
-        return value
-
-    return recorded
+# A new search takes a log over from an old one, as when a notebook's cell is run again.
+_by_log: "WeakValueDictionary[Path, AskTell]" = WeakValueDictionary()
 
 
 class AskTell:
-    """An evolved optimiser for an objective that runs elsewhere. It asks what `minimize` would.
+    """A search whose points you evaluate yourself. It asks what `minimize` would.
 
-        search = AskTell(bounds, budget=200, seed=1)
-        while not search.done:
-            search.tell(measure(search.ask()))
-        search.result.x
+    It can be used from several threads, and copied or pickled; a copy has no log. With a `log`, use
+    it in a `with` block, or it holds the log until it is done.
 
-    With a `log`, use it in a `with` block, or it holds the log until it is done.
+    Examples
+    --------
+    >>> search = pushopt.AskTell([(-5, 5)] * 3, budget=200, seed=1)
+    >>> while not search.done:
+    ...     points = search.ask(4)
+    ...     search.tell(points, [x @ x for x in points])
+    >>> search.result.nfev
+    200
     """
 
+    @takes(SearchSettings)
     def __init__(
         self,
-        bounds: Any,
+        bounds: Any = None,
         *,
-        optimiser: Source | None = None,
-        budget: int = 1000,
-        seed: int | None = None,
+        optimiser: AlgorithmSource | None = None,
         x0: Any = None,
-        log: str | Path | None = None,
-        swarm: int | None = None,
+        sigma0: Any = None,
+        integrality: ArrayLike | None = None,
+        constraints: Any = None,
+        known: tuple[Any, Any] | None = None,
+        **settings: Unpack[SearchSettingsKeywords],
     ) -> None:
-        self._campaign = campaign = OptimisationState(
-            bounds, optimiser, budget, seed, x0, log, swarm
+        """Start a search, or go on with that of a log.
+
+        Parameters
+        ----------
+        bounds, optimiser, x0, sigma0, integrality, constraints, known
+            As for `minimize`.
+        """
+        task = read_task(
+            bounds,
+            optimiser,
+            SearchSettings.from_user(settings),
+            x0=x0,
+            sigma0=sigma0,
+            integrality=integrality,
+            constraints=constraints,
+            known=known,
         )
-        self._asked = False
-        try:
-            if not isinstance(campaign.method, Optimiser):
-                raise InputError(
-                    f"{campaign.method.name} is a baseline, and those have no ask and tell"
-                )
-            self._asker = Asker(campaign, campaign.method)
-        except BaseException:
-            campaign.close()
-            raise
-        self._close_if_done()
+        path = task.settings.log and task.settings.log.resolve()
+        if path and (former := _by_log.get(path)):
+            former.close()
+        self._begin(task, lambda: Journal.open(task))
+        self._call(self._take_logged)
+        if path:
+            _by_log[path] = self
+
+    def _begin(self, task: Task, open_journal: Callable[[], Journal]) -> None:
+        self._lock, self._encoding = threading.RLock(), task.encoding
+        self._thread = ThreadPoolExecutor(1) if task.algorithm.needs_one_thread else None
+        self._closed, self._tells = False, 0
+        # Points that were outstanding when a log ended, or that `done` has looked ahead to.
+        self._unasked: dict[Candidate, None] = {}
+        self._current: Candidate | None = None  # What `ask()` gives until it is told.
+        self._journal = self._call(open_journal)
+        self._state = self._journal.state
+
+    def _take_logged(self) -> None:
+        for candidate, entry in self._journal.held.items():
+            self._state.tell(candidate, entry.f, entry.violation)
+        self._unasked = dict.fromkeys(self._state.outstanding)
+
+    def _call(self, method: Callable[..., Result], *arguments: Any) -> Result:
+        with self._lock:
+            if self._thread:
+                return self._thread.submit(method, *arguments).result()
+            return method(*arguments)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The algorithm holds addresses or a coroutine, so a copy is made by replay."""
+        with self._lock:
+            journal, waiting = self._journal, list(self._state.outstanding)
+            return {
+                "task": replace(journal.task, settings=journal.task.settings.changed(log=None)),
+                "seed": journal.seed,
+                "entries": journal.entries(),
+                "asked": self._state.asked,
+                "ending": self._state.ending,
+                "closed": self._closed,
+                "tells": self._tells,
+                "current": self._current and waiting.index(self._current),
+                "unasked": [n for n, each in enumerate(waiting) if each in self._unasked],
+            }
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        self._begin(saved["task"], lambda: Journal(saved["task"], saved["seed"], saved["entries"]))
+        if not self._journal.diverged and self._call(self._journal.ask_up_to, saved["asked"]):
+            waiting = list(self._state.outstanding)
+            self._current = None if saved["current"] is None else waiting[saved["current"]]
+            self._unasked = {waiting[n]: None for n in saved["unasked"]}
+        self._state.ending, self._closed, self._tells = (
+            saved[key] for key in ("ending", "closed", "tells")
+        )
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        if not self.done:
-            self._asker.point, self._campaign.ending = None, "The search was closed."
-        self._campaign.close()
+        self.close()
 
-    def _close_if_done(self) -> None:
-        if self.done:
-            self._campaign.close()
+    def close(self) -> None:
+        """End the search, and let go of its log."""
+        with self._lock:
+            if not self._state.done:
+                self._state.ending = "The search was closed."
+            self._closed = True
+            self._call(self._journal.close)
 
     @property
     def done(self) -> bool:
-        return self._asker.point is None
+        """Whether there is nothing more to ask. Points that are outstanding may still be told."""
+        return self._call(self._is_done)
+
+    def _is_done(self) -> bool:
+        state = self._state
+        # Only asking shows whether the algorithm has run out of points.
+        if not state.outstanding and (candidate := state.ask()):
+            self._unasked[candidate] = None
+        self._let_go()
+        return state.done
+
+    def _let_go(self) -> None:
+        state = self._state
+        if state.done and len(state.outstanding) == len(self._unasked):
+            self._journal.close()
 
     @property
-    def result(self) -> Any:
-        """SciPy's OptimizeResult, for the evaluations so far."""
-        return self._campaign.result(finished=self.done)
+    def result(self) -> "OptimizeResult":
+        """As `minimize` gives, for the evaluations so far. `nit` counts the calls of `tell`."""
+        with self._lock:
+            return result_of(self._journal, self._tells)
 
-    def ask(self) -> np.ndarray:
-        """The next point. Until `tell`, it is the same one."""
-        if self._asker.point is None:
-            raise InputError("the search is over, so there is no more to ask")
-        self._asked = True
-        return self._asker.point.copy()
+    @property
+    def outstanding(self) -> Any:
+        """The points that have been asked and not yet told."""
+        with self._lock:
+            return self._arguments([c for c in self._state.outstanding if c not in self._unasked])
 
-    def tell(self, value: float) -> None:
-        """The value of the point that was asked."""
-        if not self._asked or self._asker.point is None:
-            raise InputError("tell needs a point from ask")
-        self._asker.tell(self._asker.point, as_number(value))
-        self._asked = False
-        self._close_if_done()
+    @overload
+    def ask(self) -> Argument: ...
+    @overload
+    def ask(self, n: int) -> Any: ...
+    def ask(self, n: int | None = None) -> Any:
+        """Points to evaluate.
+
+        Parameters
+        ----------
+        n : int, optional
+            How many new points. Without it, there is one, which stays the same until it is told.
+
+        Returns
+        -------
+        A point or, with `n`, an array with a row for each or a list of dicts. There are fewer than
+        `n` if the budget has no room for more, or if a baseline needs some values first.
+        """
+        if n is None:
+            return self._call(self._ask_one)
+        with error_context("n"):
+            count = BATCH(n)
+        return self._call(self._ask_many, count)
+
+    def _next(self) -> Candidate | None:
+        if self._state.done:
+            return None
+        if self._unasked:
+            del self._unasked[candidate := next(iter(self._unasked))]
+            return candidate
+        return self._state.ask()
+
+    def _ask_one(self) -> Argument:
+        self._current = self._current or self._next()
+        if self._current is None or self._closed:
+            why = "is over" if self._state.done else "needs the values of its outstanding points"
+            raise InputError(f"the search {why}, so there is no more to ask")
+        return self._encoding.argument(self._current.row)
+
+    def _ask_many(self, count: int) -> Any:
+        candidates: list[Candidate] = []
+        while len(candidates) < count and (candidate := self._next()):
+            candidates.append(candidate)
+        return self._arguments(candidates)
+
+    def _arguments(self, candidates: list[Candidate]) -> Any:
+        arguments = [self._encoding.argument(each.row) for each in candidates]
+        return (
+            arguments
+            if self._encoding.variables
+            else np.reshape(arguments, (-1, self._encoding.dim))
+        )
+
+    def tell(self, points: Any, values: Any = MISSING, constraints: Any = None) -> None:
+        """Give results: `tell(points, values)`, `tell(point, value)` or, after `ask()`, the value.
+
+        Points may come in any order, and need not have been asked. All count against the budget.
+
+        Parameters
+        ----------
+        points : a point, or a sequence of them
+        values : float, or a sequence with one for each point
+            NaN marks an evaluation that failed.
+        constraints : optional
+            For each point, a number or a sequence of them. As in SciPy, the point is feasible if
+            all are at least 0.
+        """
+        if values is MISSING:
+            outside = 0.0 if constraints is None else violation(constraints)
+            self._call(self._tell_current, as_number(points), outside)
+            return
+        if isinstance(points, Mapping) or np.ndim(values) == 0:
+            points, values, constraints = [points], [values], [constraints]
+        constraints = [None] * len(values) if constraints is None else constraints
+        if any(length_hint(each, -1) != len(values) for each in (points, constraints)):
+            raise InputError("tell needs one value for each point, and so too any constraints")
+        with error_context("tell"):  # All are checked before any is used.
+            rows = [self._encoding.row(point, tolerant=True) for point in points]
+            numbers = [as_number(value) for value in values]
+            violations = [0.0 if each is None else violation(each) for each in constraints]
+        self._call(self._tell_many, rows, numbers, violations)
+
+    def _tell_current(self, value: float, outside: float) -> None:
+        if self._current is None:
+            raise InputError("tell needs a point from ask(), or else the points with the values")
+        self._tell(self._current, value, outside, foreign=False)
+        self._tells += 1
+
+    def _tell_many(self, rows: list[np.ndarray], values: list[float], outside: list[float]) -> None:
+        for row, value, own in zip(rows, values, outside, strict=True):
+            asked = self._state.match(row)
+            candidate = asked or Candidate(row, FOREIGN, self._journal.task.violation(row))
+            candidate.row = row
+            self._tell(candidate, value, own, foreign=asked is None)
+        self._tells += 1
+
+    def _tell(self, candidate: Candidate, value: float, outside: float, *, foreign: bool) -> None:
+        if self._closed:
+            raise InputError("the search was closed")
+        outside += candidate.violation
+        self._journal.record(candidate, value, outside, foreign=foreign)
+        self._state.tell(candidate, value, outside)
+        self._unasked.pop(candidate, None)
+        if candidate is self._current:
+            self._current = None
+        self._let_go()

@@ -1,140 +1,149 @@
-"""Every evaluation of one minimisation, in memory and, if asked, in a log on disk."""
+"""The evaluations so far, in bounded memory, and a quick way to find a point among them.
 
-import json
+The kernels are shared by Python and by the compiled loop that serves a compiled objective.
+"""
+
 import math
-import os
-from collections import deque
-from contextlib import ExitStack
-from pathlib import Path
-from typing import Any, NamedTuple
+import weakref
+from collections.abc import Sequence
+from tempfile import TemporaryFile
+from typing import IO, NamedTuple
 
 import numpy as np
 
-from pushopt.errors import InputError, error_context
-from pushopt.settings.training import BUDGET
-from pushopt.storage.files import check_stamp, locked, replacing, stamp
+from pushopt.compiled.jit import entry, inline
+from pushopt.compiled.lanes import bits_of, from_bits
+from pushopt.compiled.random import GOLDEN
+
+MOST_BYTES = 2**25  # Beyond this, evaluations move to a temporary file.
+MOST_SLOTS = 2**20  # Of the index. Once it is crowded, new points push old ones out.
+PROBES = 32
+KEY, VALUE, VIOLATION = range(3)  # The index's columns. A key is a hash, and 0 in an empty slot.
 
 
-class Entry(NamedTuple):
-    point: list[float]
+class Evaluation(NamedTuple):
+    row: np.ndarray
     value: float
-    budget: int | None  # What the optimiser was told when it chose the point.
+    violation: float = 0.0
 
-
-class Log:
-    """JSON lines: a header, then a point and its value for each evaluation.
-
-    A line is on the disk before the next evaluation begins, so a crash can tear only the last.
-    """
-
-    def __init__(self, path: Path) -> None:
-        if path.is_dir():
-            raise InputError(f"log: {path} is a folder, not a file")
-        self.path, self._stack = path, ExitStack()
-        self.header: dict[str, Any] | None = None
-        self._entries: deque[Entry] = deque()
-        self._length = 0  # Of the whole lines.
-        self._file: Any = None
-        self._stack.enter_context(locked(path))
-        try:
-            with error_context(path):
-                self._read()
-        except BaseException:
-            self.close()
-            raise
-
-    def _read(self) -> None:
-        content = self.path.read_bytes() if self.path.exists() else b""
-        self._length = content.rfind(b"\n") + 1
-        if content and not self._length:
-            raise InputError("not a pushopt log file")
-        budget = None
-        for number, line in enumerate(content[: self._length].splitlines(), 1):
-            if not line.strip():
-                continue
-            try:
-                entry = json.loads(line)
-                if self.header is None:
-                    check_stamp(entry, "log")
-                    self.header = entry
-                else:
-                    budget = BUDGET(entry["budget"]) if "budget" in entry else budget
-                    self._entries.append(Entry(entry["x"], float(entry["f"]), budget))
-            except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
-                if isinstance(error, InputError) and self.header is None:
-                    raise
-                raise InputError(f"line {number} is not a line of a pushopt log file") from None
-
-    def begin(self, identity: dict[str, Any]) -> deque[Entry]:
-        """Check that the log is this search's, or start it. Returns what it holds."""
-        if self.header is None:
-            with replacing(self.path) as file:
-                self._length = file.write(json.dumps(stamp("log") | identity).encode() + b"\n")
-        for name, value in identity.items():
-            if self.header is not None and self.header.get(name) != value:
-                raise InputError(f"{self.path} is the log of a search with another {name}")
-        return self._entries
-
-    def add(self, point: np.ndarray, value: float, budget: int) -> None:
-        line: dict[str, Any] = {"x": point.tolist(), "f": value}
-        if self._file is None:
-            line["budget"] = budget  # It holds until another is given.
-            self._file = self._stack.enter_context(self.path.open("ab"))
-            self._file.truncate(self._length)
-        self._file.write(json.dumps(line).encode() + b"\n")
-        self._file.flush()
-        os.fsync(self._file.fileno())
-
-    def close(self) -> None:
-        self._stack.close()
+    @property
+    def standing(self) -> tuple[float, bool, float]:
+        """Lower is better: the feasible come first, and NaN comes after any other value."""
+        return self.violation, math.isnan(self.value), self.value
 
 
 class History:
-    def __init__(self, log: Log | None, identity: dict[str, Any], budget: int) -> None:
-        self.points: list[np.ndarray] = []
-        self.values: list[float] = []
-        self.best, self.best_value = 0, math.nan  # NaN ranks worst.
-        self.log, self.replays, self.budget = log, 0, budget
-        self.logged = log.begin(identity) if log else deque()
+    """Each evaluation is a line of a table: its row, its value and its violation."""
 
-    @property
-    def next_budget(self) -> int:
-        """In a replay, an optimiser must be told the budget that it had, to move as it did."""
-        return (self.logged and self.logged[0].budget) or self.budget
+    def __init__(self, dim: int, budget: int, known: Sequence[Evaluation] = ()) -> None:
+        """The `known` evaluations are from before. They can be found, but are not counted."""
+        self.dim, self.count = dim, 0
+        self.best: Evaluation | None = None
+        self.index = np.zeros((min(MOST_SLOTS, 1 << (4 * (budget + len(known))).bit_length()), 3))
+        self.buffer = np.empty((max(1, min(budget, MOST_BYTES // (8 * dim + 16))), dim + 2))
+        self.filled = 0  # Lines of the buffer. They are the latest.
+        self._file: IO[bytes] | None = None
+        self._written = 0
+        for evaluation in known:
+            _add(self.index, self.buffer, 0, *evaluation)
+            self._offer(*evaluation)
 
-    def replayed(self, point: np.ndarray) -> float | None:
-        """The value that the log has for the next point, which is then recorded."""
-        if not self.logged:
-            return None
-        entry = self.logged.popleft()
-        if entry.point != point.tolist():
-            assert self.log
-            raise InputError(
-                f"{self.log.path}: evaluation {len(self.values) + 1} is at another point than "
-                "this search asks for, so the log was edited, or made by another version"
-            )
-        self.record(point, entry.value, new=False)
-        self.replays += 1
-        return entry.value
+    def find(self, row: np.ndarray) -> tuple[float, float] | None:
+        """The value and violation of a point that is known."""
+        slot = _find(self.index, row)
+        return (
+            None if slot < 0 else (self.index.item(slot, VALUE), self.index.item(slot, VIOLATION))
+        )
 
-    @property
-    def only_replayed(self) -> bool:
-        return 0 < self.replays == len(self.values)
+    def add(self, row: np.ndarray, value: float, violation: float) -> None:
+        if self.filled == len(self.buffer):
+            self.make_room()
+        _add(self.index, self.buffer, self.filled, row, value, violation)
+        self.filled += 1
+        self.count += 1
+        best = self.best
+        if best is None or not (value >= best.value and violation >= best.violation):
+            self._offer(row, value, violation)
 
-    def record(self, point: np.ndarray, value: float, new: bool = True) -> None:
-        if self.log and new:
-            self.log.add(point, value, self.budget)
-        if value < self.best_value or (self.best_value != self.best_value and value == value):
-            self.best, self.best_value = len(self.values), value
-        self.points.append(point)
-        self.values.append(value)
+    def count_up_to(self, filled: int) -> None:
+        """Take in the feasible lines that compiled code has added to the buffer."""
+        lines = self.buffer[self.filled : filled]
+        self.filled, self.count = filled, self.count + len(lines)
+        if len(lines):
+            best = lines[np.argsort(lines[:, -2], kind="stable")[0]]
+            self._offer(best[:-2].copy(), float(best[-2]), 0.0)
 
-    def extend(self, points: np.ndarray, values: np.ndarray) -> None:
-        """Record many at once, when there is no log."""
-        if (
-            not np.isnan(values).all()
-            and not (lowest := float(np.nanmin(values))) >= self.best_value
-        ):
-            self.best, self.best_value = len(self.values) + int(np.argmax(values == lowest)), lowest
-        self.points.extend(points)
-        self.values += values.tolist()
+    def _offer(self, row: np.ndarray, value: float, violation: float) -> None:
+        evaluation = Evaluation(row, value, violation)
+        if self.best is None or evaluation.standing < self.best.standing:
+            self.best = evaluation
+
+    def make_room(self) -> None:
+        """Move a full buffer to the file."""
+        if self.filled == len(self.buffer):
+            self._write()
+            # A new one, since a result may still be a view of the old.
+            self.buffer, self.filled = np.empty_like(self.buffer), 0
+
+    def _write(self) -> IO[bytes]:
+        if self._file is None:
+            self._file = TemporaryFile()  # noqa: SIM115
+            weakref.finalize(self, self._file.close)
+        self._file.seek(0, 2)
+        self._file.write(self.buffer[self.filled - (self.count - self._written) : self.filled].data)
+        self._file.flush()
+        self._written = self.count
+        return self._file
+
+    def table(self, *, writeable: bool = False) -> np.ndarray:
+        """A view of all the lines. It takes no time or memory, however many there are."""
+        lines = self.buffer[: self.filled]
+        if self._file:
+            lines = np.asarray(np.memmap(self._write(), float, "c", 0, (self.count, self.dim + 2)))
+        lines.flags.writeable = writeable
+        return lines
+
+
+@inline
+def _slot(index: np.ndarray, row: np.ndarray) -> tuple[int, np.uint64]:
+    """Where a point is in the index or else belongs, and its key."""
+    key = GOLDEN
+    for axis in range(len(row)):
+        key = (key ^ bits_of(row[axis] + 0.0)) * GOLDEN
+        key ^= key >> np.uint64(32)
+    first, key = int(np.int64(key >> np.uint64(32))), key | np.uint64(1)
+    for probe in range(PROBES):
+        slot = (first + probe) & (len(index) - 1)
+        if bits_of(index[slot, KEY]) == key or not bits_of(index[slot, KEY]):
+            break
+    return slot, key
+
+
+@inline
+def find(index: np.ndarray, row: np.ndarray) -> int:
+    """The slot of a point, or −1."""
+    slot, key = _slot(index, row)
+    return slot if bits_of(index[slot, KEY]) == key else -1
+
+
+@inline
+def add(
+    index: np.ndarray, lines: np.ndarray, line: int, row: np.ndarray, value: float, violation: float
+) -> None:
+    slot, key = _slot(index, row)
+    index[slot, KEY], index[slot, VALUE], index[slot, VIOLATION] = from_bits(key), value, violation
+    for axis in range(len(row)):
+        lines[line, axis] = row[axis]
+    lines[line, len(row)], lines[line, len(row) + 1] = value, violation
+
+
+@entry
+def _find(index: np.ndarray, row: np.ndarray) -> int:
+    return find(index, row)
+
+
+@entry
+def _add(
+    index: np.ndarray, lines: np.ndarray, line: int, row: np.ndarray, value: float, violation: float
+) -> None:
+    add(index, lines, line, row, value, violation)

@@ -1,167 +1,151 @@
 """`minimize`, for a user's own function."""
 
 import inspect
-import math
-import sys
+import logging
 from collections.abc import Callable
-from contextlib import closing, suppress
-from pathlib import Path
-from typing import Any
+from contextlib import ExitStack, suppress
+from typing import TYPE_CHECKING, Any, Unpack
 
-import numpy as np
+from numpy.typing import ArrayLike
 
-from pushopt import limits
-from pushopt.algorithms.baselines import Baseline
-from pushopt.algorithms.budget import Over, arena_of, is_inside, play
-from pushopt.algorithms.loading import Source
-from pushopt.benchmarks.custom import UserObjective
-from pushopt.errors import InputError, quote
-from pushopt.minimisation.ask_tell import Asker
-from pushopt.minimisation.state import PATIENCE, OptimisationState
-from pushopt.swarm import Optimiser
+from pushopt.algorithms.loading import AlgorithmSource
+from pushopt.benchmarks import Problem
+from pushopt.errors import InputError, quote, suggest
+from pushopt.minimisation.evaluators import Call, Workers, open_evaluator
+from pushopt.minimisation.loop import run_search
+from pushopt.minimisation.task import read_task
+from pushopt.settings.keywords import MinimizeKeywords
+from pushopt.settings.minimisation import MinimizeOptions
+from pushopt.settings.signatures import takes
+from pushopt.usercode.fingerprints import fingerprint
 
-# SciPy passes these to every method. A black-box optimiser has no use for them.
-DERIVATIVES = {"jac", "hess", "hessp"}
-
-
-def minimize(
-    fun: Callable[..., Any],
-    *box: Any,
-    bounds: Any = None,
-    optimiser: Source | None = None,
-    budget: int = 1000,
-    seed: int | None = None,
-    x0: Any = None,
-    args: Any = (),
-    callback: Callable[..., Any] | None = None,
-    log: str | Path | None = None,
-    swarm: int | None = None,
-    **from_scipy: Any,
-) -> Any:
-    """Minimise `fun(x, *args)` in at most `budget` calls: `minimize(fun, bounds, ...)`.
-
-    `bounds` are (low, high) pairs or `scipy.optimize.Bounds`. `optimiser` is anything that
-    `evaluate` takes. `x0` is evaluated first. `log` is a file that records each evaluation at once;
-    called again, `minimize` replays it and carries on. `callback` follows SciPy's convention, and
-    is called after each evaluation.
-
-    Returns SciPy's `OptimizeResult`, with `x_history`, `fun_history` and `seed` too. It is also a
-    method for SciPy:
-
-        scipy.optimize.minimize(fun, x0, method=pushopt.minimize, bounds=bounds)
-    """
-    if "constraints" in from_scipy:  # SciPy is the caller, and it puts x0 second.
-        if from_scipy.pop("constraints"):
-            raise InputError("pushopt can honour bounds, but no other constraints")
-        (x0,), box = box, ()
-    if unknown := from_scipy.keys() - DERIVATIVES:
-        raise InputError(f"minimize has no option {quote(min(unknown))}; it stops at its budget")
-    if len(box) + (bounds is not None) != 1:
-        raise InputError("minimize needs the bounds, once: minimize(fun, bounds)")
-    objective = UserObjective(fun, args, 0.0, None)
-    with closing(
-        OptimisationState(box[0] if box else bounds, optimiser, budget, seed, x0, log, swarm)
-    ) as campaign:
-        stops = _stopper(callback, campaign) if callback else None
-        if isinstance(campaign.method, Optimiser):
-            _run_swarm(campaign, campaign.method, objective, stops)
-        else:
-            _run_baseline(campaign, campaign.method, objective, stops)
-        return campaign.result(finished=True)
-
-
-def _stopper(callback: Callable[..., Any], campaign: OptimisationState) -> Callable[[], bool]:
-    """A function that gives the callback the best so far, and says whether it asked to stop."""
+if TYPE_CHECKING:
     from scipy.optimize import OptimizeResult
 
-    parameters: set[str] = set()
-    with suppress(ValueError):  # Some built-in functions have no signature.
-        parameters = set(inspect.signature(callback).parameters)
-    ledger = campaign.ledger
+# SciPy passes these to every method, which shows that it is the caller. They are of no use here.
+DERIVATIVES = {"jac", "hess", "hessp"}
+SCIPY_NAMES = {"maxfev": "budget", "maxfun": "budget", "disp": "progress"}
 
-    def stops() -> bool:
-        x = ledger.points[ledger.best].copy()
-        try:
-            if parameters == {"intermediate_result"}:
-                result = OptimizeResult(x=x, fun=ledger.best_value, nfev=len(ledger.values))
-                answer = callback(intermediate_result=result)
-            else:
-                answer = callback(x)
-        except StopIteration:
-            answer = True
-        if stopped := answer is True or answer is np.True_:
-            campaign.ending = "The callback asked to stop."
-        return stopped
-
-    return stops
+log = logging.getLogger(__name__)
 
 
-def _run_swarm(
-    campaign: OptimisationState,
-    optimiser: Optimiser,
-    objective: UserObjective,
-    stops: Callable[[], bool] | None,
-) -> None:
-    asker = Asker(campaign, optimiser)
-    if stops and campaign.ledger.only_replayed and stops():
-        return
-    while (point := asker.point) is not None:
-        asker.tell(point, objective(point))
-        if stops and stops():
-            return
-        # The first call was Python's, which has the words for a function that does not fit.
-        if objective.compiled and not (stops or campaign.log) and asker.point is not None:
-            asker.finish_compiled(objective)
+@takes(MinimizeOptions)
+def minimize(
+    fun: Callable[..., Any],
+    box: Any = None,
+    *,
+    bounds: Any = None,
+    x0: Any = None,
+    sigma0: Any = None,
+    args: Any = (),
+    integrality: ArrayLike | None = None,
+    constraints: Any = None,
+    known: tuple[Any, Any] | None = None,
+    optimiser: AlgorithmSource | None = None,
+    workers: Workers | None = None,
+    vectorized: bool = False,
+    callback: Callable[..., Any] | None = None,
+    **settings: Unpack[MinimizeKeywords],
+) -> "OptimizeResult":
+    """Minimise a function within a budget of calls: `minimize(fun, bounds, ...)`.
+
+    It is also a method for SciPy: `scipy.optimize.minimize(fun, x0, method=pushopt.minimize)`.
+
+    Parameters
+    ----------
+    fun : callable
+        `fun(x, *args)` gives a number. NaN marks an evaluation that failed.
+    box, bounds : sequence of (low, high), scipy.optimize.Bounds, or dict
+        The bounds, by position or by name. With a dict of `Real`, `Integer` and `Choice`, every
+        point is a dict too. With `x0`, an end may be None or infinite, or all may be left out.
+    x0 : array_like or dict, optional
+        A first guess, which is evaluated first.
+    sigma0 : float, array_like or dict, optional
+        The deviation of the first steps from `x0`. By default it begins at a quarter of the box or,
+        without bounds, at max(|x0|, 1), and shrinks until a step improves on `x0`.
+    args : tuple
+        Further arguments of `fun`.
+    integrality : array_like of bool, optional
+        The axes of an array that hold integers.
+    constraints : dict, LinearConstraint, NonlinearConstraint or a list of them, optional
+        Inequalities, as in SciPy. `fun` is called only where they hold.
+    known : (points, values), optional
+        Earlier evaluations to start from. They are not repeated, and use no budget.
+    optimiser : str, Optimiser or callable, optional
+        Anything that `evaluate` takes. By default, "general".
+    workers : int, map-like or executor, optional
+        How many processes evaluate a batch, or -1 for one on each core; or else something like
+        `map`, such as a Dask client's. With that, `batch` is 8 by default.
+    vectorized : bool
+        Whether `fun` takes a whole batch, as an array with a row for each point or as a dict of
+        arrays, and gives a value for each.
+    callback : callable, optional
+        Called after each batch with the best point so far or, if its parameter is named
+        `intermediate_result`, with a result. It stops the search by returning True, or by raising
+        `StopIteration`, which as in SciPy gives the status 99.
+
+    Returns
+    -------
+    scipy.optimize.OptimizeResult
+        With `x`, `fun`, `success`, `status`, `message`, `nfev` and `nit`, which counts batches. It
+        also has `violation`, `seed`, and every evaluation in `x_history`, `fun_history` and
+        `violation_history`.
+
+    Examples
+    --------
+    >>> variables = {"rate": pushopt.Real(1e-6, 1, log=True), "layers": pushopt.Integer(1, 8)}
+    >>> def loss(x):
+    ...     return np.log10(x["rate"] / 1e-3) ** 2 + abs(x["layers"] - 3)
+    >>> result = pushopt.minimize(loss, variables, budget=200, seed=1)
+    >>> round(result.x["rate"], 4), result.x["layers"]
+    (0.001, 3)
+    """
+    given: dict[str, Any] = dict(settings)
+    if from_scipy := given.keys() >= DERIVATIVES:
+        x0, box, given = box, None, _scipy_options(given)  # SciPy puts x0 second.
+    known_names = inspect.signature(minimize).parameters
+    for name in given.keys() - known_names.keys() - DERIVATIVES:
+        raise InputError(f"minimize has no option {quote(name)}; {suggest(name, known_names)}")
+    options = MinimizeOptions.from_user({key: given[key] for key in given.keys() - DERIVATIVES})
+    if box is not None and bounds is not None:
+        raise InputError("minimize needs the bounds once: minimize(fun, bounds). Give x0 by name")
+    bounds = bounds if box is None else box
+    if isinstance(fun, Problem) and bounds is None:
+        ends = fun.outer_box
+        bounds, x0 = list(zip(*ends, strict=True)), fun.x0 if x0 is None else x0
+    for name, value in ("the objective", fun), ("callback", callback or print):
+        if not callable(value):
+            raise InputError(f"{name} must be a function, but is {quote(value)}")
+    call = Call(fun, args if isinstance(args, tuple) else (args,))
+    task = read_task(
+        bounds,
+        optimiser,
+        options.search,
+        x0=x0,
+        sigma0=sigma0,
+        integrality=integrality,
+        constraints=constraints,
+        known=known,
+        clip_x0=from_scipy,  # As SciPy's own methods do. `basinhopping` relies on it.
+    )
+    with ExitStack() as stack:
+        evaluate, usual_batch = open_evaluator(call, workers, vectorized, stack)
+        batch = options.batch or usual_batch
+        return run_search(
+            task,
+            options.changed(batch=batch) if batch > 1 else options,
+            evaluate,
+            code=lambda: fingerprint(fun=fun, args=call.args, constraints=task.constraints),
+            direct=call if workers in (None, 1) and not vectorized else None,
+            callback=callback,
+        )
 
 
-def _run_baseline(
-    campaign: OptimisationState,
-    baseline: Baseline,
-    objective: UserObjective,
-    stops: Callable[[], bool] | None,
-) -> None:
-    ledger, instance, start = campaign.ledger, campaign.instance, campaign.home_start
-    out_of_bounds, unit, worst = 0, 0.0, limits.FLOAT
-    failure: list[BaseException] = []
-
-    def evaluate(home: np.ndarray) -> float:
-        point = campaign.whole(instance.mapped(home))
-        if (value := ledger.replayed(point)) is None:
-            try:
-                if stops and ledger.only_replayed and stops():
-                    raise Over
-                ledger.record(point, value := objective(point))
-                stopped = stops and stops()
-            except Exception as error:  # A library on the way out might catch it, or wrap it.
-                failure.append(error)
-                raise Over from None
-            if stopped:
-                raise Over
-        if len(ledger.values) == campaign.budget:
-            raise Over
-        return value
-
-    def answer(home: np.ndarray) -> float:
-        nonlocal out_of_bounds, unit, worst
-        if not is_inside(instance, home):
-            if (out_of_bounds := out_of_bounds + 1) == PATIENCE:
-                campaign.note_stall()
-                raise Over
-            return worst
-        out_of_bounds = 0
-        repeats_start = start is not None and len(ledger.values) == 1 and (home == start).all()
-        value = ledger.values[0] if repeats_start else evaluate(home)
-        # The libraries have absolute tolerances, so they get values in units of the first.
-        if not unit and math.isfinite(value) and value:
-            unit = 2.0 ** math.floor(math.log2(abs(value)))
-        value = max(value / (unit or 1), -sys.float_info.max) if value == value else math.inf
-        worst = max(worst, min(2 * value, sys.float_info.max)) if value < math.inf else worst
-        return min(value, worst)
-
-    with suppress(Over):
-        if start is not None:
-            evaluate(start)
-        if play(baseline, answer, arena_of(instance, start)):
-            campaign.ending = f"{baseline.name} has nothing more to try."
-    if failure:
-        raise failure[0]
+def _scipy_options(given: dict[str, Any]) -> dict[str, Any]:
+    """SciPy asks a method to accept any option, and to ignore those that it does not know."""
+    options = {SCIPY_NAMES.get(name, name): value for name, value in given.items()}
+    with suppress(KeyError):
+        options["progress"] = bool(options["progress"])
+    if ignored := sorted(options.keys() - MinimizeOptions.declared().keys() - DERIVATIVES):
+        log.warning(f"pushopt.minimize ignores {', '.join(ignored)}; it stops at its budget.")
+    return {name: value for name, value in options.items() if name not in ignored}

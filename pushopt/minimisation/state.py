@@ -1,138 +1,213 @@
-"""One minimisation of a user's function: its box, its budget and what it has seen."""
+"""One minimisation under way: what to evaluate next, and what to do with the result."""
 
-import secrets
-from pathlib import Path
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from pushopt.algorithms.loading import Source, one_entrant
-from pushopt.benchmarks import Instance
-from pushopt.benchmarks.custom import problem, read_bounds
-from pushopt.errors import InputError, error_context
-from pushopt.minimisation.history import History, Log
+from pushopt.interpreter.machine import ELITES
+from pushopt.minimisation import noise
+from pushopt.minimisation.history import Evaluation, History
+from pushopt.minimisation.stopping import StoppingRules
+from pushopt.minimisation.task import Task
 from pushopt.seeds import derive
-from pushopt.settings.swarm import Reading, check_budget
-from pushopt.settings.training import BUDGET, read_seed
-from pushopt.swarm import Optimiser, check_memory
-from pushopt.swarm.shipped import DEFAULT
+from pushopt.settings.minimisation import Stopping
 
-PATIENCE = 100_000  # Moves out of the box in a row, after which a search is given up.
+MOST_REPEATS = 100  # Known points in a row from the algorithm, before random ones are tried too.
+MOST_SKIPPED = 20_000  # Known or infeasible points in a row, before the search is given up.
+STUCK = f"Stopped early: {MOST_SKIPPED:,} points in a row were known or infeasible."
+SAME_POINT = 1e-5  # A told point this near an asked one, as a share of the start box, is that one.
+NEIGHBOUR_SHARE = 0.1  # Of the points, which are the best one with one discrete variable changed.
+
+# In place of a ticket, for points that the algorithm did not propose. It is told only of the first.
+FOREIGN, UNTOLD = object(), object()
+
+
+@dataclass(slots=True, eq=False)
+class Candidate:
+    """A point that awaits its value."""
+
+    row: np.ndarray
+    ticket: Any = None  # The algorithm's. None while this is the last point that it proposed.
+    violation: float = 0.0  # Of the constraints that were given as functions.
+    repeats: tuple[Any, ...] = ()  # Further tickets, if the algorithm proposes it again meanwhile.
 
 
 class OptimisationState:
-    """The optimiser works in its home box, on the axes that are not fixed."""
+    """It never hands out a point that is known to be infeasible or, without noise, a known one.
+
+    The algorithm is told what is known of such a point, at no cost, and is asked for another.
+    """
 
     def __init__(
-        self,
-        bounds: Any,
-        optimiser: Source | None,
-        budget: int,
-        seed: int | None,
-        x0: Any,
-        log: str | Path | None,
-        swarm: int | None,
+        self, task: Task, seed: int, budget: int, earlier: Sequence[Evaluation] = ()
     ) -> None:
-        self.lower, self.upper = read_bounds(bounds, None if x0 is None else np.size(x0))
-        self.x0 = None if x0 is None else self._checked_start(x0)
-        with error_context("budget"):
-            self.budget: int = BUDGET(budget)
-        self.method = one_entrant(
-            DEFAULT if optimiser is None else optimiser, Reading.of({"swarm": swarm})
-        ).method
-        self.free = np.flatnonzero(self.lower < self.upper)
-        self.all_free = len(self.free) == len(self.lower)
-        if isinstance(self.method, Optimiser):
-            check_budget(self.method.swarm, self.budget)
-            check_memory(self.method.swarm, [len(self.lower)], 1)
-        if not len(self.free):  # There is only one point.
-            self.budget, self.free = 1, np.array([0])
-
-        self.log = None if log is None else Log(Path(log))
-        try:
-            if seed is None:
-                seed = (
-                    self.log.header.get("seed")
-                    if self.log and self.log.header
-                    else secrets.randbits(48)
-                )
-            self.seed = read_seed(seed)
-            identity = {"optimiser": self.method.hash, "seed": self.seed}
-            given = {
-                "box": np.column_stack([self.lower, self.upper]).tolist(),
-                "x0": None if self.x0 is None else self.x0.tolist(),
-            }
-            self.ledger = History(self.log, identity | given, self.budget)
-        except BaseException:
-            self.close()
-            raise
-
-        box = np.column_stack([self.lower, self.upper])[self.free]
-        home_box = (
-            self.method.home_box if isinstance(self.method, Optimiser) else Optimiser.home_box
+        """`earlier` evaluations count as this search's own. It goes on from the best of them."""
+        self.task, self.encoding, self.budget, self.earlier = (
+            task,
+            task.encoding,
+            budget,
+            len(earlier),
         )
-        # The campaign supplies the values, so the problem's own function is never called.
-        self.instance = Instance.plain(problem(float, box), derive("minimize", self.seed), home_box)
-        self.ending = "The budget is used."
+        self.history = History(self.encoding.dim, max(budget, task.settings.budget), task.known)
+        for evaluation in earlier:
+            self.history.add(*evaluation)
+        self.outstanding: dict[Candidate, bytes] = {}  # In the order of asking.
+        self.asked, self.ending = 0, ""
+        self._by_row: dict[bytes, Candidate] = {}
+        self._latest: Candidate | None = None
+        self._least_infeasible: Candidate | None = None
+        self._unknown = self.encoding.size - len({each.row.tobytes() for each in task.known})
+        self._first = None if earlier else task.x0
+        self._noisy, self._may_stop = task.settings.noisy, task.settings.stopping != Stopping()
+        # Whether every new point of the algorithm is evaluated, and no other, up to the budget.
+        self.plain = not (
+            self._noisy or self._may_stop or task.constraints or self.encoding.discrete.any()
+        )
 
-    def _checked_start(self, x0: Any) -> np.ndarray:
-        try:
-            start = np.array(x0, np.float64, ndmin=1)
-        except (TypeError, ValueError):
-            raise InputError("x0: expected a number for each axis") from None
-        if start.shape != self.lower.shape:
-            raise InputError(f"x0: expected the shape {self.lower.shape}, but got {start.shape}")
-        if len(outside := np.flatnonzero(~((self.lower <= start) & (start <= self.upper)))):
-            raise InputError(f"x0: {start[outside[0]]} on axis {outside[0]} is outside the bounds")
-        return start
+        seed = derive("minimize", seed, *[len(earlier)] * bool(earlier))
+        ranked = sorted([*task.known, *earlier], key=lambda each: each.standing)
+        self._space = task.space(ranked, from_x0=not earlier)
+        self._rng = np.random.default_rng(derive("own points", seed))
+        self._noise = noise.NoisyAnswer(self.history, self.encoding, self._space)
+        self._rules = StoppingRules(task.settings.stopping, self.encoding, self._space)
+        self.proposer = task.algorithm.start(self._space, self._planned(), seed)
+        for row, value, violation in reversed(ranked[:ELITES]):
+            self.proposer.inform(self.encoding.encode(row), value, violation, free=True)
+
+    def _planned(self) -> int:
+        """The algorithm's share of the budget."""
+        return max(1, self.budget - self.earlier - noise.reserved(self.budget) * self._noisy)
+
+    def plan_for(self, budget: int) -> None:
+        if budget != self.budget:
+            self.budget = budget
+            self.proposer.plan_for(self._planned())
+            self._noise.forget_candidates()
 
     @property
-    def home_start(self) -> np.ndarray | None:
-        """x0 in the optimiser's coordinates."""
-        if self.x0 is None:
+    def done(self) -> bool:
+        return bool(self.ending) or self.history.count >= self.budget
+
+    def answer(self) -> Evaluation | None:
+        return self._noise.answer(final=self.done) if self._noisy else self.history.best
+
+    def ask(self) -> Candidate | None:
+        """A new point. None if the search is over, or can go on only once it has some values."""
+        spent, repeats, skipped = self.history.count + len(self.outstanding), 0, 0
+        if self.ending or spent >= self.budget:
             return None
-        instance = self.instance
-        scale = np.where(instance.scale > 0, instance.scale, 1)
-        return np.clip(
-            (self.x0[self.free] - instance.offset) / scale, instance.lower, instance.upper
+        while skipped < MOST_SKIPPED:
+            if self._latest:
+                self._set_latest_aside()
+            candidate = None
+            if repeats or not self.plain or self._first is not None:
+                candidate = self._own_point(spent, repeats)
+            if candidate is None:
+                if (point := self.proposer.ask()) is None:
+                    return self._give_up(self.proposer.ending)
+                self._latest = candidate = Candidate(self.encoding.decode(point))
+            if not self._noisy and self._is_repeat(candidate):
+                if spent >= self._unknown:
+                    return self._give_up("Every point has been evaluated.")
+                repeats += 1
+            elif not (self.task.constraints and self._is_infeasible(candidate)):
+                return self._hand_out(candidate)
+            skipped += 1
+        return self._give_up(STUCK)
+
+    def _own_point(self, spent: int, repeats: int) -> Candidate | None:
+        """A point to evaluate in place of the algorithm's next, if one is due."""
+        encoding, best = self.encoding, self.history.best
+        if self._first is not None:
+            first, self._first = self._first, None
+            return Candidate(first, UNTOLD)
+        if self._noisy and spent >= self.budget - noise.reserved(self.budget):
+            row = self._noise.next_row(self.budget)
+            return None if row is None else Candidate(row, UNTOLD)
+        if repeats >= MOST_REPEATS and self._rng.random() < 0.5:
+            return Candidate(encoding.decode(self._rng.uniform(*self._space.start_box)), FOREIGN)
+        if best and len(encoding.steppable) and self._rng.random() < NEIGHBOUR_SHARE:
+            return Candidate(encoding.neighbour(best.row, self._rng), FOREIGN)
+        return None
+
+    def _is_repeat(self, candidate: Candidate) -> bool:
+        if known := self.history.find(candidate.row):
+            self._tell_for_free(candidate, *known)
+            return True
+        if self._by_row and (same := self._by_row.get(candidate.row.tobytes())):
+            if candidate is self._latest:
+                self._set_latest_aside()
+                same.repeats += (candidate.ticket,)
+            return True
+        return False
+
+    def _is_infeasible(self, candidate: Candidate) -> bool:
+        candidate.violation = self.task.violation(candidate.row)
+        if candidate.violation:
+            self._tell_for_free(candidate, math.nan, candidate.violation)
+            if candidate.violation <= (self._least_infeasible or candidate).violation:
+                self._least_infeasible = candidate
+        return bool(candidate.violation)
+
+    def _tell_for_free(self, candidate: Candidate, value: float, violation: float) -> None:
+        if candidate is self._latest:
+            self._latest = None
+            self.proposer.tell(value, None, violation, free=True)
+
+    def _hand_out(self, candidate: Candidate) -> Candidate:
+        self.outstanding[candidate] = key = candidate.row.tobytes()
+        self._by_row[key] = candidate
+        self.asked += 1
+        return candidate
+
+    def _give_up(self, ending: str) -> Candidate | None:
+        if self.outstanding:  # Their values may yet let the search go on.
+            return None
+        if (nearest := self._least_infeasible) and not self.history.best:
+            # A result needs a value, so the one point that came nearest to feasible is evaluated.
+            return self._hand_out(Candidate(nearest.row, UNTOLD, nearest.violation))
+        self.ending = ending
+        return None
+
+    def _set_latest_aside(self) -> None:
+        if self._latest:
+            self._latest.ticket, self._latest = self.proposer.set_aside(), None
+
+    def match(self, row: np.ndarray) -> Candidate | None:
+        """The outstanding point that a row stands for, though it may have lost some digits."""
+        if (same := self._by_row.get(row.tobytes())) or not self.outstanding:
+            return same
+        waiting, encode = list(self.outstanding), self.encoding.encode
+        gaps = encode(np.array([each.row for each in waiting])) - encode(row)
+        shares = np.where(
+            self.encoding.discrete[self.encoding.free], gaps, gaps / self._space.widths
         )
+        distances = abs(shares).max(axis=1)
+        return waiting[distances.argmin()] if distances.min() <= SAME_POINT else None
 
-    def whole(self, free: np.ndarray) -> np.ndarray:
-        """A new array for the next point, given its free axes. The first is x0 itself."""
-        if self.x0 is not None and not self.ledger.values:
-            return self.x0.copy()
-        if self.all_free:
-            return free.copy()
-        point = self.lower.copy()
-        point[self.free] = free
-        return point
+    def tell(self, candidate: Candidate, value: float, violation: float) -> None:
+        """The value of an outstanding point, or of a new Candidate with the ticket FOREIGN."""
+        self.history.add(candidate.row, value, violation)
+        self._by_row.pop(self.outstanding.pop(candidate, b""), None)
+        if candidate is self._latest:
+            self._latest = None
+        else:
+            self._set_latest_aside()
+        if candidate.ticket is FOREIGN:
+            self.proposer.inform(self.encoding.encode(candidate.row), value, violation)
+        elif candidate.ticket is not UNTOLD:
+            self.proposer.tell(value, candidate.ticket, violation)
+        for ticket in candidate.repeats:
+            self.proposer.tell(value, ticket, violation, free=True)
+        if self._noisy:
+            self._noise.note(Evaluation(candidate.row, value, violation))
+        if self._may_stop:
+            self.check_stopping()
 
-    def note_stall(self) -> None:
-        if len(self.ledger.values) < self.budget:
-            self.ending = f"Stopped early: {PATIENCE:,} moves in a row were outside the bounds."
-
-    def result(self, *, finished: bool) -> Any:
-        from scipy.optimize import OptimizeResult
-
-        ledger = self.ledger
-        if not ledger.values:
-            raise InputError("there is no result before the first evaluation")
-        success = ledger.best_value == ledger.best_value
-        message = self.ending if finished else "The search is under way."
-        if ledger.replays:
-            message += f" The first {ledger.replays:,} values came from the log."
-        return OptimizeResult(
-            x=ledger.points[ledger.best].copy(),
-            fun=ledger.best_value,
-            nfev=len(ledger.values),
-            success=success,
-            status=int(not success),
-            message=message if success else "Every value was NaN.",
-            seed=self.seed,
-            x_history=np.array(ledger.points),
-            fun_history=np.array(ledger.values),
-        )
-
-    def close(self) -> None:
-        if self.log:
-            self.log.close()
+    def check_stopping(self) -> None:
+        if not self.ending and (answer := self.answer()):
+            value = math.inf if answer.violation else answer.value
+            self.ending = self._rules.reason(self.history, value)

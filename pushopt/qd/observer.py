@@ -72,10 +72,10 @@ class Observer:
             self.fitness_function.settings.budget,
         )
         outcomes = [
-            swarm.run(optimiser, instance_table, budget, checkpoints=self.checkpoints, watch=True)
+            swarm.run(optimiser, instance_table, budget, improvements=True, behaviour=True)
             for instance_table in self.instance_set.tables
         ]
-        curves = np.array([outcome.curves for outcome in outcomes])
+        curves = np.array([outcome.curves(self.checkpoints) for outcome in outcomes])
         if self.worst < math.inf:
             curves[curves == math.inf] = self.worst
         return curves, np.array([outcome.behaviour for outcome in outcomes])

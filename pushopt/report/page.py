@@ -9,9 +9,8 @@ from typing import Any, Unpack
 import pyarrow as pa
 
 from pushopt import __version__
-from pushopt.algorithms.loading import Source
+from pushopt.algorithms.sources import Source, read_optimiser
 from pushopt.analysis.explaining import explain
-from pushopt.analysis.subject import optimiser_of
 from pushopt.experiments.results import read_results
 from pushopt.experiments.statistics import compare
 from pushopt.qd.search import descriptor_columns
@@ -115,7 +114,7 @@ def _run(run: Run, options: ReportOptions) -> Iterator[str]:
 def _optimiser(
     source: Source, options: ReportOptions, heading: str = "The optimiser"
 ) -> Iterator[str]:
-    optimiser = optimiser_of(source, options.reading)
+    optimiser = read_optimiser(source, options.reading)
     yield element("h2", heading)
     for title, text in program_texts(optimiser):
         yield element("p", title) + element("pre", text)

@@ -5,8 +5,7 @@ from typing import Any, Unpack
 
 import pyarrow as pa
 
-from pushopt.algorithms.loading import Source
-from pushopt.analysis.subject import optimiser_of
+from pushopt.algorithms.sources import Source, read_optimiser
 from pushopt.analysis.tracing import STACKS
 from pushopt.interpreter import Program
 from pushopt.report.commands import search_command
@@ -103,7 +102,7 @@ def program_texts(optimiser: Optimiser) -> Iterator[tuple[str, str]]:
 @takes(Reading)
 def show(source: Source, /, **settings: Unpack[ReadingKeywords]) -> str:
     """An optimiser's programs, indented, with its settings and where it came from."""
-    optimiser = optimiser_of(source, Reading.from_user(settings))
+    optimiser = read_optimiser(source, Reading.from_user(settings))
     lines = list(facts(optimiser))
     width = max(len(label) for label, _ in lines)
     blocks = [f"{heading}\n{text}" for heading, text in program_texts(optimiser)]

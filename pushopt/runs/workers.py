@@ -10,7 +10,7 @@ from typing import Any, Self, TypeVar
 from loky import cpu_count
 
 from pushopt.runs.processes import Executor, processes
-from pushopt.swarm.driver import this_thread
+from pushopt.swarm.stepper import this_thread
 
 PARTS_PER_PROCESS = 8
 

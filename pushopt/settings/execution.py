@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from pushopt import limits
-from pushopt.settings.declaration import Condition, Settings, group, setting
+from pushopt.settings.declaration import Condition, Settings, group, setting, when
 from pushopt.settings.values import PATH, SWITCH, TEXT, integer_in
 
 REPEATS = integer_in(1, limits.REPEATS)
@@ -43,6 +43,12 @@ class Launch(Settings):
     out: Path | None = setting(None, PATH, "The run's folder; by default, a new one under runs/.")
     resume: bool = setting(
         False, SWITCH, "Continue or extend the run in that folder, with the settings stored there."
+    )
+    accept_changes: bool = setting(
+        False,
+        SWITCH,
+        "Resume although your code has changed. Give this only if it computes the same values.",
+        when("resume"),
     )
     repeats: int | None = setting(
         None, REPEATS, "Make a batch of this many independent runs, and rank their winners."

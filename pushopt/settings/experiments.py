@@ -6,7 +6,7 @@ from pathlib import Path
 from pushopt import limits
 from pushopt.errors import InputError
 from pushopt.settings.declaration import Settings, group, like, setting
-from pushopt.settings.execution import Execution, Output, local_execution, output
+from pushopt.settings.execution import Execution, Launch, Output, local_execution, output
 from pushopt.settings.supplied import Supplied
 from pushopt.settings.swarm import Reading, SwarmSettings
 from pushopt.settings.training import BUDGET, RUNS, Measurement, Training, check_problems
@@ -30,6 +30,7 @@ class EvaluateOptions(Settings):
         False, SWITCH, "In each run, move the optimum at random and hide f behind a·f + b."
     )
     resume: bool = setting(False, SWITCH, "Keep the rows in --out, and add only what it lacks.")
+    accept_changes: bool = like(Launch, "accept_changes")
     ioh_logs: Path | None = setting(
         None, PATH, "A folder for IOHanalyzer's logs of the BBOB functions."
     )

@@ -127,6 +127,8 @@ class EvaluateKeywords(OutputKeywords, ReadingKeywords, ExecutionKeywords, total
     """In each run, move the optimum at random and hide f behind a·f + b."""
     resume: bool
     """Keep the rows in --out, and add only what it lacks."""
+    accept_changes: bool
+    """Resume although your code has changed. Give this only if it computes the same values."""
     ioh_logs: str | PathLike[str] | None
     """A folder for IOHanalyzer's logs of the BBOB functions."""
 
@@ -238,6 +240,8 @@ class EvolveKeywords(EvolutionKeywords, total=False):
     memory."""
     resume: bool
     """Continue or extend the run in that folder, with the settings stored there."""
+    accept_changes: bool
+    """Resume although your code has changed. Give this only if it computes the same values."""
     repeats: int | None
     """Make a batch of this many independent runs, and rank their winners."""
     workers: int | None
@@ -307,6 +311,8 @@ class IlluminateKeywords(ProgramIlluminationKeywords, total=False):
     memory."""
     resume: bool
     """Continue or extend the run in that folder, with the settings stored there."""
+    accept_changes: bool
+    """Resume although your code has changed. Give this only if it computes the same values."""
     repeats: int | None
     """Make a batch of this many independent runs, and rank their winners."""
     workers: int | None
@@ -322,8 +328,52 @@ class LaunchKeywords(ExecutionKeywords, total=False):
     """The run's folder; by default, a new one under runs/."""
     resume: bool
     """Continue or extend the run in that folder, with the settings stored there."""
+    accept_changes: bool
+    """Resume although your code has changed. Give this only if it computes the same values."""
     repeats: int | None
     """Make a batch of this many independent runs, and rank their winners."""
+
+
+class StoppingKeywords(TypedDict, total=False):
+    target: float | None
+    """Stop at a feasible value that is this low."""
+    tol: float | None
+    """Stop once the search has converged: the better half of its last 10 × D + 20 points differ by
+    at most tol in value, and by at most √tol of the start box in place."""
+    max_time: float | None
+    """Start no new evaluation after this many seconds."""
+
+
+class SearchSettingsKeywords(StoppingKeywords, total=False):
+    budget: float
+    """Evaluations to make, at most."""
+    seed: int | None
+    """Fixes every result. By default, the log's, or else a fresh one."""
+    noisy: bool
+    """A point's value varies between calls. Points may then be evaluated again, and the answer is
+    an estimate, not the luckiest value."""
+    log: str | PathLike[str] | None
+    """A file that records each evaluation at once. A search goes on from it."""
+    swarm: int | None
+    """Swarm size. Bare program text needs it; it overrides a stored one."""
+
+
+class MinimizeKeywords(SearchSettingsKeywords, total=False):
+    batch: int | None
+    """Points to ask at a time, and to evaluate side by side. By default, the number of workers."""
+    progress: bool
+    """Show the best value and the time left."""
+    accept_changes: bool
+    """Resume although your code has changed. Give this only if it computes the same values."""
+
+
+class MinimizeCommandKeywords(MinimizeKeywords, total=False):
+    optimiser: str
+    """Anything that `evaluate` takes, such as cma-es."""
+    workers: int
+    """Evaluations to run at the same time."""
+    timeout: float | None
+    """Seconds after which a program is killed, and its evaluation has failed."""
 
 
 class PlotKeywords(MeasurementKeywords, OutputKeywords, ReadingKeywords, total=False):

@@ -18,6 +18,7 @@ from pushopt.errors import InputError, quote
 # reading the earlier versions: `check_stamp` tells it which one it has.
 FORMAT_VERSIONS: dict[str, int] = {
     "checkpoint": 2,
+    "log": 2,
 }
 
 # Each lock that is held, with the id of its process, because a forked child inherits this set.

@@ -1,16 +1,33 @@
-"""Running an optimiser on a problem.
+"""Running an evolved optimiser on a problem.
 
-optimiser   a pool of programs with a swarm size, and its file
-watching    statistics of how it moves
-state       the records of a swarm
-moves       the compiled loop: propose a point, evaluate it, feed the value back
-job         the memory of a swarm and of its runs
-driver      running the loop to the end
-recording   running it a turn or a step at a time
+Members of a swarm take turns. In a turn, a member's program proposes a point, the point is
+evaluated, and the value is fed back to the member's stacks.
+
+optimiser     a pool of programs with a swarm size, and its file
+shipped       the optimisers that come with the package
+state         the records of the compiled loop
+memory        who owns those, and what they point to
+moves         the loop itself
+feedback      its second half: telling a member how a point turned out
+outstanding   several points awaiting their values at once
+behaviour     statistics of how an optimiser moves
+stepper       the one class that drives the loop
+outcomes      what runs give
+recording     keeping every point of a run
 """
 
-from pushopt.swarm.driver import prepare, run
-from pushopt.swarm.job import InstanceTable, Outcome, check_memory
+from pushopt.swarm.memory import InstanceTable, check_memory
 from pushopt.swarm.optimiser import Optimiser
+from pushopt.swarm.outcomes import Outcome, Trajectory
+from pushopt.swarm.stepper import Stepper, prepare, run
 
-__all__ = ["InstanceTable", "Optimiser", "Outcome", "check_memory", "prepare", "run"]
+__all__ = [
+    "InstanceTable",
+    "Optimiser",
+    "Outcome",
+    "Stepper",
+    "Trajectory",
+    "check_memory",
+    "prepare",
+    "run",
+]

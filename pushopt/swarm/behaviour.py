@@ -55,7 +55,7 @@ def _decades(square: float) -> float:
 
 
 @outline
-def watch_move(behaviour: Record, visits: np.ndarray, machine: Record, new: Row) -> None:
+def measure_move(behaviour: Record, visits: np.ndarray, machine: Record, new: Row) -> None:
     """Measure a move to `new`. Its step is from the nearer of the current point and the best."""
     world, member = machine.world, machine.member
     square, axes = _separation(machine, new, row(world.best_points, member))

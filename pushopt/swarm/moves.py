@@ -8,8 +8,7 @@ import math
 
 import numpy as np
 
-from pushopt import limits
-from pushopt.compiled.jit import entry, inline
+from pushopt.compiled.jit import entry, inline, outline
 from pushopt.compiled.lanes import (
     LANES,
     Lanes,
@@ -25,27 +24,29 @@ from pushopt.compiled.lanes import (
 )
 from pushopt.compiled.memory import Record, Row, address_of, call_at, item, record_at, row
 from pushopt.compiled.random import GOLDEN, below, start_stream, uniform_block
-from pushopt.interpreter.history import (
-    forget,
-    history_of,
-    is_infeasible,
-    rank,
-    remember,
-    remember_infeasible,
+from pushopt.interpreter.history import forget, history_of
+from pushopt.interpreter.machine import (
+    LEAST_STEP,
+    MACHINE,
+    ROUTINE,
+    SCALES,
+    bounds,
+    start_box,
 )
-from pushopt.interpreter.machine import MACHINE, ROUTINE, start_box
-from pushopt.interpreter.stacks import kept, peek_vector, push, push_float, push_vector
+from pushopt.interpreter.stacks import kept, peek_vector, push, push_vector
 from pushopt.interpreter.steps import begin_routine, reset, run_steps, steps_taken
 from pushopt.swarm import state
-from pushopt.swarm.behaviour import BEHAVIOUR, STRIDE, watch_move
-from pushopt.swarm.state import INSTANCE, LOWER, OUTCOME, SWARM, UPPER
+from pushopt.swarm.behaviour import BEHAVIOUR, STRIDE, measure_move
+from pushopt.swarm.feedback import feed_back, feed_back_nothing, penalised
+from pushopt.swarm.state import IMPROVEMENT, INSTANCE, OUTCOME, SWARM
 
 EVALUATION_STEPS = 10  # The work that an evaluation counts as.
+FARTHEST = 1e12  # Without bounds, a step may grow to this many widths of the start box.
 
 
 @entry
 def advance(address: int, answered: bool, answer: float) -> int:
-    """Carry on with the runs that were ordered. After ASKING, `answer` is the error of `mapped`."""
+    """Carry on with the configured runs. After ASKING, `answer` is the error of `mapped`."""
     swarm = record_at(address, SWARM)
     configuration = swarm.configuration
     work = 0
@@ -53,88 +54,110 @@ def advance(address: int, answered: bool, answer: float) -> int:
         if work > configuration.quota:
             return state.PAUSED
         instance = item(configuration.instances, configuration.run, INSTANCE)
-        if configuration.used == 0 and configuration.phase == state.BETWEEN_TURNS:
+        if not configuration.running:
             _begin_run(swarm, instance)
         machine = item(swarm.machines, swarm.member, MACHINE)
-        point = row(machine.world.current_points, swarm.member)
-        work += EVALUATION_STEPS * machine.world.width
-
+        point, world = row(machine.world.current_points, swarm.member), machine.world
+        work += EVALUATION_STEPS * world.width
         if configuration.phase == state.AWAITING_VALUE:
             if not answered:
                 return state.ASKING
-            answered, inside, value = False, True, _seen(swarm, instance, answer)
+            answered, inside = False, True
+            value = _seen(swarm, instance, penalised(answer, swarm.answer.violation))
         else:
             if swarm.iteration < 0:
                 _place(swarm, instance, machine, point)
             elif _move(swarm, machine, point):
-                work += steps_taken(machine) * machine.world.width
+                work += steps_taken(machine) * world.width
             else:
                 return state.PAUSED
             if configuration.hashes:
-                _add_to_hash(row(swarm.trajectory_hash, 0), point, machine.world.width)
+                _add_to_hash(row(swarm.trajectory_hash, 0), point, world.width)
             inside, unmoved = _map(swarm, instance, machine, point)
             value = row(swarm.best_values, 0)[machine.member]
             if not inside:
                 value = math.nan
             elif not instance.objective:
-                _clip(swarm, instance, machine.world.width)
+                _clip(swarm, instance, world.width)
                 configuration.phase = state.AWAITING_VALUE
                 return state.ASKING
             elif not (unmoved and instance.repeatable and value < math.inf):
-                given = (
-                    instance.data,
-                    swarm.mapped.address,
-                    machine.world.dim,
-                    address_of(swarm.noise),
-                )
+                given = instance.data, swarm.mapped.address, world.dim, address_of(swarm.noise)
                 value = _seen(swarm, instance, call_at(instance.objective, given))
-
-        _feed_back(swarm, machine, point, value, inside and not instance.objective)
-        _next_turn(swarm, instance, inside)
-        if configuration.used == 0 and not instance.objective:
-            work = configuration.quota + 1  # The next run may have another function.
+        feed_back(swarm, machine, point, value, inside and not instance.objective)
+        _end_turn(swarm, instance, inside)
+        # The next run may have another of the user's functions, so the caller must hear of it.
+        new_function = not (configuration.running or instance.objective)
+        if new_function or 0 < configuration.noted == configuration.improvements.length:
+            work = configuration.quota + 1
     return state.OVER
 
 
-@inline
+@outline
 def _begin_run(swarm: Record, instance: Record) -> None:
+    swarm.configuration.running = True
     swarm.member, swarm.iteration, swarm.best_error = 0, -1, math.inf
-    swarm.checkpoint = swarm.improvements = swarm.out_of_bounds = 0
+    swarm.successes = swarm.out_of_bounds = 0
     for axis in range(len(swarm.visits)):
         swarm.visits[axis] = 0
     store(row(swarm.trajectory_hash, 0), 0, broadcast(0.0))
     start_stream(swarm.rng, instance.seed, 0)
     start_stream(swarm.noise, instance.seed, 1)
     machine = item(swarm.machines, 0, MACHINE)
-    swarm.budget = max(
-        swarm.machines.length, int(swarm.configuration.budget * instance.budget_factor)
-    )
-    history_of(machine).budget = swarm.budget
-    lower, upper = start_box(machine)
-    copy(row(instance.rows, LOWER), lower, machine.world.width)
-    copy(row(instance.rows, UPPER), upper, machine.world.width)
+    budget = int(swarm.configuration.budget * instance.budget_factor)
+    history_of(machine).budget = swarm.budget = max(swarm.machines.length, budget)
+    (lower, upper), (lowest, highest) = start_box(machine), bounds(machine)
+    copy(row(instance.rows, state.LOWER), lower, machine.world.width)
+    copy(row(instance.rows, state.UPPER), upper, machine.world.width)
+    copy(row(instance.rows, state.LOWEST), lowest, machine.world.width)
+    copy(row(instance.rows, state.HIGHEST), highest, machine.world.width)
     inputs = row(machine.world.inputs, 0)
     inputs[0], inputs[1] = lower[0], upper[0]
 
 
-@inline
+@outline
 def _place(swarm: Record, instance: Record, machine: Record, point: Row) -> None:
-    """Start a member afresh, at a uniform point of the start box."""
+    """Start a member afresh: the first at the problem's x0 if it has one, the others at random."""
     routines, world = swarm.configuration.routines, machine.world
     reset(machine)
     start_stream(machine.rng, instance.seed, 2 + machine.member)
     machine.routine = item(routines, machine.member % routines.length, ROUTINE)
-    if machine.member or not swarm.configuration.keeps_start:
+    machine.waiting, world.bounded = False, instance.bounded
+    if instance.has_start and not machine.member:
+        copy(row(instance.rows, state.START), point, world.width)
+    else:
         lower, upper = start_box(machine)
         for start in blocks(world.width):
             low, high = load(lower, start), load(upper, start)
             store(point, start, low + (high - low) * uniform_block(swarm.rng))
-    world.bounded = instance.bounded
     if not machine.member:
-        forget(machine, point)
+        _begin_history(instance, machine, point)
     copy(point, row(world.best_points, machine.member), world.width)
     row(swarm.best_values, 0)[machine.member] = math.inf
     push_vector(machine, point)
+
+
+@inline
+def _begin_history(instance: Record, machine: Record, point: Row) -> None:
+    """Give the history its first centre and step, and the limits that the step must keep."""
+    history, dim = history_of(machine), machine.world.dim
+    (lower, upper), (lowest, highest) = start_box(machine), bounds(machine)
+    forget(machine, point)
+    history.largest_size, history.discrete = 1.0, instance.has_least_step
+    for axis in range(dim):
+        widths = (highest[axis] - lowest[axis]) / (upper[axis] - lower[axis])
+        history.largest_size = max(history.largest_size, min(widths, FARTHEST))
+    copy(row(instance.rows, state.LEAST), row(history.rows, LEAST_STEP), machine.world.width)
+    if instance.has_first_step:
+        step, scales = row(instance.rows, state.FIRST_STEP), row(history.rows, SCALES)
+        history.size = 0.0
+        for axis in range(dim):
+            scales[axis] = step[axis] / (upper[axis] - lower[axis])
+            history.size = max(history.size, scales[axis])
+        for axis in range(dim):
+            scales[axis] /= history.size
+    elif instance.has_start:
+        history.misses = 0  # How good the guess is must be found out.
 
 
 @inline
@@ -142,6 +165,8 @@ def _move(swarm: Record, machine: Record, point: Row) -> bool:
     """Let a member's program choose its next point. False if it is not done for lack of fuel."""
     configuration, routines = swarm.configuration, swarm.configuration.routines
     if configuration.phase == state.BETWEEN_TURNS:
+        if machine.waiting:
+            feed_back_nothing(swarm, machine)
         if configuration.draws:
             machine.routine = item(routines, below(swarm.rng, routines.length), ROUTINE)
         push(machine.integers, swarm.iteration)
@@ -153,9 +178,8 @@ def _move(swarm: Record, machine: Record, point: Row) -> bool:
         return False
     new = peek_vector(machine, 0) if kept(machine.vectors) else point
     if configuration.behaviour.length and configuration.used % STRIDE == 0:
-        watch_move(
-            item(configuration.behaviour, configuration.run, BEHAVIOUR), swarm.visits, machine, new
-        )
+        behaviour = item(configuration.behaviour, configuration.run, BEHAVIOUR)
+        measure_move(behaviour, swarm.visits, machine, new)
     copy(new, point, machine.world.width)
     return True
 
@@ -167,7 +191,7 @@ def _map(swarm: Record, instance: Record, machine: Record, point: Row) -> tuple[
     inside = unmoved = True
     for start in blocks(machine.world.width):
         x = load(point, start)
-        low, high = load(row(rows, LOWER), start), load(row(rows, UPPER), start)
+        low, high = load(row(rows, state.LOWEST), start), load(row(rows, state.HIGHEST), start)
         inside &= everywhere((low <= x) & (x <= high))
         unmoved &= everywhere(x == load(best, start))
         scale, offset = load(row(rows, state.SCALE), start), load(row(rows, state.OFFSET), start)
@@ -176,28 +200,27 @@ def _map(swarm: Record, instance: Record, machine: Record, point: Row) -> tuple[
 
 
 @inline
+def _clip(swarm: Record, instance: Record, width: int) -> None:
+    """Rounding must never take a user's function outside its bounds."""
+    mapped = row(swarm.mapped, 0)
+    floor, ceiling = row(instance.rows, state.FLOOR), row(instance.rows, state.CEILING)
+    for start in blocks(width):
+        x, low, high = load(mapped, start), load(floor, start), load(ceiling, start)
+        store(mapped, start, clamped(x, low, high))
+
+
+@inline
 def _add_to_hash(trajectory_hash: Row, point: Row, width: int) -> None:
     bits = bits_of(load(trajectory_hash, 0))
     for start in blocks(width):
-        bits = _stirred(bits) + bits_of(load(point, start))
+        bits = _mixed(bits) + bits_of(load(point, start))
     store(trajectory_hash, 0, from_bits(bits))
 
 
 @inline
-def _stirred(bits: Lanes) -> Lanes:
+def _mixed(bits: Lanes) -> Lanes:
     """In a plain sum, order would not count and changes of sign would cancel."""
     return (bits ^ (bits >> np.uint64(32))) * GOLDEN
-
-
-@inline
-def _clip(swarm: Record, instance: Record, width: int) -> None:
-    """Rounding must never take a user's function outside its bounds."""
-    mapped = row(swarm.mapped, 0)
-    floor = row(instance.rows, state.FLOOR)
-    ceiling = row(instance.rows, state.CEILING)
-    for start in blocks(width):
-        x, low, high = load(mapped, start), load(floor, start), load(ceiling, start)
-        store(mapped, start, clamped(x, low, high))
 
 
 @inline
@@ -205,54 +228,48 @@ def _seen(swarm: Record, instance: Record, error: float) -> float:
     """Note an error, and return the value that the optimiser sees."""
     if error < swarm.best_error:
         swarm.best_error = error
+        configuration = swarm.configuration
+        if configuration.improvements.length:
+            noted = item(configuration.improvements, configuration.noted, IMPROVEMENT)
+            noted.run, noted.used, noted.error = configuration.run, configuration.used + 1, error
+            configuration.noted += 1
     return instance.gain * error + instance.bias
 
 
 @inline
-def _feed_back(swarm: Record, machine: Record, point: Row, value: float, asked: bool) -> None:
-    """`asked` is whether the value is a user's. NaN stands for a point out of bounds too."""
-    best_values, best = row(swarm.best_values, 0), row(machine.world.best_points, machine.member)
-    swarm.value = value
-    improved = value <= best_values[machine.member]  # Never for NaN.
-    configuration, history, feedback = swarm.configuration, history_of(machine), value
-    if configuration.ranks or configuration.recalls:
-        history.used = configuration.used + 1
-        if configuration.recalls and asked and is_infeasible(history, value):
-            standing = 1.0
-            remember_infeasible(machine, point, value)
-        else:
-            standing = rank(history, value)
-            if configuration.recalls:
-                remember(machine, point, value)
-        feedback = standing if configuration.ranks else value
-    push_float(machine, limits.FLOAT if math.isnan(value) else feedback)
-    push(machine.booleans, improved)
-    if improved:
-        swarm.improvements += value < best_values[machine.member] < math.inf
-        best_values[machine.member] = value
-        copy(point, best, machine.world.width)
+def _end_turn(swarm: Record, instance: Record, inside: bool) -> None:
+    configuration = swarm.configuration
+    configuration.phase = state.BETWEEN_TURNS
+    if configuration.patience:
+        _end_callers_turn(swarm, inside)
+        return
+    configuration.used += 1
+    if configuration.used == swarm.budget or swarm.best_error <= instance.target:
+        _end_run(swarm, instance)
     else:
-        push_vector(machine, best)
+        next_member(swarm)
+
+
+@outline
+def _end_callers_turn(swarm: Record, inside: bool) -> None:
+    """The same when the caller keeps the budget, and may give values in any order."""
+    configuration, answer = swarm.configuration, swarm.answer
+    swarm.out_of_bounds = 0 if inside else swarm.out_of_bounds + 1
+    configuration.used += inside and not answer.free
+    if swarm.out_of_bounds == configuration.patience:
+        configuration.run += 1
+    elif answer.late:
+        swarm.member = answer.turn
+    else:
+        next_member(swarm)
+    answer.violation = 0.0
+    answer.free = answer.foreign = answer.late = False
 
 
 @inline
-def _next_turn(swarm: Record, instance: Record, inside: bool) -> None:
-    configuration = swarm.configuration
-    configuration.phase = state.BETWEEN_TURNS
+def next_member(swarm: Record) -> None:
     swarm.member += 1
-    if configuration.patience and not inside:
-        swarm.out_of_bounds += 1
-        over = swarm.out_of_bounds == configuration.patience
-    else:
-        swarm.out_of_bounds = 0
-        configuration.used += 1
-        if configuration.used == row(configuration.checkpoints, 0)[swarm.checkpoint]:
-            row(configuration.curves, configuration.run)[swarm.checkpoint] = swarm.best_error
-            swarm.checkpoint += 1
-        over = configuration.used == swarm.budget or swarm.best_error <= instance.target
-    if over:
-        _end_run(swarm, instance)
-    elif swarm.member == swarm.machines.length:
+    if swarm.member == swarm.machines.length:
         best_values, leader = row(swarm.best_values, 0), 0
         for member in range(1, swarm.machines.length):
             if best_values[member] < best_values[leader]:
@@ -261,20 +278,19 @@ def _next_turn(swarm: Record, instance: Record, inside: bool) -> None:
         swarm.iteration += 1
 
 
-@inline
+@outline
 def _end_run(swarm: Record, instance: Record) -> None:
     configuration = swarm.configuration
     outcome = item(configuration.outcomes, configuration.run, OUTCOME)
     outcome.error, outcome.used = swarm.best_error, configuration.used
     for lane in range(LANES):
-        outcome.trajectory_hash = _stirred(outcome.trajectory_hash) + bits_of(
-            row(swarm.trajectory_hash, 0)[lane]
-        )
+        bits = bits_of(row(swarm.trajectory_hash, 0)[lane])
+        outcome.trajectory_hash = _mixed(outcome.trajectory_hash) + bits
     if configuration.behaviour.length:
         behaviour = item(configuration.behaviour, configuration.run, BEHAVIOUR)
         behaviour.moves = max(0, configuration.used - swarm.machines.length)
-        behaviour.improvements = swarm.improvements
-    configuration.used = 0
+        behaviour.improvements = swarm.successes
+    configuration.used, configuration.running = 0, False
     configuration.run += 1
     if swarm.best_error > instance.target:
         configuration.cutoff -= swarm.best_error

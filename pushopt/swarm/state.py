@@ -17,40 +17,57 @@ INSTANCE = layout(
     gain=np.float64,
     bias=np.float64,
     budget_factor=np.float64,
+    has_start=np.bool_,  # These three say which of the last rows are in use.
+    has_first_step=np.bool_,
+    has_least_step=np.bool_,
     rows=TABLE,
 )
-# The optimiser's box, the map to the problem's coordinates, and the problem's own box.
-LOWER, UPPER, SCALE, OFFSET, FLOOR, CEILING = range(6)
+# An instance's rows: the optimiser's start box and bounds; the map to the problem's coordinates;
+# the problem's own bounds; and the first point, the first step and the least step.
+LOWER, UPPER, LOWEST, HIGHEST, SCALE, OFFSET, FLOOR, CEILING, START, FIRST_STEP, LEAST = range(11)
 
 OUTCOME = layout(error=np.float64, used=np.int64, trajectory_hash=np.uint64)
+# A new best error of a run, and the unit of budget that found it.
+IMPROVEMENT = layout(run=np.int64, used=np.int64, error=np.float64)
 
 # What the caller sets before the first call.
 CONFIGURATION = layout(
     instances=TABLE,
     outcomes=TABLE,
     routines=TABLE,
-    checkpoints=TABLE,  # One row: when the best error is noted, and then infinity.
-    curves=TABLE,  # Those errors, a row for each run.
-    behaviour=TABLE,  # A record for each run, or none if the runs are not watched.
+    improvements=TABLE,  # Room to note them in, or none. The loop pauses when it is full.
+    behaviour=TABLE,  # A record for each run, or none if behaviour is not measured.
     budget=np.int64,
     draws=np.bool_,  # Whether a routine is drawn for every move.
     ranks=np.bool_,  # Whether the feedback is `rank`.
     recalls=np.bool_,  # Whether a program uses the history.
-    hashes=np.bool_,  # Whether to keep a checksum of the points.
+    hashes=np.bool_,  # Whether to keep a hash of the points.
     cutoff=np.float64,  # The remaining runs are skipped once the errors add up to more.
     quota=np.int64,  # The work after which a call pauses, in steps × dimensions.
     fuel=np.int64,  # The steps after which it pauses even in mid-move.
-    # If not 0, moves out of the box use no budget, and the run ends after this many in a row.
+    # If not 0, the caller keeps the budget. Moves out of bounds are then free, and the run ends
+    # only after this many in a row.
     patience=np.int64,
-    keeps_start=np.bool_,  # Whether the first member starts at the current point it was given.
+    # The loop's progress. It is here because these begin at 0 with every configuration.
     run=np.int64,
+    running=np.bool_,
     used=np.int64,
     phase=np.int64,
+    noted=np.int64,  # How many improvements.
 )
 # Where a paused turn stands.
 BETWEEN_TURNS, IN_MID_MOVE, AWAITING_VALUE = range(3)
 # Why a call returned.
 PAUSED, ASKING, OVER = range(3)
+
+# What the caller may say about the value that it is about to give. The loop clears it afterwards.
+ANSWER = layout(
+    violation=np.float64,  # How far the point is outside its constraints.
+    free=np.bool_,  # Whether the value was known already, and so uses no budget.
+    foreign=np.bool_,  # Whether the point is the caller's own, and not one that was proposed.
+    late=np.bool_,  # Whether it is for an earlier turn. Then `turn` is the member that moves next.
+    turn=np.int64,
+)
 
 SWARM = layout(
     configuration=CONFIGURATION,
@@ -64,10 +81,10 @@ SWARM = layout(
     leader=np.int64,
     value=np.float64,  # Of the latest turn.
     best_error=np.float64,
-    improvements=np.int64,
-    out_of_bounds=np.int64,  # Free moves out of the box since the last one inside it.
-    checkpoint=np.int64,  # The next one.
+    successes=np.int64,  # Moves that improved on their member's best.
+    out_of_bounds=np.int64,  # Free moves out of bounds since the last one within them.
     budget=np.int64,  # Of this run.
-    trajectory_hash=TABLE,  # One row: a checksum of the points so far, in the bits of its floats.
+    answer=ANSWER,
+    trajectory_hash=TABLE,  # One row: a hash of the points so far, in the bits of its floats.
     visits=VISITS,
 )

@@ -57,7 +57,7 @@ class ProgramSearch(Search[SettingsT]):
         for family in self.fitness_function.families:
             sample = family.sample
             middle = sample.lower / 2 + sample.upper / 2
-            call = partial(sample.objective.caller(sample.dim, 0), middle)
+            call = partial(sample.objective.caller(0), middle)
             seconds += min(repeat(call, number=1, repeat=5)) + ENGINE_SECONDS
         scorings = runs * (self.length - self.rounds) * self.scorings_in_a_round()
         calls = scorings * settings.runs * settings.budget

@@ -27,6 +27,11 @@ Parts = dict[str, str]
 PLAIN = (type(None), bool, int, float, complex, str, bytes, range, type(...))
 LONGEST_NAME = 80  # What lies deeper belongs to the part that holds it.
 MOST_NAMED_ITEMS = 32  # A larger container is one part.
+# Ends a message about code that has changed.
+CHANGED = (
+    "if the edit does not alter its values, give --accept-changes (accept_changes=True); "
+    "otherwise start afresh"
+)
 METHODS = (FunctionType, staticmethod, classmethod, property)
 
 
@@ -52,6 +57,17 @@ def unchanged(first: Parts, *later: Parts) -> Parts:
 def digest(content: Any) -> str:
     """A short digest of a fingerprint, or of anything else that JSON can hold."""
     return sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def matches(one: str | None, other: str | None) -> bool:
+    """Whether two stored digests stand for the same thing.
+
+    That of a user's problem is `values-code`. Files of format 1 have only the first half, so then
+    only that is compared.
+    """
+    if one is None or other is None:
+        return one is other
+    return all(a == b for a, b in zip(one.split("-"), other.split("-"), strict=False))
 
 
 class _Walk:

@@ -8,7 +8,6 @@ from helpers import CLIMBER, start, wait_for, watched
 
 import pushopt
 from pushopt import InputError, Optimiser
-from pushopt.algorithms import budget as referee
 from pushopt.algorithms.baselines import BASELINES
 from pushopt.benchmarks import Instance
 from pushopt.experiments import evaluation as experiment
@@ -113,7 +112,7 @@ def test_a_baseline_keeps_to_the_budget_and_the_box_and_leaves_no_trace(name, di
     before, trajectories = states(), []
     for seed in (1, 1, 2):
         problem, seen = watched(lambda x: 1 + np.sum((x - 6) ** 2), dim)
-        outcome = referee.run(BASELINES[name], [Instance.plain(problem, seed)], 257, [257])
+        outcome = BASELINES[name].algorithm().run([Instance.plain(problem, seed)], 257)
         assert outcome.used[0] == 257 >= len(seen) > 200 and np.abs(seen).max() <= 5
         assert outcome.errors[0] == min(1 + np.sum((x - 6) ** 2) for x in seen)
         trajectories.append(np.array(seen).tolist())

@@ -13,7 +13,7 @@ from helpers import CLIMBER, DATA, contents
 
 import pushopt
 from pushopt import InputError
-from pushopt.algorithms.loading import read_source
+from pushopt.algorithms import sources
 from pushopt.runs.settings_files import gather
 from pushopt.settings.gp import Evolution, EvolveOptions
 from pushopt.settings.swarm import Reading
@@ -41,8 +41,7 @@ def read_settings(path):
 
 
 def read_optimiser(path):
-    [entrant] = read_source(path, Reading(swarm=1))
-    pushopt.show(entrant.method)
+    pushopt.show(sources.read_optimiser(path, Reading(swarm=1)))
 
 
 def replay(path):

@@ -13,7 +13,7 @@ from pushopt.interpreter import execute
 from pushopt.interpreter.code import Routine
 from pushopt.settings.language import Language
 from pushopt.swarm import InstanceTable, Optimiser, run
-from pushopt.swarm.driver import this_thread
+from pushopt.swarm.stepper import this_thread
 
 LIMIT = float(np.finfo(np.float32).max)
 EXTREMES = [0.0, -0.0, 5e-324, LIMIT, -LIMIT, 1.0, -1.0, 1e-30]

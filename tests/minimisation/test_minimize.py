@@ -1,4 +1,3 @@
-import json
 import math
 import subprocess
 import sys
@@ -54,52 +53,6 @@ def test_fun_is_called_in_bounds_exactly_as_often_as_the_budget_says(optimiser):
         points[0].tolist() == [0.1 + 0.1 / 3, 7, 1 / 3]
         and np.isnan([kept for kept, _ in seen]).all()
     )
-
-
-@METHODS
-def test_a_crash_loses_nothing_and_its_exception_passes_through(optimiser):
-    calls, error = [], ValueError("power cut")
-
-    def fragile(x):
-        calls.append(x)
-        if len(calls) == 61:
-            raise error
-        return math.nan if len(calls) % 7 == 0 and len(calls) < 61 else bowl(x)
-
-    with pytest.raises(ValueError, match="power cut") as caught:
-        minimize(fragile, BOX, optimiser=optimiser, budget=100, log="log.jsonl")
-    assert caught.value is error
-    with Path("log.jsonl").open("a") as file:
-        file.write('{"x": [0.1, ')
-    resumed = minimize(fragile, BOX, optimiser=optimiser, budget=100, log="log.jsonl")
-    assert len(calls) == 101 and len(Path("log.jsonl").read_text().splitlines()) == 101
-
-    values = iter(resumed.fun_history)
-    unbroken = minimize(
-        lambda x: next(values), BOX, optimiser=optimiser, budget=100, seed=resumed.seed
-    )
-    assert (unbroken.x_history == resumed.x_history).all() and unbroken.fun == np.nanmin(
-        resumed.fun_history
-    )
-
-
-def test_the_log_of_another_search_is_refused_and_kept():
-    path = Path("log.jsonl")
-    minimize(bowl, BOX, budget=5, seed=1, log=path)
-    lines = path.read_text().splitlines()
-    with pytest.raises(InputError, match="another seed"):
-        minimize(bowl, BOX, seed=2, log=path)
-    with pytest.raises(InputError, match="another box"):
-        minimize(bowl, BOX[1:], log=path)
-    assert path.read_text().splitlines() == lines
-    path.write_text("\n".join([*lines[:3], json.dumps({"x": [0, 0, 0], "f": 1}), ""]))
-    with pytest.raises(InputError, match="evaluation 3 is at another point"):
-        minimize(bowl, BOX, log=path)
-    for text in ("my notes", "my notes\n"):
-        path.write_text(text)
-        with pytest.raises(InputError, match="pushopt log"):
-            minimize(bowl, BOX, log=path)
-        assert path.read_text() == text
 
 
 @pytest.mark.parametrize("optimiser", [None, SWARM], ids=["default", "swarm"])
@@ -198,7 +151,6 @@ def test_callbacks_follow_scipy():
         (lambda: minimize(bowl, BOX, optimizer="slsqp"), "no option 'optimizer'"),
         (lambda: minimize(lambda x: x, BOX), r"array of shape \(3,\)"),
         (lambda: minimize(lambda x: None, BOX), "returned None"),
-        (lambda: optimize.minimize(bowl, [0], method=minimize), "needs the bounds"),
         (
             lambda: optimize.minimize(
                 bowl, [0], method=minimize, bounds=[(0, 1)], constraints={"type": "eq"}
@@ -206,7 +158,6 @@ def test_callbacks_follow_scipy():
             "constraints",
         ),
         (lambda: AskTell(BOX).tell(1), "needs a point from ask"),
-        (lambda: AskTell(BOX, optimiser="cma-es"), "baseline"),
     ],
 )
 def test_bad_calls_are_explained(call, message):
@@ -222,31 +173,3 @@ def test_the_coco_example():
     counts = [int(line.split()[1]) for line in output.splitlines() if line.startswith("bbob_")]
     assert counts == [200] * 72 + [500] * 72
     assert len(list(Path("exdata/pushopt").glob("*.info"))) == 24
-
-
-@pytest.mark.parametrize("optimiser", [None, "cma-es"])
-def test_a_search_that_a_callback_stopped_stays_stopped(optimiser):
-    settings = {
-        "optimiser": optimiser,
-        "seed": 1,
-        "log": "log.jsonl",
-        "callback": lambda x: bowl(x) < 0.5,
-    }
-    first, again = minimize(bowl, BOX, **settings), minimize(pytest.fail, BOX, **settings)
-    assert first.nfev == again.nfev < 1000 and "from the log" in again.message
-
-
-def test_a_log_outlasts_changes_to_a_budget_that_the_optimiser_plans_by():
-    text = "(vector.leader 1.0 2.0 float.taper vector.jitter vector.clip)"
-    options = {"optimiser": Optimiser.from_text(text), "seed": 1, "log": "log.jsonl"}
-    first, second, third = (minimize(bowl, BOX, budget=n, **options) for n in (20, 50, 90))
-    assert (third.x_history[:50] == second.x_history).all() and third.nfev == 90
-    assert (minimize(pytest.fail, BOX, budget=90, **options).x_history == third.x_history).all()
-    assert minimize(pytest.fail, BOX, budget=20, **options).fun == first.fun
-    steps = np.abs(np.diff(third.x_history[:, 1]))
-    assert steps[20:25].mean() > 3 * steps[16:19].mean()  # With more left, it looks further again.
-
-
-def test_a_folder_is_no_log():
-    with pytest.raises(InputError, match="is a folder"):
-        minimize(bowl, BOX, log=".")

@@ -6,7 +6,7 @@ from scipy import stats
 
 import pushopt
 from pushopt import InputError
-from pushopt.algorithms.loading import entrants
+from pushopt.algorithms.sources import read_optimiser
 from pushopt.runs.settings_files import gather
 from pushopt.settings.gp import Evolution
 from pushopt.settings.swarm import Reading
@@ -23,8 +23,7 @@ PARAMETERS = "optimisation.popsize = 5\noptimisation.problems = 12\nexecution-li
 
 def read(name, text, **reading):
     Path(name).write_bytes(text.encode())
-    [(_, optimiser, _)] = entrants(name, Reading.of(reading))
-    return optimiser
+    return read_optimiser(name, Reading.of(reading))
 
 
 def texts(optimiser):
@@ -77,7 +76,7 @@ def test_a_broken_file_is_explained(text, message):
     "source", ["f12_1x1000/output1.txt", "f12_1x1000/program", "f1_5x200", "f14_25x40"]
 )
 def test_imported_programs_have_optopshs_errors(source):
-    [(_, optimiser, _)] = entrants(RUNS / source, Reading())
+    optimiser = read_optimiser(RUNS / source, Reading())
     cases = [
         case for case in measurements("behaviour.jsonl") if case["programs"] == texts(optimiser)
     ]

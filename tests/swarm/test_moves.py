@@ -120,7 +120,9 @@ def test_a_curve_is_what_shorter_runs_end_with():
         InstanceTable([Instance.plain(cec2005(9, 10), 1)]),
         [1, 10, 500, 200_000],
     )
-    curve = run(pool(CLIMBER), instance_table, checkpoints[-1], checkpoints=checkpoints).curves[0]
+    curve = run(pool(CLIMBER), instance_table, checkpoints[-1], improvements=True).curves(
+        checkpoints
+    )[0]
     assert curve.tolist() == [
         run(pool(CLIMBER), instance_table, mark).errors[0] for mark in checkpoints
     ]

@@ -1,10 +1,10 @@
 """A centre and a random step, each part of which learns only if a program tells it to.
 
-A step is width × size × scales × (z @ shape), for a standard normal draw z. The path is a fading
-sum of the draws, weighted by their merit. The rules are one-sample forms of those in evolution
+A step is width × size × scales × (z @ shape), for a standard normal draw z. `docs/adaptation.md`
+defines these, with merit and the path. The rules are one-sample forms of those in evolution
 strategies: natural gradients (Wierstra et al., 2014), cumulative step-size adaptation (Hansen and
-Ostermeier, 2001) and matrix adaptation (Beyer and Sendhoff, 2017). Each takes its rate from the
-float stack, in a unit that allows for the dimension.
+Ostermeier, 2001) and matrix adaptation (Beyer and Sendhoff, 2017). Each takes its rate f from the
+float stack, and divides it by a function of D, so that about 1 suits any dimension.
 """
 
 import math
@@ -31,6 +31,7 @@ from pushopt.interpreter.machine import (
     CENTRE,
     DRAW,
     LATEST,
+    LEAST_STEP,
     PATH,
     SCALES,
     SCRATCH,
@@ -51,20 +52,27 @@ def _within(value: Lanes, low: float, high: float) -> Lanes:
 
 @inline
 def _grown(value: Lanes, change: Lanes) -> Lanes:
-    """About value × exp(change): opposite changes cancel, and none more than triples it."""
+    """About value × exp(change), but quicker. The factor is kept between 1/3 and 3."""
     half = _within(0.5 * change, -0.5, 0.5)
     return value * (1.0 + half) / (1.0 - half)
 
 
 @inline
 def _resize(history: Record, change: float) -> None:
-    history.size = _within(_grown(history.size, change), SMALLEST, 1.0)
+    if history.fresh:
+        history.size = _within(_grown(history.size, change), SMALLEST, history.largest_size)
+
+
+@inline
+def _has_lesson(history: Record) -> bool:
+    """Whether a result has just come in for a move that drew a step."""
+    return history.tried & history.fresh
 
 
 @instruction("vector.centre", "float -> vector")
 def centre(machine: Record, history: Record, start: int, f: float) -> Lanes:
-    """Moves the centre f × merit / √D of the way to the latest point, within the bounds, and pushes
-    it. It begins at the first point."""
+    """Moves the centre towards the latest point if that was good, and away if it was bad, and
+    pushes it: centre ← centre + (f × merit / √D) × (latest − centre), clipped to the bounds."""
     rows, share = history.rows, f * history.merit / math.sqrt(machine.world.dim)
     old = load(row(rows, CENTRE), start)
     new = saturate(clip(machine, start, old + share * (load(row(rows, LATEST), start) - old)))
@@ -74,13 +82,15 @@ def centre(machine: Record, history: Record, start: int, f: float) -> Lanes:
 
 @instruction("vector.step", "float ->", needs="vector")
 def add_step(machine: Record, history: Record, f: float) -> None:
-    """Adds f times a fresh random step to the top vector. At first the step is normal, with a
-    deviation of a quarter of the box. The `step.` instructions change that."""
+    """Adds f times a fresh random step to the top vector: a + f × width × size × scales × (z ·
+    shape), where z is a standard normal draw."""
     _draw(machine)
     vector, rows = peek_vector(machine, 0), history.rows
     for start in blocks(machine.world.width):
         step = load(row(rows, SCALES), start) * load(row(rows, SHAPED_DRAW), start)
         moved = load(vector, start) + (f * history.size) * box_width(machine, start) * step
+        if history.discrete:  # Or steps would come to be too short to reach the next integer.
+            moved += load(row(rows, LEAST_STEP), start) * load(row(rows, DRAW), start)
         store(vector, start, saturate(moved))
 
 
@@ -112,13 +122,17 @@ def _shape(machine: Record, vector: Row, result: Row) -> None:
 
 @instruction("step.mirror", "float ->")
 def mirror(machine: Record, history: Record, f: float) -> None:
-    """With probability f, makes the next step the opposite of the latest, unless that was one."""
+    """With probability f, the next `vector.step` uses −z, the opposite of the latest draw. A draw
+    that was itself an opposite is not mirrored again."""
     history.mirrors = history.tried and not history.mirrored and uniform(machine.rng) < f
 
 
 @instruction("step.coast", "float ->")
 def coast(machine: Record, history: Record, f: float) -> None:
-    """Moves the centre a little way along the path, as momentum would."""
+    """Moves the centre on in the direction of the recent good steps, as momentum would: centre ←
+    centre + 0.2f / (D + 8) × width × size × scales × (path · shape)."""
+    if not history.fresh:
+        return
     rows, share = history.rows, 0.2 * f * history.size * path_rate(machine)
     _shape(machine, row(rows, PATH), row(rows, SCRATCH))
     for start in blocks(machine.world.width):
@@ -129,33 +143,38 @@ def coast(machine: Record, history: Record, f: float) -> None:
 
 @instruction("step.fade", "float ->")
 def fade(history: Record, f: float) -> None:
-    """Shrinks the step at a pace that would come to 10f powers of e over the whole budget."""
+    """Shrinks the step on a fixed schedule: size ← size × exp(−10f / budget)."""
     _resize(history, -10.0 * f / history.budget)
 
 
 @instruction("step.success", "float ->")
 def follow_success(machine: Record, history: Record, f: float) -> None:
-    """Grows the step after a new best point and shrinks it otherwise, so that it holds steady when
-    f / 5 of the moves succeed."""
-    _resize(history, _surprise(machine, history, f))
+    """The one-fifth success rule, which holds the size steady when f / 5 of the moves succeed: size
+    ← size × exp((s − f / 5) / √(D + 1)), where s is 1 if the latest point is the best so far and 0
+    if not."""
+    _resize(history, _excess_success(machine, history, f))
 
 
 @instruction("float.stride", "float -> float")
 def stride(machine: Record, history: Record, f: float) -> float:
-    """A number that begins at 1, and is changed as `step.success` changes the step."""
-    history.stride = _within(_grown(history.stride, _surprise(machine, history, f)), SMALLEST, 10.0)
+    """Pushes a second step size, for the program's own use. It begins at 1, and each call changes
+    it as `step.success` changes the size, up to 10."""
+    if history.fresh:
+        change = _excess_success(machine, history, f)
+        history.stride = _within(_grown(history.stride, change), SMALLEST, 10.0)
     return history.stride
 
 
 @inline
-def _surprise(machine: Record, history: Record, f: float) -> float:
+def _excess_success(machine: Record, history: Record, f: float) -> float:
     return (history.record - 0.2 * f) / math.sqrt(machine.world.dim + 1.0)
 
 
 @instruction("step.pace", "float ->")
 def follow_path(machine: Record, history: Record, f: float) -> None:
-    """Grows the step if the good ones lately agree in direction, and shrinks it if they cancel."""
-    if history.tried:
+    """Grows the step if the recent good steps point the same way, and shrinks it if they cancel:
+    size ← size × exp(2f / (D + 8) × (‖path‖² / D − 1))."""
+    if _has_lesson(history):
         path = row(history.rows, PATH)
         excess = dot_product(machine, path, path) / machine.world.dim - 1.0
         _resize(history, 2.0 * f * path_rate(machine) * excess)
@@ -163,14 +182,16 @@ def follow_path(machine: Record, history: Record, f: float) -> None:
 
 @instruction("step.progress", "float ->")
 def follow_merit(machine: Record, history: Record, f: float) -> None:
-    """Grows the step if the latest merit is above f / 4, and shrinks it otherwise."""
+    """Grows the step while new points rank well among the recent ones: size ← size × exp((merit − f
+    / 4) / (D + 4))."""
     _resize(history, (history.merit - 0.25 * f) / (machine.world.dim + 4.0))
 
 
 @instruction("step.length", "float ->")
 def follow_length(machine: Record, history: Record, f: float) -> None:
-    """Grows the step if the latest one was long and good or short and bad, and else shrinks it."""
-    if history.tried:
+    """Grows the step if the latest draw was long and good, or short and bad, and otherwise shrinks
+    it: size ← size × exp(0.03f × merit × (‖z‖² / D − 1))."""
+    if _has_lesson(history):
         draw = row(history.rows, TRIED_DRAW)
         excess = dot_product(machine, draw, draw) / machine.world.dim - 1.0
         _resize(history, 0.03 * f * history.merit * excess)
@@ -178,8 +199,9 @@ def follow_length(machine: Record, history: Record, f: float) -> None:
 
 @instruction("step.axes", "float ->")
 def scale_axes(machine: Record, history: Record, f: float) -> None:
-    """Lengthens the step on the axes where the latest one was long, in proportion to its merit."""
-    if history.tried:
+    """Lengthens the step on the axes where a good draw was long, and shortens it where a bad one
+    was: scalesᵢ ← scalesᵢ × exp(f × merit × (zᵢ² − ‖z‖² / D) / (4D + 16))."""
+    if _has_lesson(history):
         draw, scales = row(history.rows, TRIED_DRAW), row(history.rows, SCALES)
         dim = machine.world.dim
         rate, usual = f * history.merit / (4.0 * dim + 16.0), dot_product(machine, draw, draw) / dim
@@ -191,16 +213,18 @@ def scale_axes(machine: Record, history: Record, f: float) -> None:
 
 @instruction("step.stretch", "float ->")
 def stretch_along_latest(machine: Record, history: Record, f: float) -> None:
-    """Stretches the step along the latest one, in proportion to its merit. Up to 128-D only."""
-    if history.tried:
+    """Learns correlations: lengthens steps in the direction of the latest draw z by the factor
+    exp(c), with c = f × merit × ‖z‖² / (D + 4)², and then shortens all steps by exp(−c / D) to keep
+    their volume. It does nothing above 128-D."""
+    if _has_lesson(history):
         rows = history.rows
         _stretch(machine, row(rows, TRIED_DRAW), row(rows, TRIED_SHAPED_DRAW), f * history.merit)
 
 
 @instruction("step.trend", "float ->")
 def stretch_along_path(machine: Record, history: Record, f: float) -> None:
-    """Stretches the step in the direction that the good ones lately share. Up to 128-D only."""
-    if history.tried:
+    """As `step.stretch`, but in the direction of the path, with c = f × ‖path‖² / (4 (D + 4)²)."""
+    if _has_lesson(history):
         path, shaped = row(history.rows, PATH), row(history.rows, SCRATCH)
         _shape(machine, path, shaped)
         _stretch(machine, path, shaped, 0.25 * f)
@@ -228,8 +252,8 @@ def _stretch(machine: Record, draw: Row, shaped: Row, rate: float) -> None:
 
 @instruction("step.restart", "float ->")
 def restart(machine: Record, history: Record, f: float) -> None:
-    """Once the step's size is under 10 to the power −8f of the box, forgets the history and puts
-    the centre at a random point."""
+    """If size < 10^(−8f), resets the history: the elite are forgotten, the step is as it was at
+    first, and the centre goes to a uniform point of the start box."""
     if math.log10(history.size) < -8.0 * f:
         point = row(history.rows, SCRATCH)
         for start in blocks(machine.world.width):

@@ -5,7 +5,7 @@ from pushopt.compiled.lanes import Lanes, clamped, load, where
 from pushopt.compiled.memory import Record, Row
 from pushopt.compiled.random import below, normal, normal_block, uniform, uniform_block
 from pushopt.interpreter.instructions.registry import instruction
-from pushopt.interpreter.machine import start_box
+from pushopt.interpreter.machine import bounds, start_box
 from pushopt.interpreter.stacks import peek_vector, saturate
 
 REACH = 0.1  # The scale of a random change when f is 1, as a share of the box's width.
@@ -23,7 +23,7 @@ def clip(machine: Record, start: int, a: Lanes) -> Lanes:
     bounds, a itself."""
     if not machine.world.bounded:
         return a
-    lower, upper = start_box(machine)
+    lower, upper = bounds(machine)
     return clamped(a, load(lower, start), load(upper, start))
 
 

@@ -15,7 +15,7 @@ from typing import Any, Unpack
 import matplotlib
 from matplotlib.figure import Figure
 
-from pushopt.algorithms.loading import listed
+from pushopt.algorithms.sources import listed
 from pushopt.errors import InputError, error_context
 from pushopt.report.figures import diversity, results, searches, trajectories
 from pushopt.settings.keywords import PlotKeywords

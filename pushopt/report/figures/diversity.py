@@ -8,7 +8,7 @@ from matplotlib.collections import EllipseCollection, PolyCollection
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
-from pushopt.algorithms.loading import run_of
+from pushopt.algorithms.sources import run_of
 from pushopt.errors import InputError
 from pushopt.qd.search import descriptor_columns
 from pushopt.report.figures import style

@@ -9,8 +9,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from pushopt.algorithms.loading import run_of
-from pushopt.analysis.subject import FALLBACK, optimiser_of
+from pushopt.algorithms.sources import read_optimiser, run_of
+from pushopt.analysis.subject import FALLBACK
 from pushopt.benchmarks.problem import TARGET
 from pushopt.errors import InputError
 from pushopt.experiments.evaluation import evaluate
@@ -193,7 +193,7 @@ def pools(sources: list[Any], options: PlotOptions) -> Figure:
     """A line for each sweep: the files whose names differ only in their sizes."""
     sweeps: dict[str, list[Optimiser]] = defaultdict(list)
     for source in sources:
-        pool = optimiser_of(source, options.reading)
+        pool = read_optimiser(source, options.reading)
         name = (
             "pool" if isinstance(source, Optimiser) else re.sub(r"-[0-9]+$", "", Path(source).stem)
         )

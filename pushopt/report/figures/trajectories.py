@@ -9,8 +9,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from pushopt.algorithms import budget as referee
-from pushopt.algorithms.loading import entrants
+from pushopt.algorithms.loading import load_algorithms
 from pushopt.benchmarks import Instance, Problem
 from pushopt.benchmarks.families import families
 from pushopt.errors import InputError
@@ -18,9 +17,7 @@ from pushopt.report.figures.style import COLOURS, label, legend, panels
 from pushopt.report.sheets import shown
 from pushopt.seeds import derive
 from pushopt.settings.report import PlotOptions
-from pushopt.settings.swarm import check_budget
-from pushopt.swarm import Optimiser
-from pushopt.swarm.recording import Trajectory, record
+from pushopt.swarm import Trajectory
 
 FUNCTIONS = ("F1", "F9", "F12")
 BUDGET = 300
@@ -41,7 +38,7 @@ OPTIMUM = {
 
 def draw(sources: list[Any], options: PlotOptions) -> Figure:
     """A row for each optimiser and a column for each function."""
-    field, budget = entrants(sources, options.reading), options.measurement.budget or BUDGET
+    field, budget = load_algorithms(sources, options.reading), options.measurement.budget or BUDGET
     subjects = families(
         options.measurement.functions or (None if options.measurement.problem else FUNCTIONS),
         [2],
@@ -56,18 +53,16 @@ def draw(sources: list[Any], options: PlotOptions) -> Figure:
         seed = derive("trajectories", options.measurement.seed, family.name)
         problem = family.make(seed, 1)
         relief = _relief(problem)
-        for row, (name, method, _) in enumerate(field):
+        for row, algorithm in enumerate(field):
             panel = axes[row * len(subjects) + column]
-            if isinstance(method, Optimiser):
-                check_budget(method.swarm, budget)
-                instance, size = Instance.plain(problem, seed, method.home_box), method.swarm
-                trajectory = record(method, instance, budget)
-            else:
-                instance, size = Instance.plain(problem, seed), 1
-                trajectory = referee.record(method, instance, budget)
+            algorithm.check(budget, [2], 1)
+            instance, size = algorithm.instance(problem, seed), algorithm.swarm or 1
+            trajectory = algorithm.record(instance, budget)
             _draw_panel(panel, problem, relief, instance, trajectory, size)
             best = shown(float(np.nan_to_num(trajectory.values, nan=np.inf).min()))
-            panel.set_title(f"{label(name)}\n{label(family.name)}, best {best}", fontsize=9)
+            panel.set_title(
+                f"{label(algorithm.name)}\n{label(family.name)}, best {best}", fontsize=9
+            )
             largest = max(largest, size)
 
     grey = {"color": COLOURS[0] if largest == 1 else "#444444"}

@@ -1,0 +1,155 @@
+"""The evaluations of one search on disk, as JSON lines: a header, and then one for each.
+
+A line is on the disk as soon as its evaluation ends, so a crash can tear only the last.
+"""
+
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from pushopt.errors import InputError, error_context
+from pushopt.minimisation.encoding import Encoding
+from pushopt.minimisation.variables import Choice, Variable
+from pushopt.settings.training import BUDGET
+from pushopt.storage.files import check_stamp, locked, replacing, stamp
+
+BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+
+
+class Entry(NamedTuple):
+    """One evaluation, with what is needed to bring a search back to the same state."""
+
+    x: Any  # A list of numbers, or a dict by the names of the variables.
+    f: float
+    violation: float = 0.0
+    budget: int | None = None  # What the search was told. It holds until another is given.
+    # These are there only if points were not asked and told one at a time.
+    n: int | None = None  # How many values were told before this one.
+    asked: int | None = None  # How many points had been asked by then.
+    foreign: bool = False  # Whether it was never asked.
+    restart: bool = False  # Whether a new search went on here from the evaluations before it.
+
+
+class Contents(NamedTuple):
+    header: dict[str, Any] | None  # None if the file is missing or empty.
+    entries: list[Entry]
+    length: int  # In bytes, without a torn last line.
+
+
+def read_log(path: Path) -> Contents:
+    header, entries, length = None, [], 0
+    with error_context(path):
+        for number, line in _lines(path):
+            try:
+                content = json.loads(line.removeprefix(BYTE_ORDER_MARK)) if line.strip() else {}
+                if content != {} and header is None:
+                    check_stamp(content, "log")
+                    header = content
+                elif content != {}:
+                    entries.append(_entry(content))
+            except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
+                if header and not line.endswith(b"\n"):
+                    break
+                if isinstance(error, InputError) and header is None:
+                    raise
+                raise InputError(f"line {number} is not a line of a pushopt log file") from None
+            length += len(line)
+    return Contents(header, entries, length)
+
+
+def _lines(path: Path) -> Iterator[tuple[int, bytes]]:
+    if path.is_dir():
+        raise InputError("it is a folder, not a log file")
+    if path.exists():
+        with path.open("rb") as file:
+            yield from enumerate(file, 1)
+
+
+def _entry(line: dict[str, Any]) -> Entry:
+    n, asked = (None if line.get(key) is None else int(line[key]) for key in ("n", "asked"))
+    budget = BUDGET(line["budget"]) if "budget" in line else None
+    flags = bool(line.get("foreign")), bool(line.get("restart"))
+    return Entry(
+        line["x"], float(line["f"]), float(line.get("violation", 0)), budget, n, asked, *flags
+    )
+
+
+class Log:
+    """A log that is open for adding to, and closed to everyone else."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self._stack = path, ExitStack()
+        self._file: IO[bytes] | None = None
+        self.closed = False
+        with ExitStack() as opening:
+            if not path.is_dir():
+                opening.enter_context(locked(path))
+            self.header, self.entries, self._length = read_log(path)
+            self._stack = opening.pop_all()
+
+    def set_header(self, header: dict[str, Any], *, keep_entries: bool = True) -> None:
+        header = json.loads(json.dumps(header)) | stamp("log")
+        if header == self.header:
+            return
+        self._close_file()
+        with replacing(self.path) as new:
+            new.write(json.dumps(stamp("log") | header).encode() + b"\n")
+            if self.header and keep_entries:
+                os.truncate(self.path, self._length)
+                with self.path.open("rb") as old:
+                    next(line for line in old if line.removeprefix(BYTE_ORDER_MARK).strip())
+                    shutil.copyfileobj(old, new)
+            length = new.tell()
+        self.header, self._length = header, length
+
+    def add(self, entry: Entry) -> None:
+        defaults = Entry._field_defaults
+        line = {
+            name: value
+            for name, value in entry._asdict().items()
+            if name not in defaults or value != defaults[name]
+        }
+        text = json.dumps(line).encode() + b"\n"
+        if self.closed:
+            raise InputError(f"the search is over, and has let go of {self.path}")
+        if self._file is None:
+            self._file = self.path.open("r+b")
+            self._file.truncate(self._length)
+            self._file.seek(self._length - 1)
+            if self._file.read(1) != b"\n":  # An editor has saved it without its last line end.
+                text = b"\n" + text
+        self._file.seek(self._length)
+        self._file.write(text)
+        self._file.flush()
+        os.fsync(self._file.fileno())
+        self._length += len(text)
+
+    def _close_file(self) -> None:
+        if self._file:
+            file, self._file = self._file, None
+            file.close()
+
+    def close(self) -> None:
+        self.closed = True
+        with self._stack:
+            self._close_file()
+
+
+def logged_encoding(encoding: Encoding) -> Encoding:
+    """The same axes, with choices that JSON can hold. Any other is known by its place, as "#2"."""
+    if encoding.variables is None:
+        return encoding
+    return Encoding({name: _labelled(each) for name, each in encoding.variables.items()})
+
+
+def _labelled(variable: Variable) -> Variable:
+    if not isinstance(variable, Choice):
+        return variable
+    return Choice(
+        value if isinstance(value, str | int | float | None) and value == value else f"#{place + 1}"
+        for place, value in enumerate(variable.values)
+    )

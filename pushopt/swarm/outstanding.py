@@ -1,0 +1,58 @@
+"""Several points outstanding at once.
+
+The loop knows of one point at a time: the one that it is asking about. `set_aside` saves that point
+with the draw that made it, so that the loop can go on to propose another. When its value comes in,
+`take_up` puts it back, and the optimiser learns from it as if it had only just been drawn.
+"""
+
+import numpy as np
+
+from pushopt.compiled.jit import entry
+from pushopt.compiled.lanes import copy
+from pushopt.compiled.memory import item, record_at, row, row_at
+from pushopt.interpreter.history import history_of, learn_nothing
+from pushopt.interpreter.machine import DRAW, MACHINE, SHAPED_DRAW
+from pushopt.interpreter.stacks import push_vector
+from pushopt.swarm import state
+from pushopt.swarm.moves import next_member
+from pushopt.swarm.state import SWARM
+
+# The rows of a saved proposal. The last begins with the member, and whether it drew a step.
+POINT, SAVED_DRAW, SAVED_SHAPED_DRAW, ORIGIN = range(ROWS := 4)
+
+
+@entry
+def set_aside(address: int, saved: np.ndarray) -> None:
+    """Save the point that is being asked about, and pass the turn on."""
+    swarm = record_at(address, SWARM)
+    machine = item(swarm.machines, swarm.member, MACHINE)
+    history, width = history_of(machine), machine.world.width
+    copy(row(machine.world.current_points, swarm.member), row_at(saved[POINT].ctypes.data), width)
+    copy(row(history.rows, DRAW), row_at(saved[SAVED_DRAW].ctypes.data), width)
+    copy(row(history.rows, SHAPED_DRAW), row_at(saved[SAVED_SHAPED_DRAW].ctypes.data), width)
+    saved[ORIGIN, 0], saved[ORIGIN, 1] = swarm.member, history.drawn
+    learn_nothing(machine)
+    machine.waiting = True
+    swarm.configuration.phase = state.BETWEEN_TURNS
+    next_member(swarm)
+
+
+@entry
+def take_up(address: int, saved: np.ndarray) -> None:
+    """Ask about a saved point again. One that was being asked about is dropped."""
+    swarm = record_at(address, SWARM)
+    if swarm.configuration.phase == state.AWAITING_VALUE:
+        item(swarm.machines, swarm.member, MACHINE).waiting = True
+    swarm.answer.late, swarm.answer.turn = True, swarm.member
+    swarm.member = int(saved[ORIGIN, 0])
+    swarm.configuration.phase = state.AWAITING_VALUE
+    machine = item(swarm.machines, swarm.member, MACHINE)
+    history, width = history_of(machine), machine.world.width
+    point = row(machine.world.current_points, swarm.member)
+    copy(row_at(saved[POINT].ctypes.data), point, width)
+    copy(row_at(saved[SAVED_DRAW].ctypes.data), row(history.rows, DRAW), width)
+    copy(row_at(saved[SAVED_SHAPED_DRAW].ctypes.data), row(history.rows, SHAPED_DRAW), width)
+    history.drawn = saved[ORIGIN, 1] != 0.0
+    history.mirrored = True  # If it was to be mirrored, that was done when it was set aside.
+    machine.waiting = False
+    push_vector(machine, point)
