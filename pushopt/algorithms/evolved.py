@@ -65,8 +65,8 @@ class SwarmProposer(Proposer):
     """Every value that is told makes the swarm's program run, and so propose one more point.
 
     After a late value, nobody has asked for that point yet. If the next value is late too, a
-    program with a history has its point dropped: it can propose a better one once it has learnt from
-    both. Any other program keeps its state on its stacks, and must see each of its points
+    program with a history has its point dropped: it can propose a better one once it has learnt
+    from both. Any other program keeps its state on its stacks, and must see each of its points
     evaluated, so the point is kept for a later `ask`.
     """
 
