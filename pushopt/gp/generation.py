@@ -79,7 +79,7 @@ class Generation(NamedTuple):
         if "selection_cases" in columns:
             fitness, cases = columns["selection_fitness"], columns["selection_cases"]
             return cls(programs, errors, np.array(fitness), np.array(cases))
-        # pushopt 0.2 stored the estimates as errors, so only the best is known to be measured.
+        # pushopt 0.1 stored the estimates as errors, so only the best is known to be measured.
         fitness = errors.mean(axis=1)
         is_best = np.arange(len(programs)) == fitness.argmin()
         return cls(programs, np.where(is_best[:, None], errors, np.nan), fitness, errors)

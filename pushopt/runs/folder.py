@@ -101,7 +101,7 @@ class Run:
     def _result(self) -> dict[str, Any]:
         self._check_optimiser()
         record = self.record
-        if "result" not in record:  # pushopt 0.2 kept it only in the winner's provenance.
+        if "result" not in record:  # pushopt 0.1 kept it only in the winner's provenance.
             record["result"] = self.optimiser.provenance
         result = record["result"]
         if not result or "error" not in result:
@@ -164,7 +164,7 @@ def table_path(run: Run, name: str) -> Path:
 
 
 def _upgraded(record: dict[str, Any]) -> dict[str, Any]:
-    """A record of pushopt 0.2 or earlier, with the keys that it left to be worked out."""
+    """A record of pushopt 0.1, with the keys that it left to be worked out."""
     settings = record["settings"]
     measure = "value" if settings.get("problem") else "error"  # Its minimum was not recorded.
     added = {

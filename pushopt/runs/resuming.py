@@ -10,6 +10,7 @@ from pushopt.runs.search import Search
 from pushopt.settings.declaration import Values, shown, spelled
 from pushopt.settings.execution import Launch
 from pushopt.settings.supplied import Supplied
+from pushopt.usercode.fingerprints import CHANGED, matches
 
 SearchT = TypeVar("SearchT", bound=Search[Any])
 
@@ -45,13 +46,13 @@ def stored_search(kind: type[SearchT], given: Values, run: Run, options: Launch)
     if before.keys() != now.keys():  # The stored scores would not even have the right shape.
         was, is_now = ", ".join(before), ", ".join(now)
         raise InputError(f"cannot resume {run.path}: its problems were {was} and are now {is_now}")
-    changed = [f"problem {name}" for name in now if before[name] != now[name]]
+    changed = [f"problem {name}" for name in now if not matches(before[name], now[name])]
     operators = record.get("operators", {})
     changed += [
         role for role, now in search.operators.fingerprints.items() if operators.get(role) != now
     ]
-    if changed:
-        raise InputError(f"cannot resume {run.path}: the {changed[0]} has changed")
+    if changed and not options.accept_changes:
+        raise InputError(f"cannot resume {run.path}: the {changed[0]} has changed; {CHANGED}")
     return search
 
 

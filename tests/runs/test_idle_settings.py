@@ -35,6 +35,7 @@ SHARED = [
     ("node_tournament", 3, {}, {"node_selection": "size-tournament"}),
     ("flatten", 5, {"genome": "linear"}, OWN),
     ("probe", 50, {"runs": 1, "final_runs": 1, "functions": "cec2005", "dims": "10,30"}, {}),
+    ("accept_changes", True, {}, {"resume": True}),
 ]
 EVOLVE = [
     ("tournament", 3, {"selection": "lexicase"}, {}),

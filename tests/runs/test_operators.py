@@ -163,6 +163,19 @@ def test_a_study_takes_them(command):
     assert "the selection has changed" in command("study", resume=True, out="study").err
 
 
+def test_an_edited_operator_is_refused_until_the_change_is_accepted():
+    pushopt.evolve(**TINY, **by_name("evolve"), out="run")
+    Path("my parts.py").write_text("# A comment changes nothing.\n" + SOURCE)
+    pushopt.evolve(out="run", resume=True, generations=5, progress=False)
+    Path("my parts.py").write_text(SOURCE.replace("= 12", "= 13"))
+    with pytest.raises(InputError, match=r"the selection has changed.*--accept-changes"):
+        pushopt.evolve(out="run", resume=True, generations=6)
+    with pytest.raises(InputError, match=r"selection was my parts\.py:narrowing and is now lex"):
+        pushopt.evolve(out="run", resume=True, selection="lexicase", accept_changes=True)
+    pushopt.evolve(out="run", resume=True, generations=6, accept_changes=True, progress=False)
+    assert pushopt.evolve(out="run", resume=True, generations=7, progress=False).is_finished
+
+
 class Forgetful:
     def __call__(self, errors, rng, count):
         self.last = errors

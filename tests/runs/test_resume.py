@@ -72,3 +72,16 @@ def test_a_run_of_another_version_resumes_and_says_so(caplog):
     path.write_text(json.dumps(json.loads(path.read_text()) | {"version": "0.0.1"}))
     run = pushopt.evolve(out="run", resume=True, generations=5)
     assert "made by pushopt 0.0.1" in caplog.text and run.record["earlier_versions"] == ["0.0.1"]
+
+
+def test_a_harmless_edit_of_a_problem_can_be_accepted():
+    source = "import pushopt\np = pushopt.problem(lambda x: {}, [(0, 1)])"
+    Path("mine.py").write_text(source.format("2 * x[0]"))
+    small = {"budget": 5, "runs": 1, "population": 4, "final_tries": 0, "workers": 1}
+    pushopt.evolve(problem="mine.py:p", **small, generations=1, out="run")
+    Path("mine.py").write_text(source.format("x[0] + x[0]"))
+    again = {"out": "run", "resume": True, "workers": 1}
+    with pytest.raises(InputError, match=r"p in 1-D has changed.*--accept-changes"):
+        pushopt.evolve(**again, generations=2)
+    pushopt.evolve(**again, generations=2, accept_changes=True)
+    assert len(pushopt.evolve(**again, generations=3).table("generations")) == 3
