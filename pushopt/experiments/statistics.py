@@ -19,7 +19,7 @@ from pushopt.settings.functions import function_number
 from pushopt.settings.keywords import StatisticsKeywords
 from pushopt.settings.report import Statistics
 from pushopt.settings.signatures import takes
-from pushopt.storage.spreadsheets import read_rows
+from pushopt.storage.spreadsheets import read_spreadsheet
 
 # Of 25 runs, the 1st, 7th, 13th, 19th and 25th.
 ORDER = ("min", "q7th", "median", "q19th", "max")
@@ -128,7 +128,8 @@ def _published(path: Path, samples: Samples) -> list[Row]:
     """The rows of a published table that have results to stand beside."""
     rows = {}
     with error_context(path):
-        for line, cells in read_rows(path, ("dim", "evaluations", "function", *STATISTICS)):
+        layout = ("dim", "evaluations", "function", *STATISTICS)
+        for line, cells in read_spreadsheet(path, layout).rows(layout):
             with error_context(f"line {line}"):
                 setting = Setting(
                     False, *(read_cell(cells, name, COUNT) for name in ("dim", "evaluations"))

@@ -5,11 +5,12 @@ from pathlib import Path
 
 from pushopt import limits
 from pushopt.errors import InputError
+from pushopt.settings.budgets import BUDGETS, Budget
 from pushopt.settings.declaration import Settings, group, like, setting
 from pushopt.settings.execution import Execution, Launch, Output, local_execution, output
 from pushopt.settings.supplied import Supplied
 from pushopt.settings.swarm import Reading, SwarmSettings
-from pushopt.settings.training import BUDGET, RUNS, Measurement, Training, check_problems
+from pushopt.settings.training import RUNS, Measurement, Training, check_problems
 from pushopt.settings.values import PATH, SWITCH, choice, integer_in, several
 
 
@@ -18,10 +19,11 @@ class EvaluateOptions(Settings):
     functions: tuple[str, ...] | None = like(Training, "functions")
     dims: tuple[int, ...] = like(Training, "dims")
     problem: tuple[Supplied, ...] | None = like(Training, "problem")
-    budget: tuple[int, ...] = setting(
+    budget: tuple[Budget, ...] = setting(
         (1000,),
-        several(BUDGET),
-        "Budgets, such as 1e3,1e4. Each is a run of its own.",
+        BUDGETS,
+        "Budgets, such as 1e3,1e4, or 100D for 100 evaluations for each dimension. Each is a run "
+        "of its own.",
         alias="budgets",
     )
     runs: int = setting(25, RUNS, "Runs for each optimiser, function, dimension and budget.")

@@ -117,7 +117,8 @@ class EvaluateKeywords(OutputKeywords, ReadingKeywords, ExecutionKeywords, total
     """A problem of your own, a list of them, or a factory."""
     problems: object | None
     budget: float | str | Iterable[float]
-    """Budgets, such as 1e3,1e4. Each is a run of its own."""
+    """Budgets, such as 1e3,1e4, or 100D for 100 evaluations for each dimension. Each is a run of
+    its own."""
     budgets: float | str | Iterable[float]
     runs: int
     """Runs for each optimiser, function, dimension and budget."""

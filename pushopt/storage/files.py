@@ -19,6 +19,7 @@ from pushopt.errors import InputError, quote
 FORMAT_VERSIONS: dict[str, int] = {
     "checkpoint": 2,
     "log": 2,
+    "results": 2,
 }
 
 # Each lock that is held, with the id of its process, because a forked child inherits this set.

@@ -1,6 +1,7 @@
 """Parquet files that say what they are."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -20,9 +21,13 @@ def write_table(path: Path, kind: str, table: pa.Table, **notes: Any) -> None:
 
 
 def read_table(
-    path: Path, kind: str, columns: list[str] | None = None
+    path: Path, kind: str, columns: list[str] | None = None, *, unstamped_with: Sequence[str] = ()
 ) -> tuple[pa.Table, dict[str, Any]]:
-    """A table and the notes written with it."""
+    """A table and the notes written with it.
+
+    pandas and others drop the notes when they save a table again. Such a file is still accepted if
+    it has all the columns `unstamped_with`.
+    """
     with error_context(path):
         try:
             with pq.ParquetFile(path, page_checksum_verification=True) as file:
@@ -32,5 +37,7 @@ def read_table(
             raise InputError("there is no such file") from None
         except (pa.ArrowException, OSError, ValueError):
             raise InputError("damaged, or not a Parquet file") from None
+        if notes is None and unstamped_with and set(unstamped_with) <= set(table.column_names):
+            notes = stamp(kind)
         check_stamp(notes, kind)
     return table.replace_schema_metadata(), notes

@@ -8,7 +8,7 @@ from scipy import stats
 
 import pushopt
 from pushopt import InputError
-from pushopt.experiments.results import tabulate, write_results
+from pushopt.experiments.results import as_table, write_results
 from pushopt.experiments.statistics import holm
 
 PUBLISHED = (
@@ -27,7 +27,7 @@ def results(name, key=None, **errors):
     }
     cell |= {"known_minimum": True, "problem_hash": "p", "problem": "", "source": name, "swarm": 1}
     cell |= {"version": "0", "evaluations": 1000, "checkpoints": [], "convergence": []}
-    return tabulate(
+    return as_table(
         cell | {"function": function, "run": run, "error": float(error)}
         for function, values in errors.items()
         for run, error in enumerate(values)

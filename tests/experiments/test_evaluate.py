@@ -10,7 +10,7 @@ import pushopt
 from pushopt import InputError, Optimiser
 from pushopt.algorithms.baselines import BASELINES
 from pushopt.benchmarks import Instance
-from pushopt.experiments import evaluation as experiment
+from pushopt.experiments import scheduling as experiment
 
 GRID = {
     "functions": "F1,F4",
