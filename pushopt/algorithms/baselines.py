@@ -1,144 +1,164 @@
 """The methods that evolved optimisers are compared with.
 
 Each searches until its objective raises an exception, which is how the budget ends it, and draws
-from the generator that it is given alone. Their libraries are slow to import, so each does its own.
+only from the generator that it is given. Their libraries are slow to import, so each does its own.
 """
 
-import math
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property, partial
+from importlib.metadata import version
 
 import numpy as np
 from numpy.random import Generator
 
+from pushopt.algorithms import derivative_free, populations, strategies
+from pushopt.algorithms.calibration import restart, run_from
 from pushopt.algorithms.functions import SearchFunction
-from pushopt.algorithms.objective import BudgetedObjective, Search
-from pushopt.algorithms.scaling import normalised
-from pushopt.algorithms.strategies import cma_strategy
+from pushopt.algorithms.gradients import l_bfgs_b_run, slsqp_run
+from pushopt.algorithms.scaling import EDGE, FIRST_STEP, CubeObjective, Method, normalised
+from pushopt.errors import error_context, optional
 from pushopt.usercode.fingerprints import digest, own_fingerprint
+
+PEERS = ("nlopt", "minionpy")  # The libraries of the extra `peers`.
 
 
 @dataclass(frozen=True)
 class Baseline:
     name: str
-    search: Search
+    method: Method
+    libraries: tuple[str, ...]  # Those whose versions can change its results.
 
     @property
     def description(self) -> str:
-        return " ".join(str(self.search.__doc__).split())
+        return " ".join(str(self.method.__doc__).split())
+
+    @cached_property
+    def hash(self) -> str:
+        versions = {library: version(library) for library in self.libraries}
+        return digest([own_fingerprint(search=normalised(self.method)), versions])
 
     def algorithm(self) -> SearchFunction:
-        search = normalised(self.search)
-        code = digest(own_fingerprint(search=search))
-        return SearchFunction(name=self.name, hash=code, source=self.name, search=search)
+        with error_context(self.name):
+            for library in set(self.libraries).intersection(PEERS):
+                optional(library, "peers")
+        search = normalised(self.method)
+        return SearchFunction(name=self.name, hash=self.hash, source=self.name, search=search)
 
 
 BASELINES: dict[str, Baseline] = {}
 
 
-def baseline(search: Search) -> Search:
-    name = search.__name__.replace("_", "-")
-    BASELINES[name] = Baseline(name, search)
-    return search
+def baseline(name: str, *libraries: str) -> Callable[[Method], Method]:
+    """Declares a baseline. Its docstring is what `pushopt list` shows."""
+
+    def declare(method: Method) -> Method:
+        BASELINES[name] = Baseline(name, method, libraries)
+        return method
+
+    return declare
 
 
-def _starts(fun: BudgetedObjective, rng: Generator) -> Iterator[np.ndarray]:
-    """The user's guess if there is one, and then uniform points of the start box, without end."""
-    if fun.x0 is not None:
-        yield fun.x0
-    while True:
-        yield rng.uniform(*fun.start_box)
+@baseline("g-cma-es", "cma")
+def g_cma_es(fun: CubeObjective, rng: Generator) -> None:
+    """The winner of CEC 2005 (Auger and Hansen): CMA-ES from uniform points with σ₀ half the box's
+    width, restarted with a doubled population."""
+    strategies.ipop(fun, fun.starts(rng, middle=False), EDGE, rng)
 
 
-def _strategies(fun: BudgetedObjective, rng: Generator, share: float) -> Iterator[Any]:
-    """CMA-ES, restarted with twice the population each time. σ₀ is `share` of the box's width."""
-    lower, upper = fun.start_box
-    population = 4 + int(3 * math.log(len(lower)))
-    bounds = [end.tolist() for end in fun.limits] if np.isfinite(fun.limits).any() else [None, None]
-    for start in _starts(fun, rng):
-        sigma = share * (upper[0] - lower[0])  # The box is a cube.
-        yield cma_strategy(start, sigma, rng, bounds=bounds, popsize=population)
-        population *= 2
+@baseline("cma-es", "cma")
+def cma_es(fun: CubeObjective, rng: Generator) -> None:
+    """The same, first from the middle of the box, with σ₀ a fifth of the width."""
+    strategies.ipop(fun, fun.starts(rng), FIRST_STEP, rng)
 
 
-def _run_cma(fun: BudgetedObjective, rng: Generator, share: float) -> None:
-    for strategy in _strategies(fun, rng, share):
-        while not strategy.stop():
-            points = strategy.ask()
-            strategy.tell(points, fun(points).tolist())
+@baseline("bipop-cma-es", "cma")
+def bipop_cma_es(fun: CubeObjective, rng: Generator) -> None:
+    """CMA-ES whose restarts alternate between ever larger populations and small, local ones."""
+    strategies.bipop(fun, rng)
 
 
-@baseline
-def g_cma_es(fun: BudgetedObjective, bounds: np.ndarray, budget: int, rng: Generator) -> None:
-    """The winner of CEC 2005 (Auger and Hansen): CMA-ES with σ₀ half the box's width, restarted
-    with a doubled population."""
-    _run_cma(fun, rng, 1 / 2)
-
-
-@baseline
-def cma_es(fun: BudgetedObjective, bounds: np.ndarray, budget: int, rng: Generator) -> None:
-    """The same with σ₀ a fifth of the width."""
-    _run_cma(fun, rng, 1 / 5)
-
-
-@baseline
-def lq_cma_es(fun: BudgetedObjective, bounds: np.ndarray, budget: int, rng: Generator) -> None:
+@baseline("lq-cma-es", "cma")
+def lq_cma_es(fun: CubeObjective, rng: Generator) -> None:
     """`cma-es` with Hansen's linear-quadratic surrogate, which saves evaluations but is slow."""
-    from cma.fitness_models import SurrogatePopulation
-
-    for strategy in _strategies(fun, rng, 1 / 5):
-        surrogate = SurrogatePopulation(fun)
-        while not strategy.stop():
-            points = strategy.ask()
-            strategy.tell(points, surrogate(points))
-            strategy.inject([surrogate.model.xopt])
+    strategies.lq_ipop(fun, fun.starts(rng), rng)
 
 
-@baseline
-def dual_annealing(fun: BudgetedObjective, bounds: np.ndarray, budget: int, rng: Generator) -> None:
-    """SciPy's generalised simulated annealing with L-BFGS-B, at its defaults, restarted."""
-    from scipy import optimize
-
-    for start in _starts(fun, rng):
-        optimize.dual_annealing(fun, bounds, x0=start, rng=rng)
+@baseline("slsqp+lq-cma-es", "scipy", "cma")
+def slsqp_lq_cma_es(fun: CubeObjective, rng: Generator) -> None:
+    """One run of `slsqp`, of at most 300 iterations, and then `lq-cma-es` afresh."""
+    run_from(next(fun.starts(rng)), partial(slsqp_run, iterations=300), fun)
+    strategies.lq_ipop(fun, fun.starts(rng), rng)
 
 
-@baseline
-def differential_evolution(
-    fun: BudgetedObjective, bounds: np.ndarray, budget: int, rng: Generator
-) -> None:
-    """SciPy's, at its defaults (best/1/bin, 15 members per dimension, polished), restarted."""
-    from scipy import optimize
-    from scipy.stats import qmc
-
-    dim = len(bounds)
-    while True:
-        design = qmc.LatinHypercube(dim, rng=rng).random(15 * dim)
-        members = qmc.scale(design, *fun.start_box)
-        # Its default tolerance is relative to the values, so a bias would make it stop early.
-        optimize.differential_evolution(fun, bounds, init=members, x0=fun.x0, tol=0, rng=rng)
-
-
-@baseline
-def slsqp(fun: BudgetedObjective, bounds: np.ndarray, budget: int, rng: Generator) -> None:
+@baseline("slsqp", "scipy")
+def slsqp(fun: CubeObjective, rng: Generator) -> None:
     """SciPy's sequential quadratic programming with finite differences, restarted."""
-    from scipy import optimize
-
-    bounds, options = np.column_stack(fun.limits), {"ftol": 1e-12, "maxiter": 10**6}
-    for start in _starts(fun, rng):
-        optimize.minimize(fun, start, method="SLSQP", bounds=bounds, options=options)
+    restart(slsqp_run, fun, fun.starts(rng))
 
 
-@baseline
-def random_search(fun: BudgetedObjective, bounds: np.ndarray, budget: int, rng: Generator) -> None:
-    """Uniform points of the box."""
-    fun(next(_starts(fun, rng)))
+@baseline("l-bfgs-b", "scipy")
+def l_bfgs_b(fun: CubeObjective, rng: Generator) -> None:
+    """SciPy's limited-memory quasi-Newton method with finite differences, restarted."""
+    restart(l_bfgs_b_run, fun, fun.starts(rng))
+
+
+@baseline("nelder-mead", "scipy")
+def nelder_mead(fun: CubeObjective, rng: Generator) -> None:
+    """SciPy's simplex method, with coefficients that suit the dimension, restarted."""
+    for start in fun.starts(rng):
+        derivative_free.nelder_mead_run(fun, start)
+
+
+@baseline("cobyqa", "cobyqa", "scipy")
+def cobyqa(fun: CubeObjective, rng: Generator) -> None:
+    """Ragonneau and Zhang's trust-region method with quadratic models, restarted. It is slow."""
+    restart(partial(derivative_free.trust_region_run, derivative_free.cobyqa), fun, fun.starts(rng))
+
+
+@baseline("bobyqa", "nlopt")
+def bobyqa(fun: CubeObjective, rng: Generator) -> None:
+    """Powell's trust-region method with quadratic models, restarted. It needs the extra `peers`."""
+    restart(partial(derivative_free.trust_region_run, derivative_free.bobyqa), fun, fun.starts(rng))
+
+
+@baseline("dual-annealing", "scipy")
+def dual_annealing(fun: CubeObjective, rng: Generator) -> None:
+    """SciPy's generalised simulated annealing with L-BFGS-B, restarted."""
+    restart(partial(populations.annealing_run, rng), fun, fun.starts(rng, middle=False))
+
+
+@baseline("differential-evolution", "scipy")
+def differential_evolution(fun: CubeObjective, rng: Generator) -> None:
+    """SciPy's, at its defaults (best/1/bin, 15 members per dimension, polished), restarted."""
     while True:
-        fun(rng.uniform(bounds[:, 0], bounds[:, 1], (100, len(bounds))))
+        populations.differential_evolution_run(fun, rng)
 
 
-@baseline
-def centre(fun: BudgetedObjective, bounds: np.ndarray, budget: int, rng: Generator) -> None:
+@baseline("l-shade", "minionpy")
+def l_shade(fun: CubeObjective, rng: Generator) -> None:
+    """The winner of CEC 2014 (Tanabe and Fukunaga): adaptive differential evolution with a
+    shrinking population. It needs the extra `peers`."""
+    run = partial(populations.minion_run, "LSHADE", {"x_tol": 1e-12}, rng)
+    restart(run, fun, fun.starts(rng, middle=False))
+
+
+@baseline("arrde", "minionpy")
+def arrde(fun: CubeObjective, rng: Generator) -> None:
+    """Adaptive differential evolution that restarts and refines (Muzakka et al.). It needs the
+    extra `peers`."""
+    restart(partial(populations.minion_run, "ARRDE", {}, rng), fun, fun.starts(rng, middle=False))
+
+
+@baseline("random-search")
+def random_search(fun: CubeObjective, rng: Generator) -> None:
+    """Uniform points of the box."""
+    fun(next(fun.starts(rng, middle=False)))
+    while True:
+        fun(rng.uniform(fun.bounds[:, 0], fun.bounds[:, 1], (100, fun.dim)))
+
+
+@baseline("centre")
+def centre(fun: CubeObjective, rng: Generator) -> None:
     """Evaluates the middle of the start box and stops, which exposes wins that need no search."""
-    fun(np.mean(fun.start_box, axis=0))
+    fun(np.zeros(fun.dim))

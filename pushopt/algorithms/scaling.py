@@ -1,49 +1,76 @@
-"""Making a baseline blind to the units of x and f. `evaluate` and `minimize` both use this."""
+"""Making a baseline blind to the units of x. `evaluate` and `minimize` both use this.
 
-import math
-from collections.abc import Sequence
+A baseline that uses only the order of the values is already blind to the units of f. The others
+measure them, as `calibration` explains.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 
-from pushopt import limits
 from pushopt.algorithms.objective import BudgetedObjective, Search
-from pushopt.algorithms.protocol import SearchSpace
 
-EDGE = 5.0  # A baseline sees the start box as [−5, 5] on every axis.
+EDGE = 5.0  # A baseline sees the start box as [−5, 5] on every axis, as on BBOB.
+FIRST_STEP = 2.0  # A fifth of that width, which is the usual choice there.
 
 
-def normalised(search: Search) -> Search:
-    """`search`, with a cube for its start box, and with finite values."""
+class CubeObjective:
+    """A `fun` in coordinates that make its start box a cube, with the same attributes.
 
-    def wrapped(
-        fun: BudgetedObjective, bounds: np.ndarray, budget: int, rng: np.random.Generator
-    ) -> None:
+    A point beyond a limit is moved onto it. Baselines overstep only by rounding.
+    """
+
+    def __init__(self, fun: BudgetedObjective, bounds: np.ndarray, budget: int) -> None:
         low, high = fun.start_box[0] / 2, fun.start_box[1] / 2  # Halved, so that no sum overflows.
-        scale, middle = (high - low) / EDGE, low + high
-        unit, edge = np.where(scale, scale, 1), np.full(len(scale), EDGE)
+        self._fun, self._scale, self._middle = fun, (high - low) / EDGE, low + high
+        unit, edge = np.where(self._scale, self._scale, 1), np.full(len(low), EDGE)
 
         def widened(lower: np.ndarray, upper: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             return -edge - (2 * low - lower) / unit, edge + (upper - 2 * high) / unit
 
-        lowest, highest = widened(*fun.limits)
-        x0 = None if fun.x0 is None else np.clip((fun.x0 - middle) / unit, lowest, highest)
+        self.dim, self.budget, self.used = len(edge), budget, 0
+        self.start_box, self.limits = (-edge, edge), widened(*fun.limits)
+        self.bounds = np.column_stack(widened(*bounds.T))
+        self.x0 = None if fun.x0 is None else np.clip((fun.x0 - self._middle) / unit, *self.limits)
+        self.sigma0 = None if fun.sigma0 is None else fun.sigma0 / unit
 
-        first_value = 0.0
+    def __call__(self, x: Any) -> Any:
+        fun = self._fun
+        mapped = x * self._scale
+        mapped += self._middle
+        mapped = np.minimum(np.maximum(mapped, fun.limits[0]), fun.limits[1])
+        if fun.x0 is not None:  # The user's guess must not be rounded on its way there and back.
+            mapped = np.where(x == self.x0, fun.x0, mapped)
+        self.used += mapped.size // self.dim
+        return fun(mapped)
 
-        def evaluate(points: np.ndarray) -> Sequence[float]:
-            nonlocal first_value
-            mapped = points * scale + middle
-            # Rounding must not push a point out of bounds, nor clipping bring one back.
-            inside = (lowest <= points) & (points <= highest)
-            mapped = np.where(inside, np.clip(mapped, *fun.limits), math.inf)
-            if fun.x0 is not None:
-                mapped = np.where(points == x0, fun.x0, mapped)
-            values = fun(mapped)
-            first_value = first_value or abs(np.nan_to_num(values[0], posinf=0))
-            return np.minimum(values / (first_value or 1), limits.FLOAT).tolist()
+    def starts(self, rng: Generator, *, middle: bool = True) -> Iterator[np.ndarray]:
+        """The user's guess or else the `middle`, and then endless uniform points of the cube."""
+        if self.x0 is not None:
+            yield self.x0
+        elif middle:
+            yield np.zeros(self.dim)
+        while True:
+            yield rng.uniform(*self.start_box)
 
-        sigma0 = None if fun.sigma0 is None else fun.sigma0 / unit
-        space = SearchSpace((-edge, edge), (lowest, highest), x0, sigma0)
-        search(BudgetedObjective(evaluate, space), np.column_stack(widened(*bounds.T)), budget, rng)
+    def first_steps(self, start: np.ndarray, usual: float = FIRST_STEP) -> np.ndarray:
+        """On each axis. The user's `sigma0` holds only until the first restart."""
+        is_first = start is self.x0 or not self.used
+        return self.sigma0 if is_first and self.sigma0 is not None else np.full(self.dim, usual)
 
-    return wrapped
+
+Method = Callable[[CubeObjective, Generator], None]
+
+
+def normalised(method: Method) -> Search:
+    """A search that runs `method` on a cube."""
+    return partial(_on_a_cube, method)
+
+
+def _on_a_cube(
+    method: Method, fun: BudgetedObjective, bounds: np.ndarray, budget: int, rng: Generator
+) -> None:
+    method(CubeObjective(fun, bounds, budget), rng)
