@@ -5,7 +5,7 @@
 protocol         what every algorithm offers
 evolved          the protocol for an evolved optimiser
 objective        the `fun` that a search function is given
-functions        the protocol for `search(fun, bounds, budget, rng)`, as baselines and users write it
+functions        the protocol for `search(fun, bounds, budget, rng)`, the form of baselines too
 baselines        the methods to beat
 scaling          making those blind to the units of x
 calibration      making them blind to the units of f, and safe from penalties
