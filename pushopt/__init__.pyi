@@ -18,6 +18,7 @@ from .experiments.statistics import Comparison as Comparison
 from .experiments.statistics import compare as compare
 from .gp.launch import evolve as evolve
 from .gp.studies import study as study
+from .interpreter.code import Routine as Routine
 from .interpreter.outside import instruction as instruction
 from .interpreter.program import Program as Program
 from .minimisation.ask_tell import AskTell as AskTell
@@ -33,5 +34,6 @@ from .report.programs import show as show
 from .report.tables import format_comparison as format_comparison
 from .runs.folder import Run as Run
 from .swarm.optimiser import Optimiser as Optimiser
+from .swarm.task import TrainingTask as TrainingTask
 
 __version__: str

@@ -2,22 +2,22 @@
 
 import logging
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
 from pushopt.algorithms.baselines import BASELINES
-from pushopt.benchmarks.cec2005_suite import start_box
 from pushopt.errors import InputError, error_context, quote, suggest
 from pushopt.interpreter import parse
 from pushopt.interpreter.code import Routine
-from pushopt.optopsh import programs as optopsh
-from pushopt.runs.folder import OPTIMISER, Run
-from pushopt.settings.functions import SUITES
-from pushopt.settings.language import Language
+from pushopt.optopsh import optimisers as optopsh
+from pushopt.optopsh.programs import as_optopsh_ran
+from pushopt.runs.folder import OPTIMISER, SETTINGS, Run
+from pushopt.runs.unsaved import UnsavedRun
+from pushopt.settings.supplied import Supplied
 from pushopt.settings.swarm import Reading
 from pushopt.storage.files import read_text
 from pushopt.swarm import Optimiser
@@ -26,6 +26,13 @@ from pushopt.swarm.shipped import SHIPPED
 Source = str | os.PathLike[str] | Optimiser
 
 log = logging.getLogger(__name__)
+
+
+class Loaded(NamedTuple):
+    name: str
+    optimiser: Optimiser
+    fitness: list[float] | None = None  # Of each program, where the file states it.
+    bare: bool = False  # Whether it was read from bare program text.
 
 
 def listed(sources: Any) -> list[Any]:
@@ -37,28 +44,64 @@ def listed(sources: Any) -> list[Any]:
     return found
 
 
-def read_optimisers(source: Source, reading: Reading) -> list[tuple[str, Optimiser]]:
-    """Names and optimisers: one, or one for each function of a study or log of OptoPsh's batch."""
+def read_source(source: Source, reading: Reading) -> list[Loaded]:
+    """One optimiser, or one for each function of a study or each log of OptoPsh's batch."""
     if isinstance(source, Optimiser):
-        found = [("optimiser", source)]
+        found = [Loaded("optimiser", source)]
+    elif isinstance(source, UnsavedRun):
+        found = [Loaded("run", source.optimiser)]
     elif not isinstance(source, str | os.PathLike):
         raise InputError(f"expected an evolved optimiser, but got {quote(source)}")
     elif isinstance(source, str) and source.lower() in BASELINES:
         raise InputError(f"{source.lower()} is a baseline, and has no program")
     elif isinstance(source, str) and source.lower() in SHIPPED:
-        found = [(source.lower(), Optimiser.load(source))]
+        found = [Loaded(source.lower(), Optimiser.load(source))]
     elif (path := existing(source)).is_dir():
         found = _read_folder(path, reading)
     else:
-        found = [(_name(path), read_file(path, reading))]
-    return [(name, replace(each, swarm=reading.swarm or each.swarm)) for name, each in found]
+        found = [_read_file(_name(path), path, reading)]
+    if not reading.swarm:
+        return found
+    return [each._replace(optimiser=replace(each.optimiser, swarm=reading.swarm)) for each in found]
+
+
+def read_optimisers(source: Source, reading: Reading) -> list[tuple[str, Optimiser]]:
+    return [(each.name, each.optimiser) for each in read_source(source, reading)]
 
 
 def read_optimiser(source: Source, reading: Reading) -> Optimiser:
-    found = read_optimisers(source, reading)
+    """The optimiser of a command that takes exactly one."""
+    found = read_source(source, reading)
     if len(found) != 1:
         raise InputError(f"{source} holds {len(found)} optimisers, so name one of those inside it")
-    return found[0][1]
+    check_dialect(reading, any_bare=found[0].bare)
+    return found[0].optimiser
+
+
+def check_dialect(reading: Reading, *, any_bare: bool) -> None:
+    if reading.dialect != Reading.dialect and not any_bare:
+        raise InputError("dialect has no effect here: it needs a file of bare program text")
+
+
+def input_files(
+    sources: Iterable[object], problems: Sequence[Supplied] | None = None
+) -> Iterator[Path]:
+    """The files that these sources and problems are read from, which no output may replace."""
+    for problem in problems or ():
+        yield Path(problem.text.rpartition(":")[0]).expanduser()
+    for source in sources:
+        if isinstance(source, UnsavedRun) or not isinstance(source, str | os.PathLike):
+            continue
+        if isinstance(source, str) and source.lower() in SHIPPED:
+            yield SHIPPED[source.lower()]
+        elif not os.path.exists(path := Path(source).expanduser()):  # noqa: PTH110
+            continue
+        elif (run := run_of(path)).started and (path.is_dir() or path.suffix == ".parquet"):
+            for pattern in OPTIMISER, SETTINGS, "*.parquet":
+                yield from run.path.rglob(pattern)
+        else:
+            for file in [*optopsh.logs_in(path), path / OPTIMISER] if path.is_dir() else [path]:
+                yield from (file, optopsh.parameters_beside(file))
 
 
 def existing(source: str | os.PathLike[str]) -> Path:
@@ -75,8 +118,10 @@ def existing(source: str | os.PathLike[str]) -> Path:
     return path
 
 
-def run_of(source: str | os.PathLike[str]) -> Run:
+def run_of(source: Source) -> Run:
     """The run in a folder, or the one that a table belongs to."""
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"expected a run or its folder, but got {quote(source)}")
     path = existing(source)
     return Run(path if path.is_dir() else path.parent)
 
@@ -86,45 +131,35 @@ def _name(path: Path) -> str:
     return path.parent.name if path.name == OPTIMISER else path.name if path.is_dir() else path.stem
 
 
-def _read_folder(path: Path, reading: Reading) -> list[tuple[str, Optimiser]]:
-    run = Run(path)
+def _read_folder(path: Path, reading: Reading) -> list[Loaded]:
+    run, name = Run(path), _name(path)
     if not run.started and (logs := optopsh.logs_in(path)):
-        return [(f"{_name(path)}/{each.stem}", read_file(each, reading)) for each in logs]
+        return [_read_file(f"{name}/{each.stem}", each, reading) for each in logs]
     if run.is_study:
         run.check_finished()
         best = [row for row in run.table("ranking").to_pylist() if row["rank"] == 1]
         return [
-            (f"{_name(path)}/{row['function']}", Run(path / row["batch"]).optimiser) for row in best
+            Loaded(f"{name}/{row['function']}", Run(path / row["batch"]).optimiser) for row in best
         ]
     optimiser = run.optimiser
     if run.started and not run.is_finished:
         log.warning(f"{path} is unfinished; this is its best program so far.")
-    return [(_name(path), optimiser)]
+    return [Loaded(name, optimiser)]
 
 
-def read_file(path: Path, reading: Reading) -> Optimiser:
-    """An optimiser file, bare program text, or one of OptoPsh's files, told apart by content."""
+def _read_file(name: str, path: Path, reading: Reading) -> Loaded:
+    """An optimiser file, one of OptoPsh's files, or bare program text, told apart by content."""
     with error_context(path):
         text = read_text(path)
     if text.lstrip().startswith("{"):
-        return Optimiser.load(path)
+        return Loaded(name, Optimiser.load(path))
     with error_context(path):
-        found = optopsh.find_programs(text)
-        programs = found.programs if found else [parse(text)]
-        if found or reading.dialect == "optopsh":
-            programs = optopsh.as_optopsh_ran(programs, path)
-        settings = optopsh.settings_beside(path) if found else {}
-        if found and found.step_limit:
-            settings["step_limit"] = found.step_limit
-        swarm = reading.swarm or settings.get("swarm")
-        if swarm is None:
+        if imported := optopsh.import_optimiser(text, path, reading.swarm):
+            return Loaded(name, *imported)
+        program = parse(text)
+        if reading.dialect == "optopsh":
+            [program] = as_optopsh_ran([program], path)
+        if reading.swarm is None:
             raise InputError("this file does not say its swarm size, so give one with --swarm")
-        language, _ = Language.split(settings)
-    first = settings.get("functions", [""])[0]
-    box = start_box(first) if first in SUITES["cec2005"] else Optimiser.home_box
-    return Optimiser(
-        routines=tuple(Routine(program, language) for program in programs),
-        swarm=swarm,
-        provenance={"source": path.name, "settings": settings, "fitness": found and found.fitness},
-        home_box=box,
-    )
+    optimiser = Optimiser(routines=(Routine(program),), provenance={"source": path.name})
+    return Loaded(name, optimiser, bare=True)

@@ -1,9 +1,9 @@
 """Finding out what an optimiser does. These return data; `report` shows it.
 
-subject       the optimiser in question, and what it is run on
-pruning       removing what provably changes no trajectory
+measuring     the problems that an optimiser is run on
+pruning       removing code that provably changes no trajectory
 simplifying   `simplify`
 tracing       `trace`
-habits        what each move of a recorded run did
+moves         where each move of a recorded run started, and how far it went
 explaining    `explain`
 """

@@ -2,97 +2,164 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Unpack
+from functools import partial
+from typing import Unpack
 
 import numpy as np
 import pyarrow as pa
 
+from pushopt import limits
 from pushopt.algorithms.sources import Source, read_optimiser
-from pushopt.analysis.habits import Origin, classify
-from pushopt.analysis.subject import fitness_function_for
-from pushopt.errors import InputError
+from pushopt.analysis.measuring import fitness_function_for
+from pushopt.analysis.moves import Origin, classify
 from pushopt.runs.progress import Progress
 from pushopt.runs.workers import Workers
 from pushopt.settings.analysis import ExplainOptions
 from pushopt.settings.keywords import ExplainKeywords
 from pushopt.settings.signatures import takes
-from pushopt.settings.training import measure
 from pushopt.swarm import Optimiser
 from pushopt.swarm.recording import record
 from pushopt.training.fitness import InstanceSet
+from pushopt.training.means import Means, measure_means
 
-RECORDED_MOVES = 20_000  # About this many are looked at.
+RECORDED_MOVES = 20_000  # Whole runs are recorded, up to about this many moves.
 PHASES = 4
-FEW = 30  # Moves. Fewer than this say nothing of a habit.
+FEW = 30  # No conclusion is drawn from fewer moves than this.
 
 
 @dataclass(frozen=True)
 class Explanation:
-    """Shares are of all moves. Steps are shares of the box's diagonal."""
+    """What `explain` measured. `format_explanation` puts it in words.
 
-    problems: list[str]
-    dim: int  # The free axes of the first problem, on which the moves are recorded.
+    The moves are recorded on the first problem. A *step* is the distance that a move covers, as a
+    share of the box's diagonal.
+
+    Attributes
+    ----------
+    dim, budget, swarm, moves : int
+        The free axes, budget and swarm size of the recorded runs, and their number of moves.
+    origins : dict of str to float
+        Of the moves to a new point, the share that starts from each of "own_best", "own_current",
+        "own" (one of those two), "others_best", "others_current" and "none".
+    still, improves, leaves_box : float
+        The shares of all moves that repeat a best or current point, that improve on the member's
+        best, and that leave the box.
+    axes : tuple of 3 int, or None
+        The quartiles of the number of axes that a move changes. None if it never moves.
+    response : float or None
+        The step after a success, divided by that after a failure. None if either is too rare.
+    phases : pyarrow.Table
+        For each `quarter` of a run, the median `step`, `improves` and `leaves_box`.
+    means : Means
+        The whole optimiser's mean on each problem, as tuples of `problems`, `measures` and
+        `values`.
+    removals : pyarrow.Table
+        A row for each instruction or number, or for each program of a pool: its `place`, the text
+        `removed`, and the mean without it on each problem (`errors`) and overall (`error`).
+
+    Examples
+    --------
+    >>> found = pushopt.explain("paper-f9", dim=2, budget=100, runs=3, progress=False)
+    >>> found.problems, found.measure, found.removals.column_names
+    (['F9 in 2-D'], 'error', ['place', 'removed', 'error', 'errors'])
+    """
+
+    dim: int
     budget: int
     swarm: int
     moves: int
-    origins: dict[str, float]  # Of the moves that go somewhere new, by `habits.Origin`.
-    still: float  # The share that go to a point already known.
-    axes: tuple[float, ...] | None  # The quartiles of the number that a step changes.
+    origins: dict[str, float]
+    still: float
+    axes: tuple[int, ...] | None
     improves: float
     leaves_box: float
-    response: float | None  # The step after a success, over that after a failure.
-    phases: pa.Table  # For each quarter of a run: step, improves and leaves_box.
-    measure: str  # "error", or "score" if it was trained on gains.
-    error: float
-    removals: pa.Table  # The error without each instruction, or without each program of a pool.
+    response: float | None
+    phases: pa.Table
+    means: Means
+    removals: pa.Table
+
+    @property
+    def problems(self) -> list[str]:
+        """The names of the problems."""
+        return list(self.means.problems)
+
+    @property
+    def measure(self) -> str:
+        """What the figures are: "error", "score" or "value", as in `Run.measure`."""
+        return self.means.measure
+
+    @property
+    def error(self) -> float:
+        """The whole optimiser's mean `measure`.
+
+        Over several problems, errors are averaged geometrically. Values cannot be, so compare
+        those one by one, in `means`.
+        """
+        return self.means.overall
 
 
 @takes(ExplainOptions)
 def explain(source: Source, /, **settings: Unpack[ExplainKeywords]) -> Explanation:
-    """Measure how an optimiser moves. The keywords are the flags of `pushopt explain`."""
+    """Measure how an optimiser moves, and how much each of its instructions matters.
+
+    Parameters
+    ----------
+    source : str, path, Run or Optimiser
+        A name from `pushopt list`, a run's folder, or a file that holds an optimiser.
+
+    Returns
+    -------
+    Explanation
+
+    Examples
+    --------
+    >>> climber = pushopt.Optimiser.from_text("(-1 vector.best 0 0.1 vector.dim+)")
+    >>> pushopt.explain(climber, function="F9", budget=100, runs=3, progress=False).axes
+    (1, 1, 1)
+    """
     options = ExplainOptions.from_user(settings)
     with Progress(options.execution.progress), Workers(options.execution.workers) as workers:
         optimiser = read_optimiser(source, options.reading)
         fitness_function = fitness_function_for(optimiser, options.measurement, workers.count)
         if not fitness_function.compiled:
             workers.use_processes()
-        instance_set, budget = (
-            InstanceSet(fitness_function, fitness_function.settings.runs, "explain"),
-            fitness_function.settings.budget,
-        )
+        instance_set = InstanceSet(fitness_function, fitness_function.settings.runs, "explain")
+        budget = min(fitness_function.settings.budget, limits.RECORDED)
         instances = instance_set.tables[0].instances[: max(1, RECORDED_MOVES // budget)]
         moves = np.concatenate(
             [classify(record(optimiser, each, budget), each, optimiser.swarm) for each in instances]
         )
-        if not len(moves):
-            raise InputError(
-                "the starting points use the whole budget, so there are no moves to explain"
-            )
         places, parts, rests = list(zip(*_removals(optimiser), strict=True)) or ((), (), ())
-        error, *errors = workers.map(instance_set.mean_error, [optimiser, *rests])
+        whole, *without = workers.map(partial(measure_means, [instance_set]), [optimiser, *rests])
 
     steps = moves[moves["axes"] > 0]
+    removals = {
+        "place": places,
+        "removed": parts,
+        "error": [each.overall for each in without],
+        "errors": [list(each.values) for each in without],
+    }
     return Explanation(
-        problems=[f"{family.name} in {family.dim}-D" for family in fitness_function.families],
         dim=int(np.count_nonzero(instances[0].scale)),
         budget=budget,
         swarm=optimiser.swarm,
         moves=len(moves),
         origins=_origins(steps),
-        still=1 - len(steps) / len(moves),
+        still=_share(moves["axes"] == 0),
         axes=tuple(np.quantile(steps["axes"], (0.25, 0.5, 0.75), method="nearest").tolist())
         if len(steps)
         else None,
-        improves=float(moves["improved"].mean()),
-        leaves_box=float(moves["outside"].mean()),
+        improves=_share(moves["improved"]),
+        leaves_box=_share(moves["outside"]),
         response=_response(moves),
-        phases=pa.Table.from_pylist(
-            [_phase(moves, number) for number in range(min(PHASES, budget - optimiser.swarm))]
-        ),
-        measure=measure(fitness_function.settings.fitness),
-        error=error,
-        removals=pa.table({"place": places, "removed": parts, "error": errors}),
+        phases=pa.Table.from_pylist([_phase(moves, number) for number in range(PHASES)]),
+        means=whole,
+        removals=pa.table(removals),
     )
+
+
+def _share(flags: np.ndarray) -> float:
+    return float(flags.sum() / max(len(flags), 1))
 
 
 def _removals(optimiser: Optimiser) -> Iterator[tuple[int, str, Optimiser]]:
@@ -113,18 +180,20 @@ def _removals(optimiser: Optimiser) -> Iterator[tuple[int, str, Optimiser]]:
 
 
 def _origins(steps: np.ndarray) -> dict[str, float]:
-    """Where the best and the current point were one, the other moves tell which was meant."""
+    """The share of the moves that starts from each origin."""
     counts = np.bincount(steps["origin"], minlength=len(Origin)).astype(float)
-    told = [Origin.OWN_BEST, Origin.OWN_CURRENT]
-    # A long step from one of the two may end nearer to the other. As many steps go as far the
-    # opposite way, and those can be counted.
-    lean = steps["lean"][np.isin(steps["origin"], told)]
+    own = [Origin.OWN_BEST, Origin.OWN_CURRENT]
+    # A long step from the best point (position 0) may end nearer to the current point (above 0.5),
+    # and be counted for the wrong one. If steps have no favourite direction, as many end below
+    # −0.5, so that number is moved back. The same holds the other way round.
+    positions = steps["position"][np.isin(steps["origin"], own)]
     mostly_best = counts[Origin.OWN_BEST] > counts[Origin.OWN_CURRENT]
-    strayed = int(np.sum(lean < -0.5)) if mostly_best else -int(np.sum(lean > 1.5))
-    strayed = np.clip(strayed, -counts[Origin.OWN_BEST], counts[Origin.OWN_CURRENT])
-    counts[told] += strayed, -strayed
-    if counts[told].sum() >= FEW:
-        counts[told] *= 1 + counts[Origin.OWN] / counts[told].sum()
+    miscounted = int(np.sum(positions < -0.5)) if mostly_best else -int(np.sum(positions > 1.5))
+    miscounted = np.clip(miscounted, -counts[Origin.OWN_BEST], counts[Origin.OWN_CURRENT])
+    counts[own] += miscounted, -miscounted
+    # Moves that fit both points are shared between the two in the same proportion as the others.
+    if counts[own].sum() >= FEW:
+        counts[own] *= 1 + counts[Origin.OWN] / counts[own].sum()
         counts[Origin.OWN] = 0
     return {
         origin.name.lower(): float(counts[origin] / len(steps))
@@ -134,19 +203,21 @@ def _origins(steps: np.ndarray) -> dict[str, float]:
 
 
 def _response(moves: np.ndarray) -> float | None:
-    moves = moves[~np.isnan(moves["surprise"])]
-    groups = [moves["surprise"][moves["after_success"] == success] for success in (True, False)]
+    moves = moves[~np.isnan(moves["relative_step"])]
+    groups = [
+        moves["relative_step"][moves["after_success"] == success] for success in (True, False)
+    ]
     return (
         float(np.exp(groups[0].mean() - groups[1].mean())) if min(map(len, groups)) >= FEW else None
     )
 
 
-def _phase(moves: np.ndarray, number: int) -> dict[str, Any]:
+def _phase(moves: np.ndarray, number: int) -> dict[str, float | None]:
     own = moves[(moves["time"] * PHASES).astype(int) == number]
-    steps = own["step"][own["axes"] > 0]
+    steps = own["step"][(own["axes"] > 0) & np.isfinite(own["step"])]
     return {
         "quarter": number + 1,
         "step": float(np.median(steps)) if len(steps) else None,
-        "improves": float(own["improved"].sum() / max(len(own), 1)),
-        "leaves_box": float(own["outside"].sum() / max(len(own), 1)),
+        "improves": _share(own["improved"]),
+        "leaves_box": _share(own["outside"]),
     }

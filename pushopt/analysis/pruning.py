@@ -10,25 +10,26 @@ from pushopt.interpreter.instructions import INSTRUCTIONS
 def prune(routines: Sequence[Routine]) -> tuple[Routine, ...]:
     """A pool without brackets, `exec.noop`, unreachable code, or booleans that nothing reads.
 
-    Its programs share their stacks, exec included, so nothing is sure unless all run straight.
+    The programs of a pool share their stacks, exec included. So if any of them has an instruction
+    that works on exec, or may reach its step limit, the pool is returned as it is.
     """
     lines = [_straight_line(routine) for routine in routines]
     if None in lines:
         return tuple(routines)
     tokens = {token for line in lines for token in line or ()}
-    private = {token for token in tokens if _touches(token) == {"boolean"}}
-    if any(_reads_booleans(token) for token in tokens - private):
-        private = set()
+    unread = {token for token in tokens if _touches(token) == {"boolean"}}
+    if any(_reads_booleans(token) for token in tokens - unread):
+        unread = set()
     return tuple(
         routine._replace(
-            program=Program(("(", *(token for token in line or () if token not in private), ")"))
+            program=Program(("(", *(token for token in line or () if token not in unread), ")"))
         )
         for routine, line in zip(routines, lines, strict=True)
     )
 
 
 def _straight_line(routine: Routine) -> list[str] | None:
-    """The atoms that every move runs, if it is always the same and leaves nothing on exec."""
+    """The instructions and numbers that every move runs, or None if that may vary."""
     line, steps = [], 0
     for token in routine.program.tokens:
         steps += token != ")"

@@ -1,14 +1,17 @@
-"""The shortest program found that is no worse."""
+"""Finding a shorter optimiser that is no worse on any problem."""
 
 import math
 from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Unpack
+from typing import Unpack, cast
 
-from pushopt.algorithms.sources import Source, read_optimiser
+import numpy as np
+
+from pushopt.algorithms.sources import Source, input_files, read_optimiser
+from pushopt.analysis.measuring import fitness_function_for
 from pushopt.analysis.pruning import prune
-from pushopt.analysis.subject import fitness_function_for
+from pushopt.benchmarks.problem import TARGET
 from pushopt.gp import simplification
 from pushopt.gp.linear import shorten_flat
 from pushopt.interpreter import Program
@@ -19,24 +22,76 @@ from pushopt.settings.analysis import SimplifyOptions
 from pushopt.settings.gp import Variation
 from pushopt.settings.keywords import SimplifyKeywords
 from pushopt.settings.signatures import takes
-from pushopt.settings.training import measure
 from pushopt.storage.files import claimed_output
 from pushopt.swarm import Optimiser
 from pushopt.training.fitness import FitnessFunction, InstanceSet
-from pushopt.training.tasks import trained_with
+from pushopt.training.means import Means, measure_means
 
 ROUNDS = 10  # Each has its own instances, so that luck on one set does not block all later tries.
-JUDGING_FACTOR = 8
+JUDGING_FACTOR = 8  # The final choice, and the report, each use this many times `runs`.
+# The figures in a provenance. They were measured on the original, so its successor drops them.
+OUTDATED = {"error", "errors", "error_runs", "top_error", "single_error", "measure"}
+
+
+@dataclass(frozen=True)
+class Simplified:
+    optimiser: Optimiser
+    sizes: tuple[int, int, int]  # In points: at first, after pruning, and at the end.
+    before: Means
+    after: Means
+    runs: int  # On each problem.
+
+
+@dataclass(frozen=True, eq=False)
+class RunErrors:
+    """An optimiser's error in each run, by problem. `a <= b` if a is no worse on any problem.
+
+    It may lack the problems after one on which it is already known to be worse.
+    """
+
+    problems: list[np.ndarray]
+
+    def __le__(self, other: "RunErrors") -> bool:
+        return all(map(_no_worse, self.problems, other.problems))
+
+    def same_as(self, other: "RunErrors") -> bool:
+        return all(map(np.array_equal, self.problems, other.problems))
+
+
+def _no_worse(errors: np.ndarray, others: np.ndarray) -> bool:
+    """By the mean, or run by run if a failed run has made the mean to beat infinite."""
+    bar = others.mean()
+    return bool(errors.mean() <= bar if bar < math.inf else (errors <= others).all())
 
 
 @takes(SimplifyOptions)
 def simplify(source: Source, /, **settings: Unpack[SimplifyKeywords]) -> Optimiser:
-    """The shortest version found of an optimiser that is no worse on fresh instances.
+    """Find a shorter version of an optimiser whose mean is no worse on any of the problems.
 
-    The keywords are the flags of `pushopt simplify`. The result's provenance has `simplified`: the
-    sizes before, after pruning and at the end, and both errors on instances that chose nothing.
+    Parameters
+    ----------
+    source : str, path, Run or Optimiser
+        A name from `pushopt list`, a run's folder, or a file that holds an optimiser.
+
+    Returns
+    -------
+    Optimiser
+        Its `provenance["simplified"]` has the `sizes` at first, after pruning and at the end. Under
+        `problems`, it has the mean `before` and `after` on each problem, measured on instances that
+        played no part in the choice. `errors` has those two figures for all problems together.
+
+    Examples
+    --------
+    >>> text = "(3.0 float.pop -1 vector.best 0.1 vector.wrand vector.+)"
+    >>> long = pushopt.Optimiser.from_text(text)
+    >>> short = pushopt.simplify(long, function="F1", dim=2, runs=5, tries=0, progress=False)
+    >>> short.size < long.size
+    True
     """
-    options = SimplifyOptions.from_user(settings)
+    return simplify_and_measure(source, SimplifyOptions.from_user(settings)).optimiser
+
+
+def simplify_and_measure(source: Source, options: SimplifyOptions) -> Simplified:
     with (
         Progress(options.execution.progress) as progress,
         Workers(options.execution.workers) as workers,
@@ -44,10 +99,11 @@ def simplify(source: Source, /, **settings: Unpack[SimplifyKeywords]) -> Optimis
     ):
         original = read_optimiser(source, options.reading)
         fitness_function = fitness_function_for(
-            original, options.measurement, workers.count, fallback=None
+            original, options.measurement, workers.count, fallback=False
         )
-        if options.output.out:
-            stack.enter_context(claimed_output(options.output.out, options.output.overwrite))
+        if out := options.output.out:
+            inputs = input_files([source], options.measurement.problem)
+            stack.enter_context(claimed_output(out, options.output.overwrite, inputs))
         if not fitness_function.compiled:
             workers.use_processes()
 
@@ -59,28 +115,42 @@ def simplify(source: Source, /, **settings: Unpack[SimplifyKeywords]) -> Optimis
             progress.update(number + 1, f"{versions[-1].size} points")
 
         runs = JUDGING_FACTOR * fitness_function.settings.runs
-        errors = workers.map(
-            InstanceSet(fitness_function, runs, "judge a simplification").mean_error, versions
-        )
-        shortest = min(
-            (each for each, error in zip(versions, errors, strict=True) if error <= errors[0]),
-            key=lambda each: each.size,
-        )
-        report = InstanceSet(fitness_function, runs, "report a simplification")
-        facts = {
-            "sizes": [original.size, pruned.size, shortest.size],
-            "errors": workers.map(report.mean_error, [original, shortest]),
-            "measure": measure(fitness_function.settings.fitness),
-            "runs": runs * len(fitness_function.families),
-            "from": original.hash,
-        }
-        provenance = {
-            key: value for key, value in original.provenance.items() if "error" not in key
-        }
-        result = replace(shortest, provenance=provenance | {"simplified": facts})
-        if options.output.out:
-            result.save(options.output.out)
+        judging = InstanceSet(fitness_function, runs, "judge a simplification")
+        shortest = _shortest_no_worse(list(dict.fromkeys(versions)), judging, workers)
+        reporting = InstanceSet(fitness_function, runs, "report a simplification")
+        before, after = workers.map(partial(measure_means, [reporting]), [original, shortest])
+        sizes = original.size, pruned.size, shortest.size
+        result = _with_provenance(Simplified(shortest, sizes, before, after, runs), original)
+        if out:
+            result.optimiser.save(out)
     return result
+
+
+def _shortest_no_worse(
+    versions: list[Optimiser], instance_set: InstanceSet, workers: Workers
+) -> Optimiser:
+    """The first version behaves exactly as the original does, so it is the one to match."""
+    errors = workers.map(partial(_run_errors, instance_set), versions)
+    passed = (each for each, own in zip(versions, errors, strict=True) if own <= errors[0])
+    return min(passed, key=lambda each: each.size)
+
+
+def _with_provenance(result: Simplified, original: Optimiser) -> Simplified:
+    before, after = result.before, result.after
+    rows = zip(before.problems, before.measures, before.values, after.values, strict=True)
+    facts = {
+        "sizes": list(result.sizes),
+        "problems": {
+            name: {"measure": word, "before": old, "after": new} for name, word, old, new in rows
+        },
+        "errors": [before.overall, after.overall],
+        "measure": before.measure,
+        "runs": result.runs * len(before.problems),
+        "from": original.hash,
+    }
+    kept = {key: value for key, value in original.provenance.items() if key not in OUTDATED}
+    optimiser = replace(result.optimiser, provenance=kept | {"simplified": facts})
+    return replace(result, optimiser=optimiser)
 
 
 def _round(
@@ -90,43 +160,65 @@ def _round(
     options: SimplifyOptions,
     workers: Workers,
 ) -> Optimiser:
-    """Round 0 sweeps each program of the pool, and the others share out the random tries."""
+    """Round 0 removes the code that changes no run. The others share the random deletions."""
     instance_set = InstanceSet(fitness_function, fitness_function.settings.runs, "simplify", number)
-    linear = trained_with(version).get("genome") == "linear"
+    linear = version.trained_on and version.trained_on.genome == "linear"
     for place, (program, _) in enumerate(version.routines):
-        fitness = partial(_fitness, instance_set, version, place)
+        errors_of = partial(_errors_with, instance_set, version, place)
         if number == 0:
-            shorter = _swept(program, fitness)
+            shorter = _without_idle_code(program, errors_of)
         else:
             seed = derive("simplify", options.measurement.seed, number, place)
             tries = len(range(number - 1, options.tries, ROUNDS))
-            shorten: Any = partial(simplification.shorten, flatten=Variation.flatten)
-            if linear and program.tokens.count("(") == 1:
-                shorten = shorten_flat
+            shorten = (
+                shorten_flat
+                if linear and program.tokens.count("(") == 1
+                else partial(simplification.shorten, flatten=Variation.flatten)
+            )
+            # That loop only compares fitnesses with `<=`, so it can take ours in place of floats.
+            fitness = cast(simplification.Fitness, errors_of)
             shorter = simplification.simplify(program, fitness, tries, shorten, seed, workers)
         version = version.with_program(place, shorter)
     return replace(version, routines=prune(version.routines))
 
 
-def _fitness(
+def _errors_with(
     instance_set: InstanceSet,
     pool: Optimiser,
     place: int,
     program: Program,
-    ceiling: float = math.inf,
-) -> float:
-    return instance_set.mean_error(pool.with_program(place, program), ceiling)
+    rival: RunErrors | None = None,
+) -> RunErrors:
+    return _run_errors(instance_set, pool.with_program(place, program), rival)
 
 
-def _swept(program: Program, fitness: simplification.Fitness) -> Program:
-    """Delete or flatten each point in turn, where that leaves the error exactly as it was."""
-    error, before = fitness(program), None
+def _run_errors(
+    instance_set: InstanceSet, optimiser: Optimiser, rival: RunErrors | None = None
+) -> RunErrors:
+    """The runs stop as soon as the optimiser is sure to be worse than `rival` on some problem."""
+    fitness_function, found = instance_set.fitness_function, []
+    for index, family in enumerate(fitness_function.families):
+        cutoff = math.inf
+        # A partial sum bounds the mean only if no term is negative. The margin covers rounding.
+        if rival and family.known_minimum and fitness_function.settings.fitness == "error":
+            cutoff = (rival.problems[index] + TARGET).sum() * (1 + 1e-9)
+        table = instance_set.tables[index]
+        found.append(instance_set.run_table(optimiser, table, index, cutoff=cutoff)[0])
+        if rival and not _no_worse(found[-1], rival.problems[index]):
+            break
+    return RunErrors(found)
+
+
+def _without_idle_code(program: Program, errors_of: "partial[RunErrors]") -> Program:
+    """Delete or flatten each point in turn, where that leaves every run's error as it was."""
+    errors, before = errors_of(program), None
     while program != before:
         before = program
         for point in reversed(before.points):  # From the end, so that the others keep their places.
             subtree = program.subtree(point)
             for replacement in ((), subtree[1:-1]) if len(subtree) > 2 else ((),):
-                if fitness(shorter := program.replace(point, replacement), error) == error:
+                shorter = program.replace(point, replacement)
+                if errors_of(shorter, errors).same_as(errors):
                     program = shorter
                     break
     return program

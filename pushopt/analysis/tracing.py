@@ -1,11 +1,11 @@
 """The stacks after every step of chosen moves, from the real engine."""
 
-from typing import Any, Unpack
+from typing import Unpack
 
 import pyarrow as pa
 
 from pushopt.algorithms.sources import Source, read_optimiser
-from pushopt.analysis.subject import fitness_function_for
+from pushopt.analysis.measuring import fitness_function_for
 from pushopt.errors import InputError
 from pushopt.interpreter import machine
 from pushopt.interpreter.standalone import read_stacks
@@ -21,11 +21,29 @@ EVENTS = {machine.WENT_ROUND: "[go round]", machine.CHANGED_COMPONENT: "[next co
 
 @takes(TraceOptions)
 def trace(source: Source, /, **settings: Unpack[TraceKeywords]) -> pa.Table:
-    """A row for each step of the chosen moves of one run. Takes the flags of `pushopt trace`.
+    """Give the stacks after every step of some moves of one run.
 
-    A row has the move, the member, the `level` of bodies, the `item` that was run, and for each
-    stack its top few items, bottom first, and its depth. A move's first row is "[start]", with the
-    three integers that it is given, and its last is "[feedback]", after the point is evaluated.
+    Parameters
+    ----------
+    source : str, path, Run or Optimiser
+        A name from `pushopt list`, a run's folder, or a file that holds an optimiser.
+
+    Returns
+    -------
+    pyarrow.Table
+        A row for each step: the `move`, `member` and `step`, the `item` that was run, and its
+        `level` of nesting in `vector.apply` and `vector.zip`. The columns `boolean`, `integer`,
+        `float` and `vector` have each stack's top items, with the topmost last, and `float_depth`
+        and the like have its depth. A move's first row is "[start]", after its three integers are
+        pushed. Its last is "[feedback]", after its point is evaluated.
+
+    Examples
+    --------
+    >>> steps = pushopt.trace(pushopt.Optimiser.from_text("(2 3 integer.*)"), function="F1")
+    >>> steps["item"].to_pylist()
+    ['[start]', '(', '2', '3', 'integer.*', '[feedback]']
+    >>> steps["integer"][4].as_py()[-1]
+    6
     """
     options = TraceOptions.from_user(settings)
     optimiser = read_optimiser(source, options.reading)
@@ -35,7 +53,7 @@ def trace(source: Source, /, **settings: Unpack[TraceKeywords]) -> pa.Table:
     machines = run.memory.machines
     items = [token for program, _ in optimiser.routines for token in program.tokens if token != ")"]
 
-    def row(move: int, step: int, item: str | None = None) -> dict[str, Any]:
+    def row(move: int, step: int, item: str | None = None) -> dict[str, object]:
         member = (move - 1) % optimiser.swarm
         record, stacks = machines.records[member], read_stacks(machines, member, options.items)
         latest = int(record["latest"])
@@ -43,8 +61,9 @@ def trace(source: Source, /, **settings: Unpack[TraceKeywords]) -> pa.Table:
         depths = {f"{name}_depth": int(record[f"{name}s"]["depth"]) for name in STACKS}
         return head | {"item": item or EVENTS.get(latest) or items[latest]} | vars(stacks) | depths
 
-    rows: list[dict[str, Any]] = []
-    for move in range(1 - optimiser.swarm, max(options.moves) + 1):  # The first turns are starts.
+    rows: list[dict[str, object]] = []
+    # Each member's first turn evaluates its starting point. Those turns are numbered up to 0.
+    for move in range(1 - optimiser.swarm, max(options.moves) + 1):
         if run.over:
             why = "as it reaches the minimum or uses its budget"
             raise InputError(f"moves: this run has only {max(move - 1, 0):,}, {why}")

@@ -21,19 +21,12 @@ def show(optimiser: str, **settings: Any) -> None:
 @command(SimplifyOptions)
 @click.argument("optimiser")
 def simplify(optimiser: str, **settings: Any) -> None:
-    """Find a shorter optimiser that is no worse."""
-    simpler = pushopt.simplify(optimiser, **settings)
-    facts = simpler.provenance["simplified"]
-    for program, _ in simpler.routines:
-        click.echo(program)
-    click.echo(
-        "{} points, {} without what provably does nothing, and {} now".format(*facts["sizes"])
-    )
-    click.echo(
-        "Mean {} {:.6g} before and {:.6g} now, over {} fresh runs".format(
-            facts["measure"], *facts["errors"], facts["runs"]
-        )
-    )
+    """Find a shorter optimiser that is no worse on any problem."""
+    options = SimplifyOptions.from_user(settings)
+    from pushopt.analysis.simplifying import simplify_and_measure
+    from pushopt.report.programs import simplification_text
+
+    click.echo(simplification_text(simplify_and_measure(optimiser, options)), nl=False)
 
 
 @command(TraceOptions)

@@ -68,13 +68,13 @@ def hybrid(sources: tuple[str, ...], **settings: Any) -> None:
     if it is the only source, it gives its last population too.
     """
     options = HybridOptions.from_user(needs_out(settings))
-    pools = pushopt.hybrid(sources, **settings)
-    from pushopt.experiments.pools import pool_paths
+    from pushopt.experiments.pools import build_pools, pool_paths
+    from pushopt.report.pools import pools_sheet
     from pushopt.report.sheets import terminal
-    from pushopt.report.tables import pools_sheet
 
-    if "error" in pools[0].provenance:
-        click.echo(terminal(pools_sheet(pools)))
+    pools = build_pools(list(sources), settings)
+    if pools[0].means:
+        click.echo(terminal(pools_sheet(pools, greedy=options.select == "greedy")))
     click.echo(f"Saved as {', '.join(map(str, pool_paths(options)))}")
 
 

@@ -2,19 +2,23 @@
 
 import logging
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from pushopt.algorithms.sources import Source, read_optimisers
+from pushopt.algorithms.baselines import BASELINES
+from pushopt.algorithms.sources import Source, check_dialect, existing, read_source
 from pushopt.errors import InputError
 from pushopt.interpreter import parse
 from pushopt.interpreter.code import Routine
 from pushopt.qd.search import descriptor_columns
 from pushopt.runs.folder import Run
+from pushopt.runs.unsaved import UnsavedRun
 from pushopt.settings.experiments import HybridOptions
 from pushopt.swarm import Optimiser
+from pushopt.swarm.shipped import SHIPPED
 
 UNLIKE = 0.1  # Members of a collection whose descriptors are this far apart behave differently.
 
@@ -24,7 +28,8 @@ log = logging.getLogger(__name__)
 class Candidate(NamedTuple):
     name: str
     optimiser: Optimiser  # Of one program.
-    standing: float | None = None  # Lower is better, if its source ranks it.
+    stated_fitness: float | None = None  # Or rank, if its source gives one. Lower is better.
+    bare: bool = False  # Whether it was read from bare program text.
 
     @property
     def routine(self) -> Routine:
@@ -32,18 +37,27 @@ class Candidate(NamedTuple):
 
 
 def gather(sources: list[Source], options: HybridOptions) -> list[Candidate]:
-    """Each distinct program of the sources. A run stands for its winner, unless it is alone."""
+    """Each distinct program of the sources.
+
+    A run gives its winner. If it is the only source, it gives its population or collection too.
+    """
+    alone = len(sources) == 1
+    candidates = [each for source in sources for each in _candidates(source, options, alone=alone)]
+    check_dialect(options.reading, any_bare=any(each.bare for each in candidates))
     found: dict[Routine, Candidate] = {}
-    for source in sources:
-        for candidate in _candidates(source, options, alone=len(sources) == 1):
-            found.setdefault(candidate.routine, candidate)
+    for candidate in candidates:
+        found.setdefault(candidate.routine, candidate)
     return list(found.values())
 
 
 def _candidates(source: Source, options: HybridOptions, *, alone: bool) -> list[Candidate]:
-    if isinstance(source, Optimiser):
+    if isinstance(source, UnsavedRun):
+        return _of_one_run(source, options, alone=alone)
+    if not isinstance(source, str | PathLike) or (
+        isinstance(source, str) and source.lower() in (*SHIPPED, *BASELINES)
+    ):
         return _members(source, options)
-    path = Path(source).expanduser()
+    path = existing(source)
     if path.suffix == ".parquet" and Run(path.parent).started:
         return _population(Run(path.parent), path.stem, options)
     run = Run(path)
@@ -57,6 +71,10 @@ def _candidates(source: Source, options: HybridOptions, *, alone: bool) -> list[
     if run.repeats:
         winners = [each for member in run.members() for each in _members(member, options)]
         return [each._replace(name=f"{path.name}/{each.name}") for each in winners]
+    return _of_one_run(run, options, alone=alone)
+
+
+def _of_one_run(run: Run, options: HybridOptions, *, alone: bool) -> list[Candidate]:
     if not alone:
         return _members(run, options)
     if run.has("collection"):
@@ -66,14 +84,11 @@ def _candidates(source: Source, options: HybridOptions, *, alone: bool) -> list[
 
 def _members(source: Source, options: HybridOptions) -> list[Candidate]:
     candidates = []
-    for name, method in read_optimisers(source, options.reading):
-        count = len(method.routines)
-        fitness = method.provenance.get("fitness") or [None] * count
-        for index, routine in enumerate(method.routines):
-            label = name if count == 1 else f"{name}[{index + 1}]"
-            candidates.append(
-                Candidate(label, replace(method, routines=(routine,)), fitness[index])
-            )
+    for name, optimiser, fitness, bare in read_source(source, options.reading):
+        for index, routine in enumerate(optimiser.routines):
+            label = name if len(optimiser.routines) == 1 else f"{name}[{index + 1}]"
+            alone = replace(optimiser, routines=(routine,))
+            candidates.append(Candidate(label, alone, fitness[index] if fitness else None, bare))
     return candidates
 
 
@@ -101,7 +116,7 @@ def _population(run: Run, table: str, options: HybridOptions) -> list[Candidate]
 
 
 def _unlike_first(descriptors: np.ndarray) -> list[int]:
-    """The rows, which are best first, with those that are like a better one put last."""
+    """Reorder rows that are sorted best first, so that any row near a better one goes last."""
     unlike: list[int] = []
     alike: list[int] = []
     for row, point in enumerate(descriptors):
@@ -111,7 +126,7 @@ def _unlike_first(descriptors: np.ndarray) -> list[int]:
 
 
 def _batches_of(run: Run, options: HybridOptions) -> list[Path]:
-    """For each function wanted, the batch with its best winner, at any swarm size given."""
+    """For each function of a study, its batch at the given swarm size, or else its best batch."""
     rows = run.table("ranking").to_pylist()
     if (
         not options.measurement.functions

@@ -1,19 +1,16 @@
 """Building hybrid optimisers: pools of programs that share a swarm."""
 
 import logging
-from collections.abc import Iterable, Sequence
-from contextlib import ExitStack
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any, Unpack
-
-import numpy as np
+from typing import NamedTuple, Unpack
 
 from pushopt import limits
-from pushopt.algorithms.sources import Source, listed
-from pushopt.benchmarks.problem import TARGET
+from pushopt.algorithms.sources import Source, input_files, listed
 from pushopt.errors import InputError
 from pushopt.experiments.candidates import Candidate, gather
 from pushopt.runs.progress import Progress
@@ -21,38 +18,78 @@ from pushopt.runs.workers import Workers
 from pushopt.settings.experiments import HybridOptions
 from pushopt.settings.keywords import HybridKeywords
 from pushopt.settings.signatures import takes
-from pushopt.settings.training import STORED, Training
+from pushopt.settings.training import Training
 from pushopt.storage.files import claimed_output
 from pushopt.swarm import Optimiser, check_memory, prepare
+from pushopt.swarm.task import TrainingTask
 from pushopt.training.fitness import FitnessFunction, InstanceSet
-from pushopt.training.tasks import task_of
+from pushopt.training.means import Means, best_first, measure_means
+from pushopt.training.tasks import task_of, task_record
 
 GREEDY_CANDIDATES = 50  # The best this many are tried at each step.
 
 log = logging.getLogger(__name__)
 
 
+class PoolMeans(NamedTuple):
+    """A pool and its two rivals, on instances that played no part in any choice."""
+
+    pool: Means
+    top: Means  # The pool of as many of the best programs.
+    single: Means  # The best program alone.
+
+
+class BuiltPool(NamedTuple):
+    optimiser: Optimiser
+    means: PoolMeans | None  # None if there was nothing to run it on.
+
+
 @takes(HybridOptions)
 def hybrid(
     sources: Source | Iterable[Source], /, **settings: Unpack[HybridKeywords]
 ) -> list[Optimiser]:
-    """Build a pool for each size in `top`. The keywords are the flags of `pushopt hybrid`:
+    """Pool the best programs of some sources into one optimiser.
 
-    [pool] = hybrid("runs/batch", top=10, out="pool.json")
+    Parameters
+    ----------
+    sources : str, path, Run or Optimiser, or several of them
+        Batches, studies, runs, optimisers or OptoPsh's files. A run gives its winner. If it is the
+        only source, it gives its last population or its collection too.
+
+    Returns
+    -------
+    list of Optimiser
+        A pool for each size in `top`. Its `provenance` names its `members`. If there was something
+        to run it on, that also has its mean on each problem (`errors`) and overall (`error`), with
+        `top_error` for as many of the best programs, and `single_error` for the best alone.
+
+    Examples
+    --------
+    >>> texts = "()", "(-1 vector.best 0.5 vector.wrand vector.+)"
+    >>> programs = [pushopt.Optimiser.from_text(text) for text in texts]
+    >>> one, two = pushopt.hybrid(programs, top=[1, 2], function="F9", runs=5, progress=False)
+    >>> one == programs[1], len(two.routines)
+    (True, 2)
     """
+    return [each.optimiser for each in build_pools(listed(sources), settings)]
+
+
+def build_pools(sources: list[Source], settings: Mapping[str, object]) -> list[BuiltPool]:
     options = HybridOptions.from_user(settings)
     with (
         Progress(options.execution.progress) as progress,
         Workers(options.execution.workers) as workers,
         ExitStack() as stack,
     ):
-        candidates = gather(listed(sources), options)
+        candidates = gather(sources, options)
         builder = Builder(candidates, options, workers)
+        sizes = options.top or (min(len(candidates), limits.POOL),)
+        _refuse_idle(HybridOptions.read(settings), builder, max(sizes))
         paths = pool_paths(options)
         for path in paths:
-            stack.enter_context(claimed_output(path, options.output.overwrite))
+            inputs = input_files(sources, options.measurement.problem)
+            stack.enter_context(claimed_output(path, options.output.overwrite, inputs))
 
-        sizes = options.top or (min(len(candidates), limits.POOL),)
         ranked = builder.ranked()
         if options.select == "greedy":
             members = builder.greedy(ranked[:GREEDY_CANDIDATES], max(sizes), progress)
@@ -60,17 +97,30 @@ def hybrid(
             if len(sizes) > 1:
                 raise InputError(f"top: there are only {len(members)} distinct programs")
             log.warning(f"There are only {len(members)} distinct programs, so no pool is larger.")
-        if options.assignment == "member" and (swarm := ranked[0].optimiser.swarm) < len(
-            members[: max(sizes)]
-        ):
+        swarm = ranked[0].optimiser.swarm
+        if options.assignment == "member" and swarm < min(len(members), max(sizes)):
             log.warning(
                 f"With one program for each member, a swarm of {swarm} runs only the first {swarm}."
             )
         single = builder.best_single(ranked)
         pools = [builder.measured(members[:size], ranked[:size], single) for size in sizes]
         for path, pool in zip(paths, pools, strict=False):
-            pool.save(path)
+            pool.optimiser.save(path)
     return pools
+
+
+def _refuse_idle(given: Collection[str], builder: "Builder", largest: int) -> None:
+    """Refuse the settings that can have no effect on these candidates."""
+    needs = {}
+    if min(len(builder.candidates), largest) == 1:
+        needs["assignment"] = "a pool of two programs or more"
+    if len(builder.candidates) == 1:
+        needs["select"] = "two programs or more to choose from"
+    if not builder.tasks:
+        needs |= dict.fromkeys(("dims", "budget", "runs", "seed"), "functions or a problem")
+    for name, need in needs.items():
+        if name in given:
+            raise InputError(f"{name} has no effect here: it needs {need}")
 
 
 def pool_paths(options: HybridOptions) -> list[Path]:
@@ -82,6 +132,8 @@ def pool_paths(options: HybridOptions) -> list[Path]:
 
 
 class Builder:
+    """Ranks candidates, each on its own task, and measures pools of them on all the tasks."""
+
     def __init__(
         self, candidates: list[Candidate], options: HybridOptions, workers: Workers
     ) -> None:
@@ -93,20 +145,16 @@ class Builder:
                     f"the programs differ in {name} ({', '.join(map(str, values))}); {remedy}"
                 )
 
+        asked, first = options.measurement, candidates[0].optimiser
         self.groups: dict[Training | None, list[Candidate]] = {}
         for candidate in candidates:
-            self.groups.setdefault(task_of(candidate.optimiser, options.measurement), []).append(
-                candidate
-            )
+            self.groups.setdefault(task_of(candidate.optimiser, asked), []).append(candidate)
         self.tasks = [task for task in self.groups if task]
-        stated = all(candidate.standing is not None for candidate in candidates)
-        self.by_standing = stated and not (
-            options.measurement.functions
-            or options.measurement.problem
-            or options.measurement.dims
-            or options.measurement.budget
+        # A fitness that a source states holds only for the task that it was measured on.
+        self.as_stated = all(each.stated_fitness is not None for each in candidates) and not (
+            asked.functions or asked.problem or asked.dims or asked.budget
         )
-        chooses = options.top and min(options.top) < len(candidates) and not self.by_standing
+        chooses = options.top and min(options.top) < len(candidates) and not self.as_stated
         if None in self.groups and (chooses or options.select == "greedy"):
             name = self.groups[None][0].name
             raise InputError(
@@ -115,12 +163,9 @@ class Builder:
 
         self.fitness_functions = {task: FitnessFunction(task) for task in self.tasks}
         for fitness_function in self.fitness_functions.values():
-            fitness_function.home_box = candidates[0].optimiser.home_box
-            check_memory(
-                candidates[0].optimiser.swarm,
-                (family.dim for family in fitness_function.families),
-                workers.count,
-            )
+            fitness_function.home_box = first.home_box
+            dims = (family.dim for family in fitness_function.families)
+            check_memory(first.swarm, dims, workers.count)
             if not fitness_function.compiled:
                 workers.use_processes()
 
@@ -131,81 +176,82 @@ class Builder:
             for task in self.tasks
         }
 
+    def _means(
+        self, pools: list[list[Candidate]], instance_sets: Iterable[InstanceSet]
+    ) -> list[Means]:
+        optimisers = [self.pool(members) for members in pools]
+        return self.workers.map(partial(measure_means, list(instance_sets)), optimisers)
+
     def pool(self, members: Sequence[Candidate]) -> Optimiser:
-        routines = tuple(member.routine for member in members)
         return replace(
-            self.candidates[0].optimiser, routines=routines, assignment=self.options.assignment
+            self.candidates[0].optimiser,
+            routines=tuple(member.routine for member in members),
+            assignment=self.options.assignment,
+            provenance={},
         )
 
     def ranked(self) -> list[Candidate]:
-        """Best first. Errors on different tasks do not compare, so those take turns."""
-        instance_sets = {} if self.by_standing else self._instance_sets("rank a pool's candidates")
+        """The best of each task, then the second best of each, and so on."""
+        instance_sets = {} if self.as_stated else self._instance_sets("rank a pool's candidates")
         orders = []
         for task, group in self.groups.items():
-            scores = [candidate.standing or 0.0 for candidate in group]
             if task in instance_sets:
-                scores = self._scores([[candidate] for candidate in group], [instance_sets[task]])
-            orders.append([group[index] for index in np.argsort(scores, kind="stable")])
+                means = self._means([[each] for each in group], [instance_sets[task]])
+                orders.append([group[index] for index in best_first(means)])
+            else:
+                orders.append(sorted(group, key=lambda each: each.stated_fitness or 0.0))
         return [candidate for turn in zip_longest(*orders) for candidate in turn if candidate]
 
     def best_single(self, ranked: list[Candidate]) -> Candidate:
         """The program that does best alone on all the tasks together."""
         if len(self.tasks) < 2:
             return ranked[0]
-        instance_sets = list(self._instance_sets("rank a pool's candidates").values())
-        return ranked[
-            int(
-                np.argmin(
-                    self._scores([[each] for each in ranked[:GREEDY_CANDIDATES]], instance_sets)
-                )
-            )
-        ]
+        instance_sets = self._instance_sets("rank a pool's candidates").values()
+        alone = [[each] for each in ranked[:GREEDY_CANDIDATES]]
+        return ranked[best_first(self._means(alone, instance_sets))[0]]
 
     def greedy(self, candidates: list[Candidate], size: int, progress: Progress) -> list[Candidate]:
         """Forward selection with replacement (Caruana et al., 2004), on fresh instances."""
         members: list[Candidate] = []
         progress.begin("member", size)
         for step in range(size):
-            instance_sets = list(self._instance_sets("add to a pool", step).values())
-            scores = self._scores(
-                [[*members, candidate] for candidate in candidates], instance_sets
-            )
-            members.append(candidates[int(np.argmin(scores))])
-            progress.update(step + 1, f"best {min(scores):.4g}")
+            instance_sets = self._instance_sets("add to a pool", step).values()
+            means = self._means([[*members, each] for each in candidates], instance_sets)
+            members.append(candidates[best_first(means)[0]])
+            progress.update(step + 1, f"added {members[-1].name}")
         return members
-
-    def _scores(
-        self, pools: list[list[Candidate]], instance_sets: list[InstanceSet]
-    ) -> list[float]:
-        return self.workers.map(
-            partial(_score, instance_sets), [self.pool(members) for members in pools]
-        )
 
     def measured(
         self, members: list[Candidate], top: list[Candidate], single: Candidate
-    ) -> Optimiser:
-        """The pool, with its error and its rivals' on instances that no choice rested on."""
-        provenance: dict[str, Any] = {
+    ) -> BuiltPool:
+        provenance: dict[str, object] = {
             "search": "hybrid",
             "select": self.options.select,
             "seed": self.options.measurement.seed,
             "members": [member.name for member in members],
         }
+        task, means = self._trained_on(members), None
         if self.tasks:
-            functions = [name for task in self.tasks for name in task.functions or ()]
-            task = {name: getattr(self.tasks[0], name) for name in (*STORED, "problem")}
-            provenance["settings"] = task | {"functions": list(dict.fromkeys(functions)) or None}
-            instance_sets = list(self._instance_sets("report a pool").values())
-            errors = self._scores([members, top, [single]], instance_sets)
-            provenance |= dict(zip(("error", "top_error", "single_error"), errors, strict=True))
-        return replace(self.pool(members), provenance=provenance)
+            instance_sets = self._instance_sets("report a pool").values()
+            means = PoolMeans(*self._means([members, top, [single]], instance_sets))
+            provenance |= {
+                "settings": task and task.values(),
+                "measure": means.pool.label,
+                "errors": dict(zip(means.pool.problems, means.pool.values, strict=True)),
+                "error": means.pool.overall,
+                "top_error": means.top.overall,
+                "single_error": means.single.overall,
+            }
+        return BuiltPool(replace(self.pool(members), trained_on=task, provenance=provenance), means)
 
-
-def _score(instance_sets: list[InstanceSet], pool: Optimiser) -> float:
-    """A pool's mean error; over several problems with known minima, the geometric mean."""
-    means = np.concatenate(
-        [instance_set.run_errors(pool).mean(axis=1) for instance_set in instance_sets]
-    )
-    if all(instance_set.fitness_function.known_minima for instance_set in instance_sets):
-        return float(np.exp(np.log(means + TARGET).mean()))
-    return float(means.mean())
+    def _trained_on(self, members: list[Candidate]) -> TrainingTask | None:
+        """The first task that the pool was chosen on, with the functions of the others added."""
+        own = {member.optimiser.trained_on for member in members}
+        if not self.tasks:
+            return own.pop() if len(own) == 1 else None
+        linear = all(task and task.genome == "linear" for task in own)
+        task = task_record(self.fitness_functions[self.tasks[0]], "linear" if linear else "tree")
+        for function in (name for other in self.tasks[1:] for name in other.functions or ()):
+            with suppress(InputError):  # It may not exist in the first task's dimensions.
+                task = replace(task, functions=(*(task.functions or ()), function))
+        return task

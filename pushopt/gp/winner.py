@@ -14,6 +14,7 @@ from pushopt.runs.workers import Workers
 from pushopt.seeds import derive
 from pushopt.training.fitness import FitnessFunction, InstanceSet
 from pushopt.training.scoring import Scorer
+from pushopt.training.tasks import task_record
 
 log = logging.getLogger(__name__)
 
@@ -49,4 +50,6 @@ def select_winner(
     )
     error = fitness_function.fitness(errors)
     measured = {"error": error, "errors": by_function, "error_runs": errors.size, "finished": True}
-    return Winner(replace(optimiser, provenance=provenance | measured), error, errors.size)
+    task = task_record(fitness_function, settings.genome)
+    optimiser = replace(optimiser, trained_on=task, provenance=provenance | measured)
+    return Winner(optimiser, error, errors.size)

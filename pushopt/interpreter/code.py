@@ -26,7 +26,22 @@ RECALLS = frozenset(name for name, declared in BUILT_IN.items() if "history" in 
 
 
 class Routine(NamedTuple):
-    """A program, with the step limit and random ranges that it was evolved with."""
+    """A program, with the step limit and random ranges that it was evolved with.
+
+    Parameters
+    ----------
+    program : Program
+    language : optional
+        The `language` of another routine. By default, a move may take 100 steps, random integers
+        are in [-10, 10), and random floats in [0, 1).
+
+    Examples
+    --------
+    >>> jump = pushopt.Routine(pushopt.interpreter.parse("(vector.lrand)"))
+    >>> [climb] = pushopt.Optimiser.load("paper-f9").routines
+    >>> len(pushopt.Optimiser(routines=[climb, climb, jump]).routines)
+    3
+    """
 
     program: Program
     language: Language = Language()

@@ -41,7 +41,7 @@ RANGES: dict[str, dict[str, float]] = {
     "scale_range": {"problem.lowerscale": 0.5, "problem.upperscale": 2},
     "offset_range": {"problem.lowertranslate": -0.5, "problem.uppertranslate": 0.5},
 }
-# Keys whose values have other names here. OptoPsh's leaf-probability is unbiased in all but name.
+# Keys whose values have other names here. OptoPsh's leaf-probability picks points uniformly.
 CHOICES = {
     "lexicase-selection": ("selection", {"true": "lexicase", "false": "tournament"}),
     "mutation-mode": (
@@ -141,7 +141,7 @@ def translate(parameters: dict[str, str]) -> dict[str, Any]:
 
 
 def training_of(parameters: dict[str, str]) -> dict[str, Any]:
-    """The settings that need no more than a new name, a default or a sum."""
+    """The settings that are only renamed here, and the ranges and the budget."""
     settings: dict[str, Any] = {"transform": False}
     settings |= {name: parameters[key] for key, name in RENAMED.items() if key in parameters}
     for name, ends in RANGES.items():

@@ -2,19 +2,13 @@
 
 import logging
 import re
-from contextlib import suppress
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pushopt import limits
 from pushopt.errors import InputError, error_context, quote
 from pushopt.interpreter import Program, parse
-from pushopt.optopsh.parameters import read_parameters, training_of
-from pushopt.settings.language import Language
-from pushopt.settings.training import STORED, Training
 
-PARAMETERS = "_params.pushgp"
-# Inside a swarm member, OptoPsh ran these on another, empty, exec stack.
+# These did nothing in OptoPsh: inside a swarm member, it ran them on another, empty, exec stack.
 DEAD = frozenset(
     f"exec.{name}" for name in ("if", "iflt", "=", "k", "y", "do*range", "do*count", "do*times")
 )
@@ -25,6 +19,7 @@ _FINAL_PROGRAM = re.compile(
     r"After Simplification.*\s+>> Best Program:(.*)\s+>> Size: *[0-9]", re.IGNORECASE
 )
 _LOG = re.compile("Important Parameters|Report for Generation|After Simplification", re.IGNORECASE)
+_COMMENT = re.compile(r"#[^\r\n]*")
 _SWARM_NOTE = re.compile(r"\{p=[0-9]+\}")
 
 log = logging.getLogger(__name__)
@@ -32,12 +27,13 @@ log = logging.getLogger(__name__)
 
 class Found(NamedTuple):
     programs: list[Program]
-    fitness: list[float] | None = None  # A pool file states it.
-    step_limit: str | None = None  # A program file states it.
+    fitness: list[float] | None = None  # Of each program, if it is a pool file.
+    step_limit: str | None = None  # The second line of a program file.
 
 
 def find_programs(text: str) -> Found | None:
     """The programs in one of OptoPsh's files, or None if the text is not one."""
+    text = _COMMENT.sub("", text)  # A comment may quote anything, such as a line of a log.
     lines = [(number, line) for number, line in enumerate(text.splitlines(), 1) if line.strip()]
     if _LOG.search(text):
         final = _FINAL_PROGRAM.search(text)
@@ -78,28 +74,3 @@ def as_optopsh_ran(programs: list[Program], source: object) -> list[Program]:
         Program(tuple("exec.noop" if token in DEAD else token for token in program.tokens))
         for program in programs
     ]
-
-
-def settings_beside(path: Path) -> dict[str, Any]:
-    """The settings that a file's programs were evolved with, if its folder says."""
-    parameters = path.with_name(PARAMETERS)
-    if not parameters.exists():
-        return {}
-    with error_context(parameters.name):
-        settings = training_of(read_parameters(parameters))
-        # However a program was evolved, it can be run: only these few settings must make sense.
-        needed = Training.read(
-            {name: settings.get(name) for name in ("swarm", *Language().values())}
-        )
-    for name in STORED:
-        with suppress(InputError):
-            needed |= Training.read({name: settings.get(name)})
-    return needed
-
-
-def logs_in(folder: Path) -> list[Path]:
-    """The output logs of one of OptoPsh's batches, in the order of their numbers."""
-    logs = (
-        path for path in folder.iterdir() if re.fullmatch(r"output[0-9]*\.txt", path.name.lower())
-    )
-    return sorted(logs, key=lambda path: (len(path.name), path.name))

@@ -1,9 +1,13 @@
 """An explanation, in words and sheets."""
 
+import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 from pushopt.analysis.explaining import Explanation
+from pushopt.errors import InputError, quote
 from pushopt.report.sheets import Sheet, render, shown
+from pushopt.training.means import Means
 
 ORIGINS = {
     "own_best": "its own best point",
@@ -11,11 +15,11 @@ ORIGINS = {
     "own": "its own point, though the runs cannot tell whether the best or the current",
     "others_best": "another member's best point",
     "others_current": "another member's current point",
-    "none": "no point that it knows",
+    "none": "no best or current point",
 }
 NOTABLE = 1.3  # A ratio nearer to 1 than this is called no change.
-RARE = 0.05
-MOST_NAMED = 6
+RARE = 0.05  # An origin with a smaller share of the moves is not mentioned.
+MOST_COLUMNS = 6  # With more problems than this, they are summed up.
 
 
 def percent(share: float) -> str:
@@ -25,6 +29,9 @@ def percent(share: float) -> str:
 def sentences(found: Explanation) -> Iterator[str]:
     kind = "A local optimiser" if found.swarm == 1 else f"A swarm of {found.swarm}"
     task = f"{found.problems[0]} at a budget of {found.budget:,}"
+    if not found.moves:
+        yield f"{kind}. It makes no moves on {task}: its runs end at their starting points."
+        return
     yield f"{kind}, measured over {found.moves:,} moves on {task}."
     if found.axes is None:
         yield "It never moves to a new point."
@@ -43,6 +50,8 @@ def sentences(found: Explanation) -> Iterator[str]:
 
 def _step_sentences(found: Explanation) -> Iterator[str]:
     steps = [step for step in found.phases["step"].to_pylist() if step]
+    if not steps:
+        return
     first, last = steps[0], steps[-1]
     if 1 / NOTABLE < last / first < NOTABLE:
         yield f"Its median step stays near {last:.2g} of the box's diagonal."
@@ -66,24 +75,75 @@ def explanation_sheets(found: Explanation) -> Iterator[Sheet]:
         [row["quarter"], row["step"], percent(row["improves"]), percent(row["leaves_box"])]
         for row in found.phases.to_pylist()
     ]
-    yield Sheet("Over a run", ["quarter", "median step", "improves", "leaves the box"], rows)
-    rows = []
+    if found.moves:
+        yield Sheet("Over a run", ["quarter", "median step", "improves", "leaves the box"], rows)
+    whole = found.means
+    if len(whole.values) > 1:
+        figures = list(zip(whole.problems, whole.measures, whole.values, strict=True))
+        yield Sheet("The whole optimiser", ["problem", "measure", "mean"], figures, 2)
+    if len(found.removals):
+        yield _removals_sheet(found)
+
+
+def _removals_sheet(found: Explanation) -> Sheet:
+    whole, rows = found.means, []
     for row in found.removals.to_pylist():
-        cost = f"{row['error'] - found.error:+.3g}"
-        if min(row["error"], found.error) > 0:
-            cost = f"×{shown(row['error'] / found.error)}"
         text = row["removed"] if len(row["removed"]) <= 50 else row["removed"][:49] + "…"
-        rows.append(
-            [row["place"], text, row["error"], "none" if row["error"] == found.error else cost]
-        )
-    if rows:
-        count = len(found.problems)
-        problems = ", ".join(found.problems) if count <= MOST_NAMED else f"{count} problems"
-        whole = f"{shown(found.error)} on {problems}"
-        title = f"Without each part. With all, the mean {found.measure} is {whole}"
-        yield Sheet(title, ["place", "removed", f"mean {found.measure}", "cost"], rows, 2)
+        cells = _costs(replace(whole, values=tuple(row["errors"])), whole)
+        rows.append([row["place"], text, *(cell for _, cell in cells)])
+    title = "The change in the mean when each part is removed"
+    if len(whole.values) == 1:
+        figure = f"{shown(whole.overall)} on {whole.problems[0]}"
+        title = f"Without each part. With all, the {whole.label} is {figure}"
+    return Sheet(title, ["place", "removed", *(name for name, _ in cells)], rows, 2)
+
+
+def _costs(without: Means, whole: Means) -> list[tuple[str, object]]:
+    """The headings and cells that compare an optimiser that lacks a part with the whole one."""
+    costs = list(map(_cost, without.values, whole.values, whole.measures))
+    if len(costs) == 1:
+        return [(whole.label, without.overall), ("cost", costs[0])]
+    if len(costs) <= MOST_COLUMNS:
+        return list(zip(whole.problems, costs, strict=True))
+    pairs = list(zip(without.values, whole.values, strict=True))
+    cells: list[tuple[str, object]] = [
+        ("problems worse", sum(new > old for new, old in pairs)),
+        ("problems better", sum(new < old for new, old in pairs)),
+    ]
+    if whole.has_overall:
+        cells.append((whole.label, _cost(without.overall, whole.overall, whole.measure)))
+    return cells
+
+
+def _cost(without: float, whole: float, measure: str) -> str:
+    """A factor, or a difference where a factor means nothing, as for a value with any offset."""
+    if without == whole:
+        return "none"
+    if measure != "value" and min(without, whole) > 0 and max(without, whole) < math.inf:
+        return f"×{shown(without / whole)}"
+    return f"{without - whole:+.3g}"
 
 
 def format_explanation(found: Explanation) -> str:
-    """What `pushopt explain` prints."""
+    """Put an explanation in words and tables, as `pushopt explain` prints it.
+
+    Parameters
+    ----------
+    found : Explanation
+        What `explain` returned.
+
+    Returns
+    -------
+    str
+
+    Examples
+    --------
+    >>> idle = pushopt.Optimiser.from_text("()")
+    >>> found = pushopt.explain(idle, function="F9", budget=100, runs=3, progress=False)
+    >>> print(*pushopt.format_explanation(found).splitlines()[:2], sep="\\n")
+    A local optimiser, measured over 297 moves on F9 in 10-D at a budget of 100.
+    It never moves to a new point.
+    """
+    if not isinstance(found, Explanation):
+        raise InputError(f"expected what explain returns, but got {quote(found)}")
     return "\n".join(sentences(found)) + "\n\n" + render(explanation_sheets(found))

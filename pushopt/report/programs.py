@@ -1,29 +1,35 @@
-"""An optimiser and a trace, as text."""
+"""An optimiser, its simplification and its trace, as text."""
 
-from collections.abc import Iterator
-from typing import Any, Unpack
+import reprlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import Unpack
 
 import pyarrow as pa
 
 from pushopt.algorithms.sources import Source, read_optimiser
+from pushopt.analysis.simplifying import Simplified
 from pushopt.analysis.tracing import STACKS
 from pushopt.interpreter import Program
 from pushopt.report.commands import search_command
-from pushopt.report.sheets import Sheet, shown
+from pushopt.report.sheets import Sheet, render, shown
 from pushopt.settings import declaration
 from pushopt.settings.keywords import ReadingKeywords
 from pushopt.settings.signatures import takes
 from pushopt.settings.swarm import Reading
 from pushopt.swarm import Optimiser
-from pushopt.training.tasks import measure_of
+from pushopt.swarm.task import TrainingTask
 
 WIDTH = 80
 DEEPEST_INDENT = 20
 COMPONENTS_SHOWN = 3
+LONGEST_NOTE = 2_000  # In characters. The rest is cut off.
+LONGEST_COMMAND = 20_000  # A longer one is left out, since part of a command would mislead.
 
 
 def indented(program: Program) -> str:
-    """Each inner list that holds a list, or is too long for a line, is opened over several."""
+    """A program's text. A list that is too long for one line is spread over indented lines."""
     tokens, lines, depth, index = program.tokens, [""], 0, 0
 
     def write(text: str, *, fresh: bool) -> None:
@@ -45,7 +51,7 @@ def indented(program: Program) -> str:
 
 
 def _short_list(tokens: tuple[str, ...], start: int) -> str | None:
-    """The text of the list that starts here, if it is simple enough for one line."""
+    """The text of the list that starts here, if it is short enough for one line."""
     depth = 0
     for end in range(start, min(start + WIDTH, len(tokens)) if tokens[start] == "(" else start):
         depth += (tokens[end] == "(") - (tokens[end] == ")")
@@ -65,24 +71,57 @@ def facts(optimiser: Optimiser) -> Iterator[tuple[str, str]]:
     for name, value in values.items():
         yield name.replace("_", " "), declaration.shown(value)
     yield "hash", optimiser.hash
-    provenance = optimiser.provenance
-    if command := search_command(provenance):
-        yield "evolved by", command
+    if task := optimiser.trained_on:
+        yield "trained on", _task_text(task)
+    yield from _provenance_lines(optimiser.provenance, task.measure if task else "result")
+
+
+def _task_text(task: TrainingTask) -> str:
+    dims = ", ".join(map(str, task.dims))
+    named = [f"{', '.join(task.functions)} in {dims}-D"] if task.functions else []
+    problems = "; ".join([*named, *(task.own_problems or ())]) or "unknown problems"
+    return f"{problems}, at a budget of {task.budget:,}"
+
+
+def _provenance_lines(provenance: dict[str, object], measure: str) -> Iterator[tuple[str, str]]:
+    """The notes that pushopt itself writes. Users may have put anything in their place."""
+    # Settings that cannot be read, for whatever reason, only mean that there is no command to show.
+    with suppress(Exception):
+        if (command := search_command(provenance)) and len(command) <= LONGEST_COMMAND:
+            yield "evolved by", command
     if provenance.get("finished") is False:
-        yield "unfinished", f"the best after {provenance.get('rounds')} rounds"
-    labels = {
-        "source": "read from",
-        "select": "selection",
-        "members": "members",
-        "error": f"{measure_of(optimiser)} on fresh instances",
+        yield "unfinished", f"the best after {_note_text(provenance.get('rounds'))} rounds"
+    figure = provenance.get("measure")
+    figure = _note_text(figure)[:30] if isinstance(figure, str) else f"mean {measure}"
+    errors, simplified = provenance.get("errors"), provenance.get("simplified")
+    notes = {
+        "note": provenance.get("note"),
+        "read from": provenance.get("source"),
+        "selection": provenance.get("select"),
+        "members": provenance.get("members"),
+        f"{figure} on fresh instances": provenance.get("error"),
+        "on each problem": errors if isinstance(errors, dict) and len(errors) > 1 else None,
+        "runs behind that figure": provenance.get("error_runs"),
+        "simplified from": simplified.get("from") if isinstance(simplified, dict) else None,
     }
-    for key, label in ({"note": "note"} | labels).items():
-        if value := provenance.get(key):
-            yield label, ", ".join(map(shown, value)) if isinstance(value, list) else shown(value)
-    if runs := provenance.get("error_runs"):
-        yield "runs behind that figure", shown(runs)
-    if isinstance(simplified := provenance.get("simplified"), dict):
-        yield "simplified from", shown(simplified.get("from"))
+    yield from ((label, _note_text(note)) for label, note in notes.items() if note is not None)
+
+
+def _note_text(note: object) -> str:
+    """Any value at all, on one line of bounded length."""
+
+    def item(value: object) -> str:
+        if isinstance(value, str | float):
+            return shown(value[:LONGEST_NOTE] if isinstance(value, str) else value)
+        with suppress(ValueError):  # Python refuses to print an integer of over 4,300 digits.
+            return shown(value if isinstance(value, int) else reprlib.repr(value))
+        return "…"
+
+    items: Iterable[str] = map(item, note if isinstance(note, list) else [note])
+    if isinstance(note, dict):
+        items = (f"{item(key)}: {item(value)}" for key, value in note.items())
+    text = ", ".join(islice(items, LONGEST_NOTE))
+    return text if len(text) < LONGEST_NOTE else text[: LONGEST_NOTE - 1] + "…"
 
 
 def program_texts(optimiser: Optimiser) -> Iterator[tuple[str, str]]:
@@ -101,7 +140,24 @@ def program_texts(optimiser: Optimiser) -> Iterator[tuple[str, str]]:
 
 @takes(Reading)
 def show(source: Source, /, **settings: Unpack[ReadingKeywords]) -> str:
-    """An optimiser's programs, indented, with its settings and where it came from."""
+    """Describe an optimiser: its programs, indented, its settings, and where it came from.
+
+    Parameters
+    ----------
+    source : str, path, Run or Optimiser
+        A name from `pushopt list`, a run's folder, or a file that holds an optimiser.
+
+    Returns
+    -------
+    str
+        What `pushopt show` prints.
+
+    Examples
+    --------
+    >>> text = pushopt.show(pushopt.Optimiser.from_text("(0.5 vector.wrand vector.+)"))
+    >>> text.splitlines()[:2]
+    ['Program, 3 points', '(0.5 vector.wrand vector.+)']
+    """
     optimiser = read_optimiser(source, Reading.from_user(settings))
     lines = list(facts(optimiser))
     width = max(len(label) for label, _ in lines)
@@ -111,12 +167,28 @@ def show(source: Source, /, **settings: Unpack[ReadingKeywords]) -> str:
     )
 
 
+def simplification_text(result: Simplified) -> str:
+    """The shorter programs, their sizes, and the mean on each problem before and after."""
+    lines = [str(program) for program, _ in result.optimiser.routines]
+    sizes = "{} points, {} without what provably does nothing, and {} now".format(*result.sizes)
+    before, after = result.before, result.after
+    rows = [
+        [problem, measure, f"{old:.6g}", f"{new:.6g}"]
+        for problem, measure, old, new in zip(
+            before.problems, before.measures, before.values, after.values, strict=True
+        )
+    ]
+    title = f"Means over {result.runs:,} fresh runs on each problem"
+    sheet = Sheet(title, ["problem", "measure", "before", "now"], rows, 2)
+    return "\n".join([*lines, sizes, "", render([sheet])])
+
+
 def trace_sheets(trace: pa.Table) -> Iterator[Sheet]:
     """A sheet for each move. A stack is shown where it has changed, with its top on the right."""
     rows = trace.to_pylist()
     for move, member in dict.fromkeys((row["move"], row["member"]) for row in rows):
         body = []
-        before: dict[str, Any] = {}
+        before: dict[str, tuple[list[object], int]] = {}
         for row in (row for row in rows if row["move"] == move):
             now = {name: (row[name], row[f"{name}_depth"]) for name in STACKS}
             cells = [
@@ -127,8 +199,8 @@ def trace_sheets(trace: pa.Table) -> Iterator[Sheet]:
         yield Sheet(f"Move {move:,}, by member {member}", ["step", "item", *STACKS], body, 2)
 
 
-def _stack_text(items: list[Any], depth: int) -> str:
-    def text(item: Any) -> str:
+def _stack_text(items: Sequence[object], depth: int) -> str:
+    def text(item: object) -> str:
         if isinstance(item, list):
             more = ["…"] * (len(item) > COMPONENTS_SHOWN)
             return f"<{' '.join([*map(text, item[:COMPONENTS_SHOWN]), *more])}>"

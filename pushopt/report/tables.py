@@ -11,8 +11,6 @@ from pushopt.experiments.statistics import STATISTICS, Comparison, Setting, grou
 from pushopt.report.sheets import Best, Sheet, render
 from pushopt.settings.report import STYLE, TABLES
 from pushopt.storage.spreadsheets import csv_text
-from pushopt.swarm import Optimiser
-from pushopt.training.tasks import measure_of
 
 Row = dict[str, Any]
 
@@ -137,13 +135,3 @@ def summary_sheet(summary: pa.Table) -> Sheet:
     return Sheet(
         "The collection", [name.replace("_", " ") for name in row], [list(row.values())], 0
     )
-
-
-def pools_sheet(pools: Sequence[Optimiser]) -> Sheet:
-    names = {"error": "pool", "top_error": "top programs", "single_error": "best single"}
-    if pools[0].provenance["select"] == "top":
-        del names["top_error"]
-    rows = [[len(pool.routines), *(pool.provenance.get(key) for key in names)] for pool in pools]
-    title = f"Mean {measure_of(pools[0])} on fresh training instances"
-    title += " (over several problems, the geometric mean)"
-    return Sheet(title, ["programs", *names.values()], rows)

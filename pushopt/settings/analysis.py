@@ -29,7 +29,9 @@ class TraceOptions(Settings):
         "The moves to trace, counting from 1.",
         alias="move",
     )
-    items: int = setting(3, integer_in(1, 4096), "Items to give from the top of each stack.")
+    items: int = setting(
+        3, integer_in(1, 4096), "How many items to show from the top of each stack."
+    )
     measurement: Measurement = group(Measurement, without=["runs"])
     reading: Reading = group(Reading)
 

@@ -56,7 +56,8 @@ class HybridOptions(Settings):
     select: str = setting(
         "top",
         choice("top", "greedy"),
-        "Take the best programs, or add one by one whichever helps the pool most.",
+        "With top, pool the programs that do best alone. With greedy, add one at a time, "
+        "each time the program that improves the pool most.",
     )
     assignment: str = like(SwarmSettings, "assignment")
     measurement: Measurement = group(Measurement)

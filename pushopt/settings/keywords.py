@@ -283,7 +283,8 @@ class HybridKeywords(MeasurementKeywords, OutputKeywords, ReadingKeywords, total
     top: int | str | Iterable[int] | None
     """How many programs to pool; by default, all. Several sizes give a file each."""
     select: str
-    """Take the best programs, or add one by one whichever helps the pool most."""
+    """With top, pool the programs that do best alone. With greedy, add one at a time, each time the
+    program that improves the pool most."""
     assignment: str
     """Draw one of a pool's programs for every move, or give each member one for the whole run."""
     workers: int | None
@@ -433,7 +434,7 @@ class TraceKeywords(ReadingKeywords, total=False):
     """The moves to trace, counting from 1."""
     move: int | str | Iterable[int]
     items: int
-    """Items to give from the top of each stack."""
+    """How many items to show from the top of each stack."""
     functions: str | int | Iterable[str | int] | None
     """Functions to use; by default, those of training."""
     function: str | int | Iterable[str | int] | None

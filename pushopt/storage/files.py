@@ -20,6 +20,7 @@ FORMAT_VERSIONS: dict[str, int] = {
     "checkpoint": 2,
     "log": 2,
     "results": 2,
+    "optimiser": 2,
 }
 
 # Each lock that is held, with the id of its process, because a forked child inherits this set.

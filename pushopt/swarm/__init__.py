@@ -4,6 +4,7 @@ Members of a swarm take turns. In a turn, a member's program proposes a point, t
 evaluated, and the value is fed back to the member's stacks.
 
 optimiser     a pool of programs with a swarm size, and its file
+task          the record of what an optimiser was trained on
 shipped       the optimisers that come with the package
 state         the records of the compiled loop
 memory        who owns those, and what they point to

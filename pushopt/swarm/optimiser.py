@@ -3,7 +3,8 @@
 import json
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
-from pathlib import Path
+from os import PathLike
+from os.path import isdir
 from typing import Any
 
 from pushopt import limits
@@ -13,21 +14,54 @@ from pushopt.interpreter.code import Routine
 from pushopt.interpreter.outside import outside_digests
 from pushopt.settings.language import Language
 from pushopt.settings.swarm import SwarmSettings
+from pushopt.settings.values import PATH
 from pushopt.storage.files import read_json, write_json
 from pushopt.swarm.shipped import SHIPPED
+from pushopt.swarm.task import TrainingTask
 
 FILE_NAME = "optimiser.json"  # In a run's folder.
 
 
 @dataclass(frozen=True, kw_only=True)
 class Optimiser:
-    """A pool of programs, often of one, and the swarm that runs them."""
+    """A pool of programs, often of one, and the settings of the swarm that runs them.
+
+    It is checked when it is made, and cannot be changed: `dataclasses.replace` gives a changed
+    copy. Two are equal if they behave alike, whatever their `trained_on` and `provenance`.
+
+    Parameters
+    ----------
+    routines : sequence of Routine
+        From 1 to 1,000 programs, each with its step limit and its ranges of random numbers.
+    swarm : int, default 1
+        The number of members, each with its own point and stacks.
+    feedback : {"raw", "rank"}
+        What a program is told of a point: its error, or its rank among the last 16 values.
+    assignment : {"move", "member"}
+        Whether a program of the pool is drawn for every move, or each member keeps one.
+    home_box : (float, float), default (-5, 5)
+        The interval that each axis of a user's problem is mapped onto.
+    trained_on : TrainingTask, optional
+        What `simplify`, `trace`, `explain` and `hybrid` run it on, unless given something else.
+    provenance : dict, optional
+        Free-form notes on where it came from. They are saved and shown, and never acted on.
+
+    Examples
+    --------
+    >>> text = "(-1 vector.best 0.1 vector.wrand vector.+)"
+    >>> climber = pushopt.Optimiser.from_text(text, swarm=5)
+    >>> pool = pushopt.Optimiser(routines=climber.routines * 2, swarm=5)
+    >>> pool.save("pool.json")
+    >>> pushopt.Optimiser.load("pool.json") == pool, pool.size
+    (True, 10)
+    """
 
     routines: tuple[Routine, ...]
     swarm: int = SwarmSettings.swarm
     feedback: str = SwarmSettings.feedback
     assignment: str = SwarmSettings.assignment
     home_box: tuple[float, float] = SwarmSettings.home_box
+    trained_on: TrainingTask | None = field(default=None, compare=False, repr=False)
     provenance: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -38,7 +72,14 @@ class Optimiser:
                 f"routines: expected 1 to {limits.POOL:,} of Routine(program, language), "
                 f"but got {quote(self.routines)}"
             )
-        checked = vars(SwarmSettings(**self.swarm_settings)) | {"routines": routines}
+        if not isinstance(self.trained_on, TrainingTask | None):
+            raise InputError(
+                f"trained_on: expected a TrainingTask or None, but got {quote(self.trained_on)}"
+            )
+        if not isinstance(self.provenance, dict):
+            raise InputError(f"provenance: expected a dict, but got {quote(self.provenance)}")
+        checked = vars(SwarmSettings(**self.swarm_settings))
+        checked |= {"routines": routines, "provenance": dict(self.provenance)}
         for name, value in checked.items():
             object.__setattr__(self, name, value)
 
@@ -48,44 +89,59 @@ class Optimiser:
         return {name: getattr(self, name) for name in SwarmSettings.declared()}
 
     @classmethod
-    def from_text(cls, text: str, **settings: Any) -> "Optimiser":
-        """One program. `settings` are those of the swarm and of the language."""
+    def from_text(cls, text: str, **settings: object) -> "Optimiser":
+        """An optimiser of one program.
+
+        `settings` may be `swarm`, `feedback`, `assignment`, `home_box`, `step_limit`,
+        `integer_range`, `integer_resolution` and `float_range`.
+        """
         swarm, language = SwarmSettings.split(settings)
         return cls(routines=(Routine(parse(text), Language.of(language)),), **swarm.values())
 
     @classmethod
-    def load(cls, path: str | Path) -> "Optimiser":
+    def load(cls, path: str | PathLike[str]) -> "Optimiser":
         """From a file, from a run's folder, or by the name of one that comes with pushopt."""
-        file = SHIPPED.get(path.lower()) if isinstance(path, str) else None
-        file = file or Path(path).expanduser()
         with error_context(path):
-            content = read_json(file / FILE_NAME if file.is_dir() else file, "optimiser")
-            programs, provenance = content.pop("programs", None), content.pop("provenance", {})
-            if not isinstance(programs, list) or not 1 <= len(programs) <= limits.POOL:
-                raise InputError(f"'programs' must be a list of 1 to {limits.POOL:,} programs")
-            routines = []
-            for number, stored in enumerate(programs, 1):
-                with error_context(f"program {number}"):
-                    if not isinstance(stored, dict) or not isinstance(stored.get("code"), str):
-                        raise InputError("expected an object with the program's text as its 'code'")
-                    routines.append(Routine(parse(stored.pop("code")), Language.of(stored)))
+            file = (SHIPPED.get(path.lower()) if isinstance(path, str) else None) or PATH(path)
+            if isdir(file):  # noqa: PTH112  Path.is_dir raises for a very long name.
+                file /= FILE_NAME
+                if not file.exists():
+                    raise InputError(f"this folder has no {FILE_NAME}")
+            content = read_json(file, "optimiser", keep="format_version")
+            version, routines = content.pop("format_version"), content.pop("programs", None)
+            routines = _read_routines(routines)
+            provenance, task = content.pop("provenance", None), content.pop("trained_on", None)
             if not isinstance(provenance, dict):
-                raise InputError("'provenance' must be an object")
-            swarm = SwarmSettings.of(content).values()
-            return cls(routines=tuple(routines), provenance=provenance, **swarm)
+                provenance = {} if provenance is None else {"note": provenance}
+            swarm = SwarmSettings.of(content)
+            if version == 1:  # It had the task only among the settings in its provenance.
+                task = TrainingTask.salvaged(provenance.get("settings"), swarm.swarm)
+            elif isinstance(task, dict):
+                with error_context("trained_on"):
+                    task = TrainingTask.of(task)
+            return cls(routines=routines, trained_on=task, provenance=provenance, **swarm.values())
 
-    def save(self, path: str | Path) -> None:
-        write_json(Path(path), "optimiser", self._behaviour() | {"provenance": self.provenance})
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write it as JSON. A file of that name is replaced only once the new one is whole."""
+        task = self.trained_on.values() if self.trained_on else None
+        content = self._behaviour() | {"trained_on": task, "provenance": self.provenance}
+        file = PATH(path)
+        try:
+            write_json(file, "optimiser", content)
+        except InputError:
+            raise
+        except (TypeError, ValueError, RecursionError) as error:
+            raise InputError(f"provenance cannot be saved as JSON: {error}") from None
 
     def with_program(self, place: int, program: Program) -> "Optimiser":
-        """With another program at one place of the pool."""
+        """A copy with another program at one place of the pool, counting from 0."""
         routines = list(self.routines)
         routines[place] = routines[place]._replace(program=program)
         return replace(self, routines=tuple(routines))
 
     @property
     def size(self) -> int:
-        """The points of all its programs."""
+        """The number of points (instructions, numbers and inner lists) in all its programs."""
         return sum(program.size for program, _ in self.routines)
 
     @property
@@ -99,6 +155,18 @@ class Optimiser:
             {"code": str(program), **language.values()} for program, language in self.routines
         ]
         return {"programs": programs, **self.swarm_settings}
+
+
+def _read_routines(programs: object) -> tuple[Routine, ...]:
+    if not isinstance(programs, list) or not 1 <= len(programs) <= limits.POOL:
+        raise InputError(f"'programs' must be a list of 1 to {limits.POOL:,} programs")
+    routines = []
+    for number, stored in enumerate(programs, 1):
+        with error_context(f"program {number}"):
+            if not isinstance(stored, dict) or not isinstance(stored.get("code"), str):
+                raise InputError("expected an object with the program's text as its 'code'")
+            routines.append(Routine(parse(stored.pop("code")), Language.of(stored)))
+    return tuple(routines)
 
 
 def _is_routine(value: object) -> bool:

@@ -4,4 +4,4 @@ from pathlib import Path
 
 FOLDER = Path(__file__).parents[1] / "optimisers"
 SHIPPED = {path.stem: path for path in sorted(FOLDER.glob("*.json"))}
-DEFAULT = "general"  # Of `minimize`.
+DEFAULT = "general"  # What `minimize` uses unless it is given another.

@@ -8,4 +8,5 @@ scoring   scoring a population, and saving time on programs that behave alike
 racing    scoring a population, and saving time on programs that start badly
 search    what every search for optimisers does in the same way
 tasks     what an optimiser that already exists is measured on
+means     its mean on each of several problems, and how those are compared
 """

@@ -18,6 +18,7 @@ from pushopt.runs.workers import Workers
 from pushopt.settings.training import Training
 from pushopt.swarm import Optimiser, check_memory, prepare
 from pushopt.training.fitness import FitnessFunction, InstanceSet
+from pushopt.training.tasks import task_record
 
 RANKING_FACTOR = 4  # A batch's winners are close, so they are ranked on more runs than chose them.
 ENGINE_SECONDS = 1e-6  # What the engine adds to each call of a Python objective.
@@ -82,7 +83,9 @@ class ProgramSearch(Search[SettingsT]):
     def provisional(self, program: Program) -> Optimiser:
         """The best so far, marked as such."""
         provenance = self.provenance() | {"settings": self.settings.values(), "finished": False}
-        return replace(self.fitness_function.optimiser(program), provenance=provenance)
+        task = task_record(self.fitness_function, self.settings.values()["genome"])
+        optimiser = self.fitness_function.optimiser(program)
+        return replace(optimiser, trained_on=task, provenance=provenance)
 
     def rank(self, runs: Sequence[Run], workers: Workers) -> pa.Table:
         instance_set = InstanceSet(

@@ -1,47 +1,53 @@
-"""What an existing optimiser is judged on."""
+"""What an existing optimiser is measured on."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from pushopt.settings.functions import SUITES
-from pushopt.settings.training import STORED, Measurement, Training, measure
+from pushopt.settings.training import STORED, Measurement, Training
 from pushopt.swarm import Optimiser
+from pushopt.swarm.task import TrainingTask
+from pushopt.training.fitness import FitnessFunction
 
-FULL_PROBLEMS = 4  # More than this many share the runs of this many.
+# With more than this many problems, each gets fewer runs, so that the total stays at 4 × runs.
+FULL_PROBLEMS = 4
+
+
+def task_record(fitness_function: FitnessFunction, genome: object) -> TrainingTask:
+    """What an optimiser keeps of the fitness function that chose it."""
+    settings = fitness_function.settings
+    return TrainingTask(
+        **{name: getattr(settings, name) for name in STORED},
+        own_problems=tuple(map(str, settings.problem or ())) or None,
+        genome="linear" if genome == "linear" else "tree",
+        measure=fitness_function.measure,
+    )
 
 
 def task_of(
-    optimiser: Optimiser, options: Measurement, fallback: str | None = None
+    optimiser: Optimiser, options: Measurement, fallback: Sequence[str] | None = None
 ) -> Training | None:
-    """What the user says, or else what the optimiser was trained on, or else `fallback`."""
-    stored = trained_with(optimiser)
-    generated = stored.get("functions") in (SUITES["generated"], tuple(SUITES["generated"]))
-    if generated and (options.functions or options.problem):
-        stored = {}  # Its dimensions and budgets suit only its own families.
-    values = {name: stored.get(name) for name in STORED}
+    """The task that the user gives, or else that of its training, or else the `fallback` functions.
+
+    Whatever the user leaves unsaid, such as the budget, is as it was in training.
+    """
+    trained = optimiser.trained_on or TrainingTask()
+    if trained.functions == tuple(SUITES["generated"]) and (options.functions or options.problem):
+        # The dimensions and budgets of the general preset suit only the generated families.
+        trained = TrainingTask()
+    values = {name: getattr(trained, name) for name in STORED}
     if options.budget:
         values["budget_spread"] = None
-    # A file never makes us run the Python that it names, so a user's problem must be given again.
-    if options.problem or stored.get("problem"):
+    # Reading a file never runs the Python that it names, so a user's problem must be given again.
+    if options.problem or trained.own_problems:
         values["functions"] = None
     if options.problem:
-        values["fitness"] = None  # A gain needs a minimum, which it may lack.
+        values["fitness"] = None  # Fitness by gain needs a minimum, which the problem may lack.
     values |= {name: value for name, value in options.values().items() if value is not None}
-    if not (values.get("functions") or values.get("problem")):
-        if fallback is None:
+    if not (values["functions"] or values.get("problem")):
+        if not fallback:
             return None
         values["functions"] = fallback
     task = Training.of(values | {"swarm": optimiser.swarm})
     return replace(task, runs=min(task.runs, math.ceil(task.runs * FULL_PROBLEMS / task.problems)))
-
-
-def measure_of(optimiser: Optimiser) -> str:
-    """What the figures of its training are called."""
-    return measure(trained_with(optimiser).get("fitness"))
-
-
-def trained_with(optimiser: Optimiser) -> dict[str, Any]:
-    """The settings in its provenance, unchecked."""
-    stored = optimiser.provenance.get("settings")
-    return stored if isinstance(stored, dict) else {}

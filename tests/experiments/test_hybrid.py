@@ -2,7 +2,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from helpers import CLIMBER, TINY
+from helpers import CLIMBER, TINY, contents
+from scipy.stats import gmean
 
 import pushopt
 from pushopt import InputError, Optimiser
@@ -59,8 +60,67 @@ def test_what_cannot_be_pooled_is_refused(other, settings, message):
 def test_the_best_single_is_the_best_on_all_the_tasks_in_any_order():
     def trained(text, function):
         settings = {"functions": [function], "dims": [2], "budget": 100}
-        return replace(Optimiser.from_text(text), provenance={"settings": settings})
+        return replace(Optimiser.from_text(text), trained_on=pushopt.TrainingTask(**settings))
 
     sources = [trained("()", "F1"), trained(CLIMBER, "F9")]
     [one], [other] = (pushopt.hybrid(order, runs=10) for order in (sources, sources[::-1]))
     assert one.provenance["single_error"] == pytest.approx(other.provenance["single_error"])
+
+
+@pytest.mark.parametrize("select", ["top", "greedy"])
+def test_no_problems_scale_decides_the_choice(select):
+    def bowl(axis, scale):
+        return pushopt.problem(lambda x: scale * x[axis] ** 2, [(-5, 5)] * 3)
+
+    for scale in 1e-9, 1e9:
+        problems = {"a": bowl(0, 1), "b": bowl(1, 1), "c": bowl(2, scale)}
+        small = {"problem": problems, "budget": 100, "runs": 5, "workers": 1}
+        [pool] = pushopt.hybrid([along(2), along(0, 1)], top=1, select=select, **small)
+        assert pool == along(0, 1)
+        assert list(pool.provenance["errors"]) == ["a in 3-D", "b in 3-D", "c in 3-D"]
+
+
+def test_the_command_gives_each_problem_and_their_geometric_mean(command):
+    out = command("hybrid", "paper-f1", "paper-f12", functions="F1,F9", runs=3, out="p.json").out
+    notes = Optimiser.load("p.json").provenance
+    assert notes["error"] == pytest.approx(gmean(list(notes["errors"].values())))
+    assert all(text in out for text in ("F1 in 10-D", "F9 in 10-D", "geometric mean error"))
+
+
+def test_a_pool_of_tasks_in_different_dimensions_can_be_explained():
+    tasks = pushopt.TrainingTask(functions="F1", dims=20), pushopt.TrainingTask(functions="F14")
+    sources = [replace(along(axis), trained_on=task) for axis, task in enumerate(tasks)]
+    [pool] = pushopt.hybrid(sources, runs=2)
+    assert pushopt.explain(pool, runs=2, budget=50).problems == ["F1 in 20-D"]
+
+
+@pytest.mark.parametrize(
+    ("sources", "settings"),
+    [
+        (["paper-f1"], {"assignment": "move"}),
+        (["paper-f1", "paper-f12"], {"assignment": "member", "top": 1}),
+        (["paper-f1"], {"select": "greedy"}),
+        (["paper-f1", "paper-f12"], {"dialect": "optopsh"}),
+        ([IDLE, along(0)], {"runs": 5}),
+        ([IDLE, along(0)], {"budget": 50}),
+    ],
+)
+def test_a_setting_that_cannot_apply_is_refused(sources, settings):
+    with pytest.raises(InputError, match=f"{next(iter(settings))} has no effect"):
+        pushopt.hybrid(sources, **settings)
+
+
+def test_no_input_is_overwritten():
+    batch = pushopt.evolve(**TINY, repeats=2, out="batch")
+    IDLE.save("pool-2.json")
+    before = contents(Path())
+    for sources, settings in [
+        (batch, {"out": "batch/run-02/optimiser.json"}),
+        (batch, {"out": "batch/settings.json"}),
+        ([batch, "pool-2.json"], {"out": "pool.json", "top": "1,2", "function": "F9"}),
+    ]:
+        with pytest.raises(InputError, match="is the input"):
+            pushopt.hybrid(sources, **settings, overwrite=True)
+    assert contents(Path()) == before
+    for _ in range(2):
+        pushopt.hybrid(batch, runs=2, out="batch/pool.json", overwrite=True)

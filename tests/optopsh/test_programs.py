@@ -105,3 +105,24 @@ def check_errors(source, case, **settings):
 def test_the_sample_parameters_are_the_defaults():
     values = gather(Evolution, RUNS / "f12_1x1000" / "_params.pushgp", {"instructions": "paper"})
     assert Evolution.of(values) == Evolution.of({"function": "F12", "budget": 1001})
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("# After Simplification\n(exec.y 1)  # Report for Generation 3\n", ["(exec.y 1)"]),
+        ("".join(f"# {line}\n" for line in LOG.splitlines()) + "(exec.y 1)", ["(exec.y 1)"]),
+        ("(exec.y # (one)\n 1)", ["(exec.y 1)"]),
+        ("# A pool\r\n9.5 (1) # good\r\n# 3 (3)\r\n2 (exec.y)\r\n", ["(1)", "(exec.noop)"]),
+        ("# A program file\n(exec.y 1) # it\n100 # steps\n", ["(exec.noop 1)"]),
+        ("# Mine\n" + LOG, ["(exec.noop 0.0001)"]),
+    ],
+)
+def test_comments_do_not_change_what_a_file_is_taken_for(text, expected):
+    assert texts(read("file.txt", text, swarm=1)) == expected
+
+
+def test_the_task_comes_from_the_parameters():
+    Path("_params.pushgp").write_text(PARAMETERS + "optimisation.moves = 9\n")
+    task = read("output1.txt", LOG).trained_on
+    assert (task.functions, task.budget, task.transform) == (("F12",), 50, False)

@@ -1,5 +1,6 @@
 """Pictures of quality-diversity runs."""
 
+from collections.abc import Sequence
 from itertools import combinations
 from typing import Any
 
@@ -8,7 +9,7 @@ from matplotlib.collections import EllipseCollection, PolyCollection
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
-from pushopt.algorithms.sources import run_of
+from pushopt.algorithms.sources import Source, run_of
 from pushopt.errors import InputError
 from pushopt.qd.search import descriptor_columns
 from pushopt.report.figures import style
@@ -20,7 +21,10 @@ SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
 
 
 def places(run: Run, points: np.ndarray) -> tuple[np.ndarray, float]:
-    """Where members are drawn, and how wide: a grid's fill their cells, and an archive's touch."""
+    """The centre of each member's mark, and the marks' width.
+
+    In a grid, a mark fills its cell. In an archive, it is as wide as the least distance allowed.
+    """
     settings = run.record["settings"]
     if settings["container"] != "grid":
         return points, min(settings["distance"], 0.06)
@@ -28,8 +32,8 @@ def places(run: Run, points: np.ndarray) -> tuple[np.ndarray, float]:
     return (np.minimum(np.floor(points * bins), bins - 1) + 0.5) / bins, 1 / bins
 
 
-def collection(sources: list[Any], options: PlotOptions) -> Figure:
-    """A panel for each pair of descriptors of each run. Of overlapping members, the top shows."""
+def collection(sources: Sequence[Source], options: PlotOptions) -> Figure:
+    """A panel for each pair of descriptors of each run. Members with higher values are on top."""
     views, column = [], options.colour.replace("-", "_")
     for run in map(run_of, sources):
         run = run.member(1) if run.repeats else run
@@ -77,7 +81,7 @@ def collection(sources: list[Any], options: PlotOptions) -> Figure:
     return figure
 
 
-def metrics(sources: list[Any], options: PlotOptions) -> Figure:
+def metrics(sources: Sequence[Source], options: PlotOptions) -> Figure:
     """For a batch, the median and quartiles over its runs."""
     found = histories(sources, "batches")
     figure, axes = style.panels(4, size=(3.8, 2.6))

@@ -1,6 +1,8 @@
-"""Optimisers on 2-D functions, still or animated."""
+"""The points that algorithms try on 2-D functions, still or animated."""
 
 import io
+import logging
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,9 +11,9 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from pushopt.algorithms.loading import load_algorithms
+from pushopt.algorithms.loading import AlgorithmSource, load_algorithms
 from pushopt.benchmarks import Instance, Problem
-from pushopt.benchmarks.families import families
+from pushopt.benchmarks.families import Family, families
 from pushopt.errors import InputError
 from pushopt.report.figures.style import COLOURS, label, legend, panels
 from pushopt.report.sheets import shown
@@ -21,6 +23,8 @@ from pushopt.swarm import Trajectory
 
 FUNCTIONS = ("F1", "F9", "F12")
 BUDGET = 300
+TURNS = 3  # A large swarm gets at least this many for each member, unless a budget is given.
+MOST_MEMBERS = 200  # Of a larger swarm, only this many are drawn.
 RESOLUTION = 140
 FRAMES = 30
 
@@ -35,69 +39,81 @@ OPTIMUM = {
     "linestyle": "none",
 }
 
+log = logging.getLogger(__name__)
 
-def draw(sources: list[Any], options: PlotOptions) -> Figure:
-    """A row for each optimiser and a column for each function."""
-    field, budget = load_algorithms(sources, options.reading), options.measurement.budget or BUDGET
-    subjects = families(
-        options.measurement.functions or (None if options.measurement.problem else FUNCTIONS),
-        [2],
-        options.measurement.problem,
-    )
-    if options.measurement.dims not in (None, (2,)) or any(family.dim != 2 for family in subjects):
-        raise InputError("trajectories are drawn in 2 dimensions only")
-    columns = len(subjects) if len(subjects) > 1 else None
-    figure, axes = panels(len(field) * len(subjects), columns, (2.9, 3.0))
-    largest = 1
-    for column, family in enumerate(subjects):
+
+def draw(sources: Sequence[AlgorithmSource], options: PlotOptions) -> Figure:
+    """A row for each algorithm and a column for each function."""
+    algorithms, functions = load_algorithms(sources, options.reading), _functions(options)
+    largest = max(algorithm.swarm or 1 for algorithm in algorithms)
+    budget = options.measurement.budget or max(BUDGET, TURNS * largest)
+    columns = len(functions) if len(functions) > 1 else None
+    figure, axes = panels(len(algorithms) * len(functions), columns, (2.9, 3.0))
+    for column, family in enumerate(functions):
         seed = derive("trajectories", options.measurement.seed, family.name)
         problem = family.make(seed, 1)
-        relief = _relief(problem)
-        for row, algorithm in enumerate(field):
-            panel = axes[row * len(subjects) + column]
+        shading = _shading(problem)
+        for row, algorithm in enumerate(algorithms):
+            panel = axes[row * len(functions) + column]
             algorithm.check(budget, [2], 1)
             instance, size = algorithm.instance(problem, seed), algorithm.swarm or 1
             trajectory = algorithm.record(instance, budget)
-            _draw_panel(panel, problem, relief, instance, trajectory, size)
-            best = shown(float(np.nan_to_num(trajectory.values, nan=np.inf).min()))
-            panel.set_title(
-                f"{label(algorithm.name)}\n{label(family.name)}, best {best}", fontsize=9
-            )
-            largest = max(largest, size)
+            _draw_panel(panel, problem, shading, instance, trajectory, size)
+            best = shown(float(np.fmin.reduce(trajectory.values, initial=np.inf)))
+            result = f"best {'error' if family.known_minimum else 'value'} {best}"
+            panel.set_title(f"{label(algorithm.name)}\n{label(family.name)}, {result}", fontsize=9)
 
     grey = {"color": COLOURS[0] if largest == 1 else "#444444"}
     keys = {"start": START | grey, "point tried": TRIED | grey, "best so far": IMPROVED | grey}
     keys |= (
-        {"optimum": OPTIMUM} if any(each.sample.optimum is not None for each in subjects) else {}
+        {"optimum": OPTIMUM} if any(each.sample.optimum is not None for each in functions) else {}
     )
     keys |= {"a colour for each member": {"linestyle": "none"}} if largest > 1 else {}
+    if largest > MOST_MEMBERS:
+        keys[f"the first {MOST_MEMBERS} members"] = {"linestyle": "none"}
     legend(figure, list(keys), list(keys.values()))
     return figure
 
 
-def _relief(problem: Problem) -> np.ndarray:
+def _functions(options: PlotOptions) -> list[Family]:
+    """Those that were asked for. Of a user's problems, only the ones in 2-D can be drawn."""
+    asked = options.measurement
+    found = families(asked.functions or (None if asked.problem else FUNCTIONS), [2], asked.problem)
+    flat = [family for family in found if family.dim == 2]
+    if asked.dims not in (None, (2,)) or not flat:
+        raise InputError("trajectories are drawn in 2 dimensions only")
+    if others := [family.name for family in found if family.dim != 2]:
+        log.warning(f"Trajectories are drawn in 2 dimensions only, so not on {', '.join(others)}.")
+    return flat
+
+
+def _shading(problem: Problem) -> np.ndarray:
     """The rank of the value at each point of a grid, so that every shade covers the same area."""
     lines = np.linspace(*problem.outer_box, RESOLUTION).T
     values = problem(np.stack(np.meshgrid(*lines), axis=-1).reshape(-1, 2))
-    return np.searchsorted(np.sort(values), values).reshape(RESOLUTION, -1) / len(values)
+    ranks = np.searchsorted(np.sort(values), values) / len(values)
+    return np.where(np.isfinite(values), ranks, np.nan).reshape(RESOLUTION, -1)
 
 
 def _draw_panel(
     panel: Axes,
     problem: Problem,
-    relief: np.ndarray,
+    shading: np.ndarray,
     instance: Instance,
     trajectory: Trajectory,
     size: int,
 ) -> None:
-    (left, bottom), (right, top) = problem.outer_box
+    low, high = problem.outer_box
+    margin = np.where(low == high, np.maximum(1, abs(low) / 10), 0)  # A fixed axis has no width.
+    (left, bottom), (right, top) = low - margin, high + margin
     extent = left, right, bottom, top
-    panel.contourf(relief, np.linspace(0, 1, 11), extent=extent, cmap="Greys", vmin=0, vmax=2.2)
-    points, values = trajectory.points * instance.scale + instance.offset, trajectory.values
-    for member in range(size):
+    panel.contourf(shading, np.linspace(0, 1, 11), extent=extent, cmap="Greys", vmin=0, vmax=2.2)
+    points, values = instance.mapped(trajectory.points), trajectory.values
+    for member in range(min(size, MOST_MEMBERS)):
         own, colour = points[member::size], {"color": COLOURS[member % len(COLOURS)]}
         seen = np.nan_to_num(values[member::size], nan=np.inf)
-        # The best point after each move. A frame of an animation shows the start of each line.
+        # The best point is repeated after each move that fails, so that this line has as many
+        # points as the one of all moves, and `animate` can cut both at the same moment.
         records = np.where(seen <= np.minimum.accumulate(seen), np.arange(len(seen)), 0)
         panel.plot(*own.T, **TRIED, **colour)
         panel.plot(*own[np.maximum.accumulate(records)].T, **IMPROVED, **colour, zorder=3)

@@ -1,4 +1,4 @@
-"""What each move of a recorded run did, worked out from its points alone."""
+"""Where each move of a recorded run started and how far it went, from its points alone."""
 
 import math
 from enum import IntEnum
@@ -12,36 +12,38 @@ WINDOW = 21  # A step is compared with this many of its member's steps around it
 
 
 class Origin(IntEnum):
-    """The known point that a move is nearest to."""
+    """The point that a move is taken to start from: the nearest best or current point."""
 
     OWN_BEST = 0
     OWN_CURRENT = 1
-    OWN = 2  # The two cannot be told apart.
+    OWN = 2  # One of those two, but it fits both equally well.
     OTHERS_BEST = 3
     OTHERS_CURRENT = 4
-    NONE = 5  # Hardly nearer to any than a random point of the box would be.
+    NONE = 5  # The move ends almost as far from all of them as a random point would.
 
 
 MOVE = np.dtype(
     [
         ("origin", int),
-        ("lean", float),  # Where it lies along the line from its best (0) to its current point (1).
+        # Its projection onto the line from the member's best point (0) to its current point (1).
+        ("position", float),
         ("axes", int),  # How many it changed.
-        ("step", float),  # From its origin, as a share of the box's diagonal.
-        ("surprise", float),  # The log of the step, less that of the steps around it.
+        ("step", float),  # Its distance from its origin, as a share of the box's diagonal.
+        ("relative_step", float),  # log(step) − the mean log(step) of the moves around it.
         ("time", float),  # As a share of the run.
         ("improved", bool),
         ("outside", bool),
-        ("after_success", bool),  # Of the same member.
+        ("after_success", bool),  # Whether the same member's last move improved on its best.
     ]
 )
 
 
+@np.errstate(over="ignore", invalid="ignore")  # A program may propose huge points.
 def classify(trajectory: Trajectory, instance: Instance, size: int) -> np.ndarray:
-    """A MOVE record for each move."""
+    """A MOVE record for each move of a swarm of `size`. Starting points are not moves."""
     points = (trajectory.points - instance.lower) / (instance.upper - instance.lower)
     points = points[:, instance.scale != 0]  # On a fixed axis, nothing really moves.
-    dim, count = points.shape[1], len(points) - size
+    dim, count = points.shape[1], len(points) - size if points.shape[1] else 0
     moves = np.zeros(max(count, 0), MOVE)
     if count <= 0:
         return moves
@@ -49,7 +51,7 @@ def classify(trajectory: Trajectory, instance: Instance, size: int) -> np.ndarra
     known = np.concatenate([points[:size], points[:size]])  # Best points, then current ones.
     best_values = np.nan_to_num(trajectory.values[:size], nan=math.inf)
     rng, random_steps = np.random.default_rng(instance.seed), []
-    origins = moves[["origin", "lean", "axes", "step"]]
+    origins = moves[["origin", "position", "axes", "step"]]
     for move, (point, value) in enumerate(
         zip(points[size:], trajectory.values[size:], strict=True)
     ):
@@ -67,38 +69,42 @@ def classify(trajectory: Trajectory, instance: Instance, size: int) -> np.ndarra
     moves["time"] = np.arange(count) / count
     moves["outside"] = ((points[size:] < 0) | (points[size:] > 1)).any(axis=1)
     moves["after_success"][size:] = moves["improved"][: max(count - size, 0)]
-    moves["surprise"] = math.nan
+    moves["relative_step"] = math.nan
     for member in range(size):
-        _note_surprise(moves[member::size])
+        _note_relative_steps(moves[member::size])
     return moves
 
 
 def _origin(known: np.ndarray, member: int, point: np.ndarray) -> tuple[Origin, float, int, float]:
-    """The origin, lean, axes and step of a member's move to a point."""
+    """The first four fields of a MOVE, for a member that moves to a point."""
     gaps, size = known - point, len(known) // 2
     axes, squares = (gaps != 0).sum(axis=1), (gaps * gaps).mean(axis=1)
     nearest, best, current = np.lexsort((squares, axes))[0], member, size + member
-    reach = axes[nearest], math.sqrt(squares[nearest])
+    extent = axes[nearest], math.sqrt(squares[nearest])
     # A point that another member shares with this one counts as its own.
     if not (known[nearest] == known[[best, current]]).all(axis=1).any():
-        return Origin.OTHERS_BEST if nearest < size else Origin.OTHERS_CURRENT, math.nan, *reach
+        return Origin.OTHERS_BEST if nearest < size else Origin.OTHERS_CURRENT, math.nan, *extent
     if axes[best] != axes[current]:
         return (
             Origin.OWN_BEST if axes[best] < axes[current] else Origin.OWN_CURRENT,
             math.nan,
-            *reach,
+            *extent,
         )
     apart = known[current] - known[best]
     if axes[best] < len(point) or not apart @ apart:
-        return Origin.OWN, math.nan, *reach
-    lean = -(gaps[best] @ apart) / (apart @ apart)
-    return Origin.OWN_BEST if lean < 0.5 else Origin.OWN_CURRENT, lean, *reach
+        return Origin.OWN, math.nan, *extent
+    position = -(gaps[best] @ apart) / (apart @ apart)
+    return Origin.OWN_BEST if position < 0.5 else Origin.OWN_CURRENT, position, *extent
 
 
-def _note_surprise(moves: np.ndarray) -> None:
-    """Steps and successes both dwindle over a run, which must not pass for a response."""
-    stepped = np.flatnonzero(moves["step"] > 0)
+def _note_relative_steps(moves: np.ndarray) -> None:
+    """Compare each of a member's steps with those just before and after it.
+
+    Early in a run, steps are long and successes common. Without this, that trend alone would make
+    the steps after a success seem longer.
+    """
+    stepped = np.flatnonzero((moves["step"] > 0) & (moves["step"] < math.inf))
     if len(stepped) >= WINDOW:
         logs, half = np.log(moves["step"][stepped]), WINDOW // 2
         around = np.convolve(logs, np.full(WINDOW, 1 / WINDOW), "valid")
-        moves["surprise"][stepped[half:-half]] = logs[half:-half] - around
+        moves["relative_step"][stepped[half:-half]] = logs[half:-half] - around

@@ -1,0 +1,21 @@
+"""What `hybrid` measured, as a table."""
+
+from collections.abc import Sequence
+
+from pushopt.experiments.pools import BuiltPool
+from pushopt.report.sheets import Sheet
+
+
+def pools_sheet(pools: Sequence[BuiltPool], *, greedy: bool) -> Sheet:
+    """Each pool beside its rivals: a row for each problem, and one for all of them together."""
+    rows: list[list[object]] = []
+    for optimiser, means in pools:
+        assert means
+        rivals = means if greedy else (means.pool, means.single)
+        size, own = len(optimiser.routines), means.pool
+        for index, (problem, measure) in enumerate(zip(own.problems, own.measures, strict=True)):
+            rows.append([size, problem, f"mean {measure}", *(one.values[index] for one in rivals)])
+        if len(own.problems) > 1 and own.has_overall:
+            rows.append([size, "all", own.label, *(one.overall for one in rivals)])
+    columns = ["programs", "problem", "measure", "pool", *["top programs"] * greedy, "best single"]
+    return Sheet("On fresh instances", columns, rows, 3)
