@@ -2,12 +2,13 @@
 
 import math
 import sys
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 
 import numpy as np
 
-from pushopt.algorithms.calibration import Calibrated, Remembering, are_level
+from pushopt.algorithms.calibration import CLIFF, Calibrated, Remembering, are_level
 from pushopt.algorithms.scaling import CubeObjective
 
 LAST_STEP = 1e-11  # A run ends when its simplex or trust region is this small.
@@ -57,7 +58,21 @@ def trust_region_run(method: TrustRegionMethod, objective: Calibrated, start: np
     batch = np.array(list(points.values()))
     objective.calibrate(batch, MODEL_SPREAD)
     if not are_level(objective.raw.values(batch)):
-        method(objective, start, steps, fun.limits)
+        method(_without_walls(objective), start, steps, fun.limits)
+
+
+def _without_walls(objective: Calibrated) -> Value:
+    """A penalty would ruin the model, so it is told as the worst of the latest ordinary values."""
+    latest = deque([objective(objective.best_point) + MODEL_SPREAD], 2 * objective.fun.dim + 1)
+
+    def value(point: np.ndarray) -> float:
+        raw = objective.raw.value(point)
+        if raw > objective.first + CLIFF * objective.span:
+            return max(latest)
+        latest.append(objective.report(point, raw))
+        return latest[-1]
+
+    return value
 
 
 class _DesignComplete(Exception):
@@ -69,15 +84,28 @@ def bobyqa(
 ) -> None:
     import nlopt
 
-    solver = nlopt.opt(nlopt.LN_BOBYQA, len(start))
-    solver.set_min_objective(lambda x, gradient: value(x))
+    solver, raised = nlopt.opt(nlopt.LN_BOBYQA, len(start)), list[BaseException]()
+
+    def guarded(x: np.ndarray, gradient: np.ndarray) -> float:
+        # NLopt would turn an exception from the last call of a run into a SystemError.
+        try:
+            return 0.0 if raised else value(x)
+        except BaseException as error:
+            raised.append(error)
+            solver.force_stop()
+            return 0.0
+
+    solver.set_min_objective(guarded)
     solver.set_lower_bounds(limits[0])
     solver.set_upper_bounds(limits[1])
     solver.set_initial_step(steps)
     solver.set_xtol_abs(LAST_STEP)
     solver.set_maxeval(MOST_CALLS * len(start))
-    with suppress(nlopt.RoundoffLimited):
+    with suppress(nlopt.RoundoffLimited, nlopt.ForcedStop):
         solver.optimize(start)
+    solver = None  # The garbage collector cannot see that it and `guarded` hold each other.
+    if raised:
+        raise raised.pop()
 
 
 def cobyqa(

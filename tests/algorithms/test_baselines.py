@@ -155,6 +155,18 @@ def test_a_search_inside_an_objective_does_not_disturb_the_outer_one(name):
     assert set(threading.enumerate()) <= threads
 
 
+def test_bobyqa_can_be_stopped_at_any_call_even_the_last_of_a_run():
+    for budget in range(5, 90):
+        assert len(np.vstack(search("bobyqa", lambda x: float(x @ x), budget))) >= budget
+
+
+@pytest.mark.parametrize("name", ["bobyqa", "cobyqa"])
+def test_a_model_is_not_ruined_by_an_active_constraint(name):
+    outside = {"type": "ineq", "fun": lambda x: 0.6 * x[0] + 0.8 * x[1] - 1}
+    settings = {"optimiser": name, "constraints": outside, "budget": 100, "seed": 1}
+    assert pushopt.minimize(lambda x: x @ x, [(-5, 5)] * 2, **settings).fun < 1.05
+
+
 def test_slsqp_solves_the_ellipsoid_through_minimize_as_through_evaluate():
     ellipsoid = pytest.importorskip("ioh").get_problem(2, 1, 10)
     found = pushopt.minimize(ellipsoid, [(-5, 5)] * 10, optimiser="slsqp", budget=2000, seed=1)
