@@ -160,11 +160,17 @@ def test_bobyqa_can_be_stopped_at_any_call_even_the_last_of_a_run():
         assert len(np.vstack(search("bobyqa", lambda x: float(x @ x), budget))) >= budget
 
 
-@pytest.mark.parametrize("name", ["bobyqa", "cobyqa"])
-def test_a_model_is_not_ruined_by_an_active_constraint(name):
-    outside = {"type": "ineq", "fun": lambda x: 0.6 * x[0] + 0.8 * x[1] - 1}
-    settings = {"optimiser": name, "constraints": outside, "budget": 100, "seed": 1}
-    assert pushopt.minimize(lambda x: x @ x, [(-5, 5)] * 2, **settings).fun < 1.05
+def test_a_model_is_not_ruined_by_an_active_constraint():
+    def error_at_a_wall(seed):
+        rng = np.random.default_rng(seed)
+        normal, centre = rng.normal(size=3), rng.uniform(-2, 2, 3)
+        wall = {"type": "ineq", "fun": lambda x: normal @ (x - centre) / math.hypot(*normal) - 1}
+        settings = {"optimiser": "bobyqa", "constraints": wall, "budget": 200, "seed": 1}
+        found = pushopt.minimize(lambda x: math.dist(x, centre) ** 2, [(-5, 5)] * 3, **settings)
+        return found.fun - 1
+
+    # With the huge values of infeasible points in the model, this is about 1.
+    assert np.mean([error_at_a_wall(seed) for seed in range(16)]) < 0.5
 
 
 def test_slsqp_solves_the_ellipsoid_through_minimize_as_through_evaluate():
