@@ -72,7 +72,7 @@ def facts(optimiser: Optimiser) -> Iterator[tuple[str, str]]:
         yield name.replace("_", " "), declaration.shown(value)
     yield "hash", optimiser.hash
     if task := optimiser.trained_on:
-        yield "trained on", _task_text(task)
+        yield "trained on", _note_text(_task_text(task))
     yield from _provenance_lines(optimiser.provenance, task.measure if task else "result")
 
 

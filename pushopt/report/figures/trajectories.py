@@ -27,6 +27,7 @@ TURNS = 3  # A large swarm gets at least this many for each member, unless a bud
 MOST_MEMBERS = 200  # Of a larger swarm, only this many are drawn.
 RESOLUTION = 140
 FRAMES = 30
+NO_VALUE = "#F4D7D0"  # The colour of a region where the function has no finite value.
 
 TRIED = {"marker": ".", "markersize": 3, "linestyle": "none", "alpha": 0.6}
 IMPROVED = {"linewidth": 1.3, "marker": "o", "markersize": 2.5}
@@ -45,7 +46,7 @@ log = logging.getLogger(__name__)
 def draw(sources: Sequence[AlgorithmSource], options: PlotOptions) -> Figure:
     """A row for each algorithm and a column for each function."""
     algorithms, functions = load_algorithms(sources, options.reading), _functions(options)
-    largest = max(algorithm.swarm or 1 for algorithm in algorithms)
+    has_holes, largest = False, max(algorithm.swarm or 1 for algorithm in algorithms)
     budget = options.measurement.budget or max(BUDGET, TURNS * largest)
     columns = len(functions) if len(functions) > 1 else None
     figure, axes = panels(len(algorithms) * len(functions), columns, (2.9, 3.0))
@@ -53,6 +54,7 @@ def draw(sources: Sequence[AlgorithmSource], options: PlotOptions) -> Figure:
         seed = derive("trajectories", options.measurement.seed, family.name)
         problem = family.make(seed, 1)
         shading = _shading(problem)
+        has_holes |= bool(np.isnan(shading).any())
         for row, algorithm in enumerate(algorithms):
             panel = axes[row * len(functions) + column]
             algorithm.check(budget, [2], 1)
@@ -69,6 +71,8 @@ def draw(sources: Sequence[AlgorithmSource], options: PlotOptions) -> Figure:
         {"optimum": OPTIMUM} if any(each.sample.optimum is not None for each in functions) else {}
     )
     keys |= {"a colour for each member": {"linestyle": "none"}} if largest > 1 else {}
+    if has_holes:
+        keys["no value"] = START | {"color": NO_VALUE, "markersize": 12}
     if largest > MOST_MEMBERS:
         keys[f"the first {MOST_MEMBERS} members"] = {"linestyle": "none"}
     legend(figure, list(keys), list(keys.values()))
@@ -107,6 +111,8 @@ def _draw_panel(
     margin = np.where(low == high, np.maximum(1, abs(low) / 10), 0)  # A fixed axis has no width.
     (left, bottom), (right, top) = low - margin, high + margin
     extent = left, right, bottom, top
+    if np.isnan(shading).any():
+        panel.set_facecolor(NO_VALUE)
     panel.contourf(shading, np.linspace(0, 1, 11), extent=extent, cmap="Greys", vmin=0, vmax=2.2)
     points, values = instance.mapped(trajectory.points), trajectory.values
     for member in range(min(size, MOST_MEMBERS)):
