@@ -10,6 +10,7 @@ from .analysis.simplifying import simplify as simplify
 from .analysis.tracing import trace as trace
 from .benchmarks.custom import problem as problem
 from .benchmarks.problem import Problem as Problem
+from .benchmarks.suites import Suite as Suite
 from .errors import InputError as InputError
 from .experiments.evaluation import evaluate as evaluate
 from .experiments.pools import hybrid as hybrid

@@ -1,19 +1,26 @@
 """Problems to minimise.
 
-shapes      the basic functions, compiled
-landscape   shifted, rotated and blended shapes, as one compiled objective
-problem     an objective with its box
-suite       the 25 functions of CEC 2005
-generated   families drawn at random, to train on
-custom      users' own problems
-loading     running the Python that a user names
-bbob        the 24 BBOB functions
-families    what a setting names, and what makes the problem of each run
-instance    a problem as one optimisation run meets it
+problem         an objective with its box
+objectives      the two kinds of function behind a problem: compiled, and a user's own
+custom          users' own problems
+suites          named functions with instances, built in or a user's own
+catalogue       the built-in suites, which are these five files:
+cec2005_suite   CEC 2005
+generated       families drawn at random, to train on
+bbob            BBOB
+many_affine     MA-BBOB
+later_cec       CEC 2011 and CEC 2017
+shapes          the basic functions of the first two, compiled
+landscape       shifted, rotated and blended shapes, as one compiled objective
+borrowed        a function from another package, made fit to pickle
+families        from what the settings name to the problem of each run
+instance        a problem as one optimisation run meets it
 """
 
+from pushopt.benchmarks.catalogue import suite
 from pushopt.benchmarks.cec2005_suite import cec2005
 from pushopt.benchmarks.instance import Instance
 from pushopt.benchmarks.problem import Problem
+from pushopt.benchmarks.suites import Suite
 
-__all__ = ["Instance", "Problem", "cec2005"]
+__all__ = ["Instance", "Problem", "Suite", "cec2005", "suite"]

@@ -3,31 +3,34 @@
 import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from pushopt.benchmarks.borrowed import Borrowed
 from pushopt.benchmarks.custom import problem
 from pushopt.benchmarks.problem import Problem
-from pushopt.errors import InputError, optional
+from pushopt.benchmarks.suites import Suite
+from pushopt.errors import optional
+from pushopt.settings.functions import SUITES
 
-PREFIX = "BBOB"
-MOST_DIMENSIONS = 640
-
-
-def check_dimension(dim: int) -> None:
-    optional("ioh", "bbob")
-    if not 2 <= dim <= MOST_DIMENSIONS:
-        raise InputError(
-            f"the BBOB functions exist only in 2 to {MOST_DIMENSIONS} dimensions, not {dim}"
-        )
+DIMENSIONS = range(2, 641)
 
 
-def make(name: str, dim: int, seed: int, run: int) -> Problem:
-    """Run number n of an evaluation meets the suite's instance n."""
-    function = optional("ioh", "bbob").get_problem(int(name.removeprefix(PREFIX)), run, dim)
-    made = problem(function, function.bounds, minimum=function.optimum.y, name=name)
-    return replace(made, optimum=function.optimum.x)
+def _build(number: int, instance: int, dim: int) -> Any:
+    return optional("ioh", "bbob").get_problem(number, instance, dim)
+
+
+def _make(name: str, dim: int, run: int) -> Problem:
+    """Run n meets the suite's instance n."""
+    function = Borrowed(_build, int(name.removeprefix("BBOB")), run, dim)
+    optimum = function.built.optimum
+    made = problem(function, function.built.bounds, minimum=optimum.y, name=name)
+    return replace(made, optimum=optimum.x)
+
+
+SUITE = Suite({name: partial(_make, name) for name in SUITES["bbob"]}, dims=DIMENSIONS)
 
 
 def logged(instances: Sequence[Any], folder: Path, algorithm: str) -> Iterator[Any]:
@@ -40,7 +43,7 @@ def logged(instances: Sequence[Any], folder: Path, algorithm: str) -> Iterator[A
         names = {"folder_name": "logs", "algorithm_name": algorithm, "algorithm_info": "pushopt"}
         logger = optional("ioh", "bbob").logger.Analyzer(root=draft, **names)
         for instance in instances:
-            function = instance.problem.objective.function
+            function = instance.problem.objective.function.built
             function.attach_logger(logger)
             yield instance
             function.reset()

@@ -1,8 +1,9 @@
 """The 25 functions of CEC 2005 (Suganthan et al., 2005). See also `cec2005.LICENSE`."""
 
 import math
+from collections.abc import Collection
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ from pushopt.benchmarks.landscape import MOST_DIMENSIONS, Part, landscape
 from pushopt.benchmarks.objectives import CompiledObjective
 from pushopt.benchmarks.problem import Problem
 from pushopt.benchmarks.shapes import Shape
-from pushopt.errors import InputError, quote
+from pushopt.benchmarks.suites import Suite
 from pushopt.seeds import derive
 from pushopt.settings.functions import function_number
 
@@ -30,8 +31,8 @@ class Definition(NamedTuple):
     shapes: tuple[Shape, ...]
     shift: int
     rotation: int | None = None
-    stretches: tuple[float, ...] = (1,)  # The report's λ.
-    reaches: tuple[float, ...] = (1,)  # Its σ.
+    stretches: tuple[float, ...] = (1,)  # The report's λ, which divides x in each part.
+    reaches: tuple[float, ...] = (1,)  # The report's σ, the reach of each part's weight.
     noise: float = 0
     outer_box: tuple[float, float] | None = None  # Only for a function without bounds.
 
@@ -106,7 +107,29 @@ DEFINITIONS = {
 
 
 def cec2005(number: int | str, dim: int, *, noise: bool = True, seed: int = 1) -> Problem:
-    """Function `number` (12 or "F12") in `dim` dimensions. `seed` fixes its noise."""
+    """A function of CEC 2005, to call or to give as a `problem`.
+
+    Parameters
+    ----------
+    number : int or str
+        From 1 to 25, such as 12 or "F12".
+    dim : int
+        2, 10, 30 or 50. A function without a rotation exists in up to 100 dimensions.
+    noise : bool
+        Whether F4, F17, F24 and F25 have their noise.
+    seed : int
+        Fixes the noise of direct calls. Each run of an optimiser has noise from its own seed.
+
+    Returns
+    -------
+    Problem
+
+    Examples
+    --------
+    >>> f = pushopt.benchmarks.cec2005("F4", 10, noise=False)
+    >>> f(f.optimum), f(np.zeros(10)) == f(np.zeros(10))
+    (-450.0, True)
+    """
     number = function_number(number)
     check_dimension(number, dim)
     definition = DEFINITIONS[number]
@@ -134,16 +157,23 @@ def start_box(number: int | str) -> tuple[float, float]:
 
 
 def check_dimension(number: int | str, dim: int) -> None:
-    number = function_number(number)
+    SUITE.check_dimension(f"F{function_number(number)}", dim)
+
+
+def _dimensions(number: int) -> Collection[int]:
     if DEFINITIONS[number].rotation:
-        if dim not in ROTATED_DIMENSIONS:
-            raise InputError(
-                f"F{number} exists only in 2, 10, 30 and 50 dimensions, not {quote(dim)}"
-            )
-    elif dim not in range(lowest := 2 if number in (6, 13) else 1, MOST_DIMENSIONS + 1):
-        raise InputError(
-            f"F{number} exists only in {lowest} to {MOST_DIMENSIONS} dimensions, not {quote(dim)}"
-        )
+        return ROTATED_DIMENSIONS
+    return range(2 if number in (6, 13) else 1, MOST_DIMENSIONS + 1)
+
+
+def _make(number: int, dim: int, run: int) -> Problem:
+    return cec2005(number, dim)
+
+
+SUITE = Suite(
+    {f"F{number}": partial(_make, number) for number in DEFINITIONS},
+    dims={f"F{number}": _dimensions(number) for number in DEFINITIONS},
+)
 
 
 @cache
@@ -162,12 +192,12 @@ def _build(number: int, dim: int, noise: bool) -> tuple[CompiledObjective, np.nd
         if definition.rotation:
             matrix = scale * _constant(f"rotation_{definition.rotation}_{dim}")[index]
         parts.append(Part(shape, centres[index], matrix, scale, reach=definition.reaches[index]))
-    _particularise(number, parts, noise)
+    _apply_special_cases(number, parts, noise)
     objective = landscape(parts, rounded=number == 23, noise=definition.noise * noise)
     return objective, parts[0].centre
 
 
-def _particularise(number: int, parts: list[Part], noise: bool) -> None:
+def _apply_special_cases(number: int, parts: list[Part], noise: bool) -> None:
     """Make the changes that only one or two functions have."""
     first = parts[0]
     dim = len(first.centre)

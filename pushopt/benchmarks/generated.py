@@ -1,11 +1,12 @@
 """Families of problems drawn at random from the basic shapes, to train general optimisers on.
 
-Every run gets its own optimum, stretch and rotation, so there is nothing about one to learn. No
-constant of CEC 2005 or BBOB is used.
+Every run gets its own optimum, stretch and rotation, so a program cannot learn any of them by
+heart. No constant of CEC 2005 or BBOB is used.
 """
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.random import Generator
@@ -14,13 +15,13 @@ from pushopt.benchmarks.landscape import MOST_DIMENSIONS, Part, landscape
 from pushopt.benchmarks.objectives import CompiledObjective
 from pushopt.benchmarks.problem import Problem
 from pushopt.benchmarks.shapes import Shape
-from pushopt.errors import InputError
+from pushopt.benchmarks.suites import Suite
 from pushopt.seeds import derive
 
 EDGE = 5.0  # The box is [−5, 5] on every axis.
-ROTATED = 0.8  # The share of problems. The rest keep their axes, as many real ones do.
+ROTATED = 0.8  # The share of problems that are rotated. Many real problems are not.
 ON_BOUNDS = 0.1  # The share whose optimum lies on some of the bounds.
-# For each shape, the range of scales at which the box shows its character.
+# The range of factors on x for each shape. Within it, the box holds the shape's typical features.
 SCALES = {
     Shape.SPHERE: (1, 10),
     Shape.LARGEST: (1, 10),
@@ -32,12 +33,12 @@ SCALES = {
     Shape.GRIEWANK_ROSENBROCK: (0.3, 1),
     Shape.SCHAFFER: (1, 15),
 }
-VALLEYS = Shape.ROSENBROCK, Shape.GRIEWANK_ROSENBROCK  # Lowest at 1, not at 0.
+VALLEYS = Shape.ROSENBROCK, Shape.GRIEWANK_ROSENBROCK  # Their minimum is at z = 1, not at 0.
 RIPPLED = Shape.RASTRIGIN, Shape.RASTRIGIN, Shape.GRIEWANK, Shape.ACKLEY
 RUGGED = Shape.WEIERSTRASS, Shape.SCHAFFER, Shape.GRIEWANK_ROSENBROCK, Shape.ACKLEY
 
 
-class Draft:
+class Choices:
     """The random choices of one problem."""
 
     def __init__(self, dim: int, seed: int) -> None:
@@ -86,34 +87,29 @@ def _rotation(rng: Generator, dim: int) -> np.ndarray:
     return q * np.sign(np.diag(r))
 
 
-RECIPES: dict[str, Callable[[Draft], CompiledObjective]] = {
-    "bowl": lambda draft: landscape([draft.part(Shape.SPHERE, ratio=(1, 20))]),
-    "trough": lambda draft: landscape([draft.part(Shape.SPHERE, ratio=(20, 2000))]),
-    "valley": lambda draft: landscape([draft.part(Shape.ROSENBROCK, ratio=(1, 2))]),
-    "crease": lambda draft: landscape([draft.part(Shape.LARGEST, ratio=(1, 30))]),
-    "ripples": lambda draft: landscape([draft.part(*RIPPLED)]),
-    "rugged": lambda draft: landscape([draft.part(*RUGGED)]),
-    "basins": lambda draft: landscape(draft.blend(Shape.SPHERE, *RIPPLED)),
-    "blend": lambda draft: landscape(draft.blend(*Shape)),
-    "noisy": lambda draft: landscape(draft.anything(), noise=draft.between(0.03, 0.6)),
-    "terraced": lambda draft: landscape(draft.anything(), rounded=True),
-    "remote": lambda draft: landscape(draft.anything()),
+RECIPES: dict[str, Callable[[Choices], CompiledObjective]] = {
+    "bowl": lambda choices: landscape([choices.part(Shape.SPHERE, ratio=(1, 20))]),
+    "trough": lambda choices: landscape([choices.part(Shape.SPHERE, ratio=(20, 2000))]),
+    "valley": lambda choices: landscape([choices.part(Shape.ROSENBROCK, ratio=(1, 2))]),
+    "crease": lambda choices: landscape([choices.part(Shape.LARGEST, ratio=(1, 30))]),
+    "ripples": lambda choices: landscape([choices.part(*RIPPLED)]),
+    "rugged": lambda choices: landscape([choices.part(*RUGGED)]),
+    "basins": lambda choices: landscape(choices.blend(Shape.SPHERE, *RIPPLED)),
+    "blend": lambda choices: landscape(choices.blend(*Shape)),
+    "noisy": lambda choices: landscape(choices.anything(), noise=choices.between(0.03, 0.6)),
+    "terraced": lambda choices: landscape(choices.anything(), rounded=True),
+    "remote": lambda choices: landscape(choices.anything()),
 }
 
 
-def check_dimension(name: str, dim: int) -> None:
-    if not 2 <= dim <= MOST_DIMENSIONS:
-        raise InputError(f"{name} exists only in 2 to {MOST_DIMENSIONS} dimensions, not {dim}")
-
-
-def make(name: str, dim: int, seed: int, run: int) -> Problem:
-    """The problem of a family that a seed stands for."""
-    draft = Draft(dim, seed)
-    objective = RECIPES[name](draft)
+def make(name: str, dim: int, seed: int) -> Problem:
+    """The member of the family `name` that `seed` draws."""
+    choices = Choices(dim, seed)
+    objective = RECIPES[name](choices)
     lower, upper = outer_box = np.full(dim, -EDGE), np.full(dim, EDGE)
     if name == "remote":  # It has no bounds, and starts in a part of the box.
-        width = 2 * EDGE * draft.between(0.25, 0.6)
-        lower = draft.rng.uniform(-EDGE, EDGE - width, dim)
+        width = 2 * EDGE * choices.between(0.25, 0.6)
+        lower = choices.rng.uniform(-EDGE, EDGE - width, dim)
         upper = lower + width
     return Problem(
         name=name,
@@ -123,7 +119,12 @@ def make(name: str, dim: int, seed: int, run: int) -> Problem:
         outer_box=outer_box,
         bounded=name != "remote",
         native=True,
-        optimum=draft.optimum,
+        optimum=choices.optimum,
         bias=0.0,
         noise_seed=seed,
     )
+
+
+SUITE = Suite(
+    {name: partial(make, name) for name in RECIPES}, dims=range(2, MOST_DIMENSIONS + 1), seeded=True
+)

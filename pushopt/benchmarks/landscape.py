@@ -1,7 +1,8 @@
 """One compiled objective for all the benchmark functions, driven by a table of parts.
 
-A part is a shape, seen through a shift and a matrix. A landscape is one part, or a blend of several
-in which each dominates near its own centre (Suganthan et al., 2005, section 2.4).
+A part is a basic function, or shape, of a shifted and rotated point. A landscape is one part, or a
+blend of several in which each dominates near its own centre: a composition function (Suganthan et
+al., 2005, section 2.4).
 """
 
 import math
@@ -45,7 +46,7 @@ from pushopt.compiled.trigonometry import cosine_block
 MOST_DIMENSIONS = 100
 MOST_PARTS = 10
 ROOM = padded_width(MOST_DIMENSIONS) + LANES
-PEAK = 2000.0  # A blended part is scaled to this height at 5 from its centre on every axis.
+PEAK = 2000.0  # A blended part is scaled to have this value at its centre + (5, 5, ...).
 PART_STEP = 100.0  # Each blended part's optimum lies this much above the one before.
 
 
@@ -96,7 +97,7 @@ def landscape(
         arrays.append(padded(np.array([centre, np.cos(centre), np.sin(centre), 0 * centre])))
         record["rows"] = table(arrays[-1])
         for name, matrix in (("matrix", part.matrix), ("sine_matrix", part.sine_matrix)):
-            if matrix is not None:  # Rows are taken four at a time.
+            if matrix is not None:  # The matrix product reads four rows at a time.
                 arrays.append(padded(np.pad(matrix, ((0, -dim % 4), (0, 0)))))
                 record[name] = table(arrays[-1])
     whole = np.array([(table(records), rounded, noise)], LANDSCAPE)
@@ -164,7 +165,7 @@ def _weigh(whole: Record, x: Row, dim: int, weights: Row) -> None:
             weights[index] *= damping
         weight_sum += weights[index]
     for index in range(count):
-        # Far outside the box every weight underflows.
+        # Far outside the box every weight underflows to 0, and the parts then count equally.
         weights[index] = weights[index] / weight_sum if weight_sum else 1.0 / count
 
 

@@ -106,10 +106,10 @@ class ExecutionKeywords(TypedDict, total=False):
 
 
 class EvaluateKeywords(OutputKeywords, ReadingKeywords, ExecutionKeywords, total=False):
-    functions: str | int | Iterable[str | int] | None
-    """F1 to F25, BBOB1 to BBOB24, a generated family, or the suite paper, cec2005, unseen, bbob or
-    generated."""
-    function: str | int | Iterable[str | int] | None
+    functions: object | None
+    """Functions such as F1 or BBOB1; the suites paper, cec2005, unseen, generated, bbob, ma-bbob,
+    cec2011 and cec2017; ma-bbob:FOLDER; or your own suite, as FILE.py:NAME."""
+    function: object | None
     dims: int | str | Iterable[int]
     """Dimensions of those functions."""
     dim: int | str | Iterable[int]
@@ -146,10 +146,10 @@ class LanguageKeywords(TypedDict, total=False):
 
 
 class TrainingKeywords(LanguageKeywords, total=False):
-    functions: str | int | Iterable[str | int] | None
-    """F1 to F25, BBOB1 to BBOB24, a generated family, or the suite paper, cec2005, unseen, bbob or
-    generated."""
-    function: str | int | Iterable[str | int] | None
+    functions: object | None
+    """Functions such as F1 or BBOB1; the suites paper, cec2005, unseen, generated, bbob, ma-bbob,
+    cec2011 and cec2017; ma-bbob:FOLDER; or your own suite, as FILE.py:NAME."""
+    function: object | None
     dims: int | str | Iterable[int]
     """Dimensions of those functions."""
     dim: int | str | Iterable[int]
@@ -254,9 +254,9 @@ class EvolveKeywords(EvolutionKeywords, total=False):
 
 
 class MeasurementKeywords(TypedDict, total=False):
-    functions: str | int | Iterable[str | int] | None
+    functions: object | None
     """Functions to use; by default, those of training."""
-    function: str | int | Iterable[str | int] | None
+    function: object | None
     dims: int | str | Iterable[int] | None
     """Dimensions to use; by default, those of training."""
     dim: int | str | Iterable[int] | None
@@ -435,9 +435,9 @@ class TraceKeywords(ReadingKeywords, total=False):
     move: int | str | Iterable[int]
     items: int
     """How many items to show from the top of each stack."""
-    functions: str | int | Iterable[str | int] | None
+    functions: object | None
     """Functions to use; by default, those of training."""
-    function: str | int | Iterable[str | int] | None
+    function: object | None
     dims: int | str | Iterable[int] | None
     """Dimensions to use; by default, those of training."""
     dim: int | str | Iterable[int] | None

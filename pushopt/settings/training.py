@@ -42,8 +42,8 @@ class Training(Settings):
     functions: tuple[str, ...] | None = setting(
         None,
         FUNCTIONS,
-        "F1 to F25, BBOB1 to BBOB24, a generated family, or the suite paper, cec2005, unseen, "
-        "bbob or generated.",
+        "Functions such as F1 or BBOB1; the suites paper, cec2005, unseen, generated, bbob, "
+        "ma-bbob, cec2011 and cec2017; ma-bbob:FOLDER; or your own suite, as FILE.py:NAME.",
         alias="function",
     )
     dims: tuple[int, ...] = setting(

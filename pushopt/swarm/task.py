@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Self
 
-from pushopt.benchmarks.families import families
+from pushopt.benchmarks.families import check_dimensions
 from pushopt.errors import InputError
 from pushopt.settings.declaration import Settings, like, setting
 from pushopt.settings.training import STORED, Training
@@ -58,7 +58,7 @@ class TrainingTask(Settings):
     measure: str = setting("error", choice("error", "value", "score"), "What its figures were.")
 
     def check(self) -> None:
-        families(self.functions, self.dims)  # Not every function exists in every dimension.
+        check_dimensions(self.functions, self.dims)
 
     @classmethod
     def salvaged(cls, settings: object, swarm: int) -> Self | None:

@@ -6,6 +6,7 @@ from helpers import SHARED, needs_shared
 from optproblems import cec2005 as oracle
 from scipy import stats
 
+import pushopt
 from pushopt import InputError
 from pushopt.benchmarks import Instance, cec2005
 from pushopt.settings.training import Training
@@ -96,3 +97,13 @@ def test_a_shifted_optimum_is_anywhere_in_the_box():
     places = np.ravel([problem.optimum - instance.offset for instance in instances])
     assert stats.kstest(places, stats.uniform(-5, 10).cdf).pvalue > 1e-3
     assert all(instance.gain > 0 for instance in instances)
+
+
+def test_a_problem_made_without_noise_runs_without_it():
+    def errors(noise):
+        problem = cec2005(4, 10, noise=noise)
+        return pushopt.evaluate("centre", problem=problem, runs=3, progress=False)["error"]
+
+    quiet = cec2005(2, 10)(np.zeros(10)) + 450  # F4 is F2 with noise.
+    assert errors(False).to_pylist() == pytest.approx([quiet] * 3)
+    assert len(set(errors(True).to_pylist())) == 3
