@@ -119,6 +119,8 @@ class SwarmProposer(Proposer):
         self._stepper.ask()
         self._stepper.plan_for(budget)
 
-    def serve(self, function: Callable[..., float | None], args: tuple[Any, ...]) -> None:
+    def serve(
+        self, function: Callable[..., float | None], args: tuple[Any, ...], *, compiled: bool
+    ) -> None:
         if not self._kept:
-            self._stepper.serve(function, args, 0.0, compiled=True, may_decline=True)
+            self._stepper.serve(function, args, 0.0, compiled=compiled, may_decline=True)

@@ -6,6 +6,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import cache
 
 from pushopt.algorithms.baselines import BASELINES
 from pushopt.algorithms.evolved import Evolved
@@ -15,6 +16,8 @@ from pushopt.algorithms.protocol import Algorithm
 from pushopt.algorithms.sources import Source, listed, read_optimisers
 from pushopt.errors import InputError
 from pushopt.settings.swarm import Reading
+from pushopt.swarm import Optimiser
+from pushopt.swarm.shipped import SHIPPED
 from pushopt.usercode.failures import users_code
 from pushopt.usercode.fingerprints import digest, fingerprint
 from pushopt.usercode.loading import is_reference, load
@@ -76,6 +79,8 @@ def _read(source: AlgorithmSource, reading: Reading) -> list[Algorithm]:
         return [_users_search(source, getattr(source, "__name__", type(source).__name__), "")]
     if isinstance(source, str) and source.lower() in BASELINES:
         return [BASELINES[source.lower()].algorithm()]
+    if isinstance(source, str) and source in SHIPPED and reading == Reading():
+        return [_shipped(source)]
     typed = os.fspath(source) if isinstance(source, str | os.PathLike) else ""
     if is_reference(typed) and not os.path.exists(typed):  # noqa: PTH110
         with users_code(f"the algorithm {typed}"):
@@ -84,6 +89,13 @@ def _read(source: AlgorithmSource, reading: Reading) -> list[Algorithm]:
         Evolved(name=name, hash=optimiser.hash, source=typed, optimiser=optimiser)
         for name, optimiser in read_optimisers(source, reading)
     ]
+
+
+@cache
+def _shipped(name: str) -> Algorithm:
+    """Reading its file takes as long as a hundred evaluations of a quick function."""
+    optimiser = Optimiser.load(name)
+    return Evolved(name=name, hash=optimiser.hash, source=name, optimiser=optimiser)
 
 
 def _users_search(search: Search, name: str, source: str) -> Algorithm:

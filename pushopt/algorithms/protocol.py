@@ -61,8 +61,10 @@ class Proposer(ABC):
     def plan_for(self, budget: int) -> None:  # noqa: B027
         """Change the budget that it paces itself by, if it can."""
 
-    def serve(self, function: Callable[..., float | None], args: tuple[Any, ...]) -> None:  # noqa: B027
-        """If it can, ask and tell in compiled code for a moment, or until `function` gives None."""
+    def serve(  # noqa: B027
+        self, function: Callable[..., float | None], args: tuple[Any, ...], *, compiled: bool
+    ) -> None:
+        """If it can, ask and tell by itself for a moment, or until `function` gives None."""
 
     def close(self) -> None:  # noqa: B027
         """Let go of whatever it holds."""

@@ -4,6 +4,7 @@ Commands import the library only when they run, so that `--help` is quick.
 
 options     flags, made from the declarations of settings
 console     printing in any encoding
+minimising  minimize
 searching   evolve, study and qd
 testing     evaluate, compare, hybrid and list
 looking     show, simplify, trace, explain, plot and report
@@ -17,13 +18,13 @@ import threading
 import click
 
 from pushopt import __version__
-from pushopt.cli import looking, searching, testing
+from pushopt.cli import looking, minimising, searching, testing
 from pushopt.cli.console import fit_output_to_console
 from pushopt.errors import InputError
 
 
 @click.group(
-    commands=[*searching.COMMANDS, *testing.COMMANDS, *looking.COMMANDS],
+    commands=[*minimising.COMMANDS, *searching.COMMANDS, *testing.COMMANDS, *looking.COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="pushopt")

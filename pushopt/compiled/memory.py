@@ -5,6 +5,7 @@ only at run time are reached through its TABLE fields. Such a field holds only a
 whoever fills one in must keep the array alive.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,7 @@ TABLE = layout(address=np.int64, length=np.int64, stride=np.int64)
 
 def allocate(shape: tuple[int, ...], dtype: Any = np.float64) -> np.ndarray:
     """Zeros that start on a cache line."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    size = math.prod(shape) * np.dtype(dtype).itemsize
     raw = np.zeros(size + CACHE_LINE, np.uint8)
     start = -raw.ctypes.data % CACHE_LINE
     return raw[start : start + size].view(dtype).reshape(shape)

@@ -17,9 +17,10 @@ journal       recording a search, and bringing it back
 results       SciPy's result
 ask_tell      `AskTell`
 evaluators    calling the function: in turn, on workers, or on a whole batch
-serving       calling a compiled function from compiled code
+serving       the shortest way round the loop, for a plain search
 loop          the loop behind `minimize`
 minimize      its arguments
 external      a program as the function
+watchdog      the process that kills those programs if pushopt dies
 command       `pushopt minimize`
 """

@@ -93,7 +93,7 @@ class AskTell:
         self._lock, self._encoding = threading.RLock(), task.encoding
         self._thread = ThreadPoolExecutor(1) if task.algorithm.needs_one_thread else None
         self._closed, self._tells = False, 0
-        # Points that were outstanding when a log ended, or that `done` has looked ahead to.
+        # Points that were outstanding when a log ended, or that were made ahead of being asked.
         self._unasked: dict[Candidate, None] = {}
         self._current: Candidate | None = None  # What `ask()` gives until it is told.
         self._journal = self._call(open_journal)
@@ -103,6 +103,7 @@ class AskTell:
         for candidate, entry in self._journal.held.items():
             self._state.tell(candidate, entry.f, entry.violation)
         self._unasked = dict.fromkeys(self._state.outstanding)
+        self._look_ahead()
 
     def _call(self, method: Callable[..., Result], *arguments: Any) -> Result:
         with self._lock:
@@ -153,19 +154,14 @@ class AskTell:
     @property
     def done(self) -> bool:
         """Whether there is nothing more to ask. Points that are outstanding may still be told."""
-        return self._call(self._is_done)
+        return self._state.done
 
-    def _is_done(self) -> bool:
+    def _look_ahead(self) -> None:
+        """Only asking shows whether the algorithm has run out of points, so `done` needs this."""
         state = self._state
-        # Only asking shows whether the algorithm has run out of points.
         if not state.outstanding and (candidate := state.ask()):
             self._unasked[candidate] = None
-        self._let_go()
-        return state.done
-
-    def _let_go(self) -> None:
-        state = self._state
-        if state.done and len(state.outstanding) == len(self._unasked):
+        elif state.done and len(state.outstanding) == len(self._unasked):
             self._journal.close()
 
     @property
@@ -204,9 +200,7 @@ class AskTell:
         return self._call(self._ask_many, count)
 
     def _next(self) -> Candidate | None:
-        if self._state.done:
-            return None
-        if self._unasked:
+        if self._unasked and not self._state.ending:
             del self._unasked[candidate := next(iter(self._unasked))]
             return candidate
         return self._state.ask()
@@ -264,8 +258,17 @@ class AskTell:
     def _tell_current(self, value: float, outside: float) -> None:
         if self._current is None:
             raise InputError("tell needs a point from ask(), or else the points with the values")
-        self._tell(self._current, value, outside, foreign=False)
+        candidate, state = self._current, self._state
+        if state.plain and len(state.outstanding) == 1 and not (outside or self._closed):
+            self._journal.record(candidate, value, 0.0)
+            self._current = None
+            if state.tell_and_ask(candidate, value):
+                self._unasked[candidate] = None
+        else:
+            self._tell(candidate, value, outside, foreign=False)
         self._tells += 1
+        if not self._unasked or state.done:
+            self._look_ahead()
 
     def _tell_many(self, rows: list[np.ndarray], values: list[float], outside: list[float]) -> None:
         for row, value, own in zip(rows, values, outside, strict=True):
@@ -274,6 +277,7 @@ class AskTell:
             candidate.row = row
             self._tell(candidate, value, own, foreign=asked is None)
         self._tells += 1
+        self._look_ahead()
 
     def _tell(self, candidate: Candidate, value: float, outside: float, *, foreign: bool) -> None:
         if self._closed:
@@ -284,4 +288,3 @@ class AskTell:
         self._unasked.pop(candidate, None)
         if candidate is self._current:
             self._current = None
-        self._let_go()

@@ -45,12 +45,12 @@ class History:
         self._file: IO[bytes] | None = None
         self._written = 0
         for evaluation in known:
-            _add(self.index, self.buffer, 0, *evaluation)
+            add_from_python(self.index, self.buffer, 0, *evaluation)
             self._offer(*evaluation)
 
     def find(self, row: np.ndarray) -> tuple[float, float] | None:
         """The value and violation of a point that is known."""
-        slot = _find(self.index, row)
+        slot = find_from_python(self.index, row)
         return (
             None if slot < 0 else (self.index.item(slot, VALUE), self.index.item(slot, VIOLATION))
         )
@@ -58,7 +58,7 @@ class History:
     def add(self, row: np.ndarray, value: float, violation: float) -> None:
         if self.filled == len(self.buffer):
             self.make_room()
-        _add(self.index, self.buffer, self.filled, row, value, violation)
+        add_from_python(self.index, self.buffer, self.filled, row, value, violation)
         self.filled += 1
         self.count += 1
         best = self.best
@@ -138,12 +138,12 @@ def add(
 
 
 @entry
-def _find(index: np.ndarray, row: np.ndarray) -> int:
+def find_from_python(index: np.ndarray, row: np.ndarray) -> int:
     return find(index, row)
 
 
 @entry
-def _add(
+def add_from_python(
     index: np.ndarray, lines: np.ndarray, line: int, row: np.ndarray, value: float, violation: float
 ) -> None:
     add(index, lines, line, row, value, violation)

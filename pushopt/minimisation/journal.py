@@ -18,7 +18,7 @@ from pushopt.minimisation.history import Evaluation
 from pushopt.minimisation.log import Entry, Log, logged_encoding
 from pushopt.minimisation.state import FOREIGN, Candidate, OptimisationState
 from pushopt.minimisation.task import Task
-from pushopt.minimisation.variables import Choice
+from pushopt.minimisation.variables import Choice, Variable
 from pushopt.usercode.fingerprints import CHANGED, Parts, unchanged
 
 # A log belongs to the search that has the same of these.
@@ -164,10 +164,7 @@ def _as_json(encoding: Encoding, row: np.ndarray) -> Any:
 
 def _header(task: Task, seed: int, code: Parts | None) -> dict[str, Any]:
     algorithm, encoding = task.algorithm, logged_encoding(task.encoding)
-    variables = {
-        name: list(each.values) if isinstance(each, Choice) else type(each).__name__.lower()
-        for name, each in (encoding.variables or {}).items()
-    }
+    variables = {name: _kind(each) for name, each in (encoding.variables or {}).items()}
     return {
         "optimiser": algorithm.hash,
         "optimiser_name": algorithm.name,
@@ -180,6 +177,12 @@ def _header(task: Task, seed: int, code: Parts | None) -> dict[str, Any]:
         "noisy": task.settings.noisy,
         "code": code,
     }
+
+
+def _kind(variable: Variable) -> str | list[Any]:
+    if isinstance(variable, Choice):
+        return list(variable.values)
+    return "log " * variable.log + type(variable).__name__.lower()
 
 
 def _changes(header: dict[str, Any], code: Parts | None) -> list[str]:

@@ -10,7 +10,6 @@ from contextlib import closing, suppress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numba.extending import is_jitted
 
 from pushopt.benchmarks.objectives import as_number
 from pushopt.errors import InputError
@@ -69,12 +68,14 @@ def _call_in_turn(state: OptimisationState, call: Call) -> None:
     """The same points as batches of one, with less work for each."""
     ask, tell, argument = state.ask, state.tell, state.encoding.argument
     function, args, encoding = call.function, call.args, state.encoding
-    compiled = is_jitted(function) and state.plain and encoding.plain and not encoding.variables
+    plain = (
+        state.plain and encoding.plain and not encoding.variables and state.task.algorithm.compiled
+    )
     while candidate := ask():
         # Even a compiled function is first called from Python, where a wrong signature or return
         # type gives a readable error.
         tell(candidate, as_number(function(argument(candidate.row), *args)), candidate.violation)
-        if compiled and state.history.count > 1:
+        if plain and state.history.count > 1:
             serve(state, call)
 
 

@@ -103,8 +103,8 @@ def minimize(
     given: dict[str, Any] = dict(settings)
     if from_scipy := given.keys() >= DERIVATIVES:
         x0, box, given = box, None, _scipy_options(given)  # SciPy puts x0 second.
-    known_names = inspect.signature(minimize).parameters
-    for name in given.keys() - known_names.keys() - DERIVATIVES:
+    for name in given.keys() - MinimizeOptions.declared().keys() - DERIVATIVES:
+        known_names = inspect.signature(minimize).parameters
         raise InputError(f"minimize has no option {quote(name)}; {suggest(name, known_names)}")
     options = MinimizeOptions.from_user({key: given[key] for key in given.keys() - DERIVATIVES})
     if box is not None and bounds is not None:

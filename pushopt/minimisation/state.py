@@ -9,7 +9,7 @@ import numpy as np
 
 from pushopt.interpreter.machine import ELITES
 from pushopt.minimisation import noise
-from pushopt.minimisation.history import Evaluation, History
+from pushopt.minimisation.history import Evaluation, History, find_from_python
 from pushopt.minimisation.stopping import StoppingRules
 from pushopt.minimisation.task import Task
 from pushopt.seeds import derive
@@ -206,6 +206,27 @@ class OptimisationState:
             self._noise.note(Evaluation(candidate.row, value, violation))
         if self._may_stop:
             self.check_stopping()
+
+    def tell_and_ask(self, candidate: Candidate, value: float) -> bool:
+        """`tell` and then `ask`, in fewer steps, for a plain search with one point outstanding.
+
+        `candidate` becomes the next point. False if `ask` is needed for that instead.
+        """
+        if candidate is not self._latest:
+            self.tell(candidate, value, 0.0)
+            return False
+        history, proposer = self.history, self.proposer
+        history.add(candidate.row, value, 0.0)
+        proposer.tell(value)
+        if history.count < self.budget and (point := proposer.ask()) is not None:
+            candidate.row = self.encoding.decode(point)
+            if find_from_python(history.index, candidate.row) < 0:
+                self._by_row.clear()
+                self._hand_out(candidate)
+                return True
+        self._latest = None
+        self._by_row.pop(self.outstanding.pop(candidate))
+        return False
 
     def check_stopping(self) -> None:
         if not self.ending and (answer := self.answer()):

@@ -59,11 +59,11 @@ def read_task(
     optimiser: AlgorithmSource | None,
     settings: SearchSettings,
     *,
-    x0: Any,
-    sigma0: Any,
-    integrality: Any,
-    constraints: Any,
-    known: Any,
+    x0: Any = None,
+    sigma0: Any = None,
+    integrality: Any = None,
+    constraints: Any = None,
+    known: Any = None,
     clip_x0: bool = False,
 ) -> Task:
     """Check what a user gave to `minimize` or `AskTell`."""

@@ -18,7 +18,7 @@ def gather(options: type[Settings], file: str | Path | None, given: Values) -> d
     path = Path(file).expanduser()
     from_optopsh = path.suffix.lower() == ".pushgp"
     with error_context(file):
-        stored = options.read(translate(read_parameters(path)) if from_optopsh else _toml(path))
+        stored = options.read(translate(read_parameters(path)) if from_optopsh else read_toml(path))
     # A setting that has no effect is refused later. Two kinds are dropped here instead: one that
     # would have applied but for a flag, and any in OptoPsh's files, which must list every key.
     excused = set(options.unused(stored | given))
@@ -27,7 +27,7 @@ def gather(options: type[Settings], file: str | Path | None, given: Values) -> d
     return {name: value for name, value in stored.items() if name not in excused} | given
 
 
-def _toml(path: Path) -> dict[str, Any]:
+def read_toml(path: Path) -> dict[str, Any]:
     text = read_text(path)
     try:
         return tomllib.loads(text)

@@ -42,7 +42,9 @@ def test_python_in_processes_and_compiled_code_evolve_the_same(command):
     )
     Path("mine.py").write_text(MODULE + "plain = compiled")
     pushopt.evolve(**SMALL, problem="mine.py:plain", workers=1, out="b")
-    assert contents(Path("a")) == contents(Path("b"))
+    first, second = contents(Path("a")), contents(Path("b"))
+    assert first.pop("settings.json") != second.pop("settings.json")  # Their code differs.
+    assert first == second
     assert -50 <= pushopt.Run(Path("a")).error < 0
 
 
