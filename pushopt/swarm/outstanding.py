@@ -53,6 +53,7 @@ def take_up(address: int, saved: np.ndarray) -> None:
     copy(row_at(saved[SAVED_DRAW].ctypes.data), row(history.rows, DRAW), width)
     copy(row_at(saved[SAVED_SHAPED_DRAW].ctypes.data), row(history.rows, SHAPED_DRAW), width)
     history.drawn = saved[ORIGIN, 1] != 0.0
-    history.mirrored = True  # If it was to be mirrored, that was done when it was set aside.
+    # If its draw was to be mirrored, that was done when it was set aside.
+    history.mirrors, history.mirrored = False, True
     machine.waiting = False
     push_vector(machine, point)
