@@ -15,6 +15,7 @@ from pushopt.interpreter.machine import (
     CENTRE,
     DRAW,
     ELITES,
+    FORMER_CENTRE,
     HISTORY,
     LATEST,
     PATH,
@@ -29,6 +30,7 @@ FIRST_SIZE = 0.25  # Of a step on each axis, as a share of the box.
 RETREAT = 0.1  # The share of the way to the best point that the centre goes from an infeasible one.
 # Miss number k at a user's guess multiplies the size by exp(−min(k × FIRST_SHRINK, MOST_SHRINK)).
 FIRST_SHRINK, MOST_SHRINK = 0.03, 0.35
+DELAY_SHRINK, USUAL_DELAY = 0.02, 7  # For `allow_for_delay`. Chosen on generated problems.
 CLOSEST_LOOK = 1e-7  # A guess that no step of this size improves on is taken for a local optimum.
 
 
@@ -111,6 +113,26 @@ def learn_nothing(machine: Record) -> None:
     history = history_of(machine)
     history.merit, history.record, history.fresh = 0.0, False, False
     _note_draw(history, machine.world.width)
+
+
+@outline
+def allow_for_delay(machine: Record, delay: int) -> None:
+    """Correct the lesson of a draw whose value came in after `delay` others.
+
+    The centre has moved since, so the lesson counts for less, and a bad step is measured from where
+    the centre was. Late lessons also shake the centre, which keeps ranks looking good and the step
+    too long; so the step shrinks a little.
+    """
+    history, dim = history_of(machine), machine.world.dim
+    history.merit /= math.sqrt(1.0 + delay / dim)
+    # A large batch shrinks the step little more than a small one does.
+    weight = min(delay, USUAL_DELAY**2 / (delay + 1.0))
+    history.size *= math.exp(-DELAY_SHRINK * weight / (dim + 4.0))
+    if history.merit < 0.0:
+        latest, centre = row(history.rows, LATEST), row(history.rows, CENTRE)
+        for start in blocks(machine.world.width):
+            moved = load(centre, start) - load(row(history.rows, FORMER_CENTRE), start)
+            store(latest, start, load(latest, start) + moved)
 
 
 @outline

@@ -77,7 +77,7 @@ HISTORY = layout(
     rows=TABLE,
 )
 LATEST, CENTRE, SCALES, PATH, DRAW, SHAPED_DRAW, TRIED_DRAW, TRIED_SHAPED_DRAW, SCRATCH = range(9)
-LEAST_STEP = SCRATCH + 1
+FORMER_CENTRE, LEAST_STEP = SCRATCH + 1, SCRATCH + 2
 
 # What the members of a swarm share.
 WORLD = layout(

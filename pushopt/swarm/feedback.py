@@ -7,6 +7,7 @@ from pushopt.compiled.jit import inline, outline
 from pushopt.compiled.lanes import copy
 from pushopt.compiled.memory import Record, Row, row
 from pushopt.interpreter.history import (
+    allow_for_delay,
     history_of,
     is_infeasible,
     misses_guess,
@@ -17,8 +18,8 @@ from pushopt.interpreter.history import (
 )
 from pushopt.interpreter.stacks import push, push_float, push_vector
 
-# Every feasible value ranks as at most the first of these, and every infeasible one above it.
-FEASIBLE, INFEASIBLE, MOST_VIOLATION = 1e100, 1e200, 1e99
+# Infeasible points rank as values from 1e101 to 1e299, above any that a real function has.
+INFEASIBLE, MOST_VIOLATION = 1e200, 1e99
 
 
 @inline
@@ -70,6 +71,8 @@ def _standing(swarm: Record, machine: Record, point: Row, value: float, asked: b
         return 1.0
     standing = rank(history, value)
     remember(machine, point, value)
+    if asked and swarm.answer.late and history.tried:
+        allow_for_delay(machine, swarm.answer.delay)
     return standing
 
 

@@ -2,7 +2,7 @@
 
 The loop knows of one point at a time: the one that it is asking about. `set_aside` saves that point
 with the draw that made it, so that the loop can go on to propose another. When its value comes in,
-`take_up` puts it back, and the optimiser learns from it as if it had only just been drawn.
+`take_up` puts it back, and the optimiser learns from that draw.
 """
 
 import numpy as np
@@ -11,14 +11,15 @@ from pushopt.compiled.jit import entry
 from pushopt.compiled.lanes import copy
 from pushopt.compiled.memory import item, record_at, row, row_at
 from pushopt.interpreter.history import history_of, learn_nothing
-from pushopt.interpreter.machine import DRAW, MACHINE, SHAPED_DRAW
+from pushopt.interpreter.machine import CENTRE, DRAW, FORMER_CENTRE, MACHINE, SHAPED_DRAW
 from pushopt.interpreter.stacks import push_vector
 from pushopt.swarm import state
 from pushopt.swarm.moves import next_member
 from pushopt.swarm.state import SWARM
 
-# The rows of a saved proposal. The last begins with the member, and whether it drew a step.
-POINT, SAVED_DRAW, SAVED_SHAPED_DRAW, ORIGIN = range(ROWS := 4)
+# The rows of a saved proposal. The last begins with the member, whether it drew a step, and the
+# units of budget that had been used.
+POINT, SAVED_DRAW, SAVED_SHAPED_DRAW, SAVED_CENTRE, ORIGIN = range(ROWS := 5)
 
 
 @entry
@@ -30,7 +31,9 @@ def set_aside(address: int, saved: np.ndarray) -> None:
     copy(row(machine.world.current_points, swarm.member), row_at(saved[POINT].ctypes.data), width)
     copy(row(history.rows, DRAW), row_at(saved[SAVED_DRAW].ctypes.data), width)
     copy(row(history.rows, SHAPED_DRAW), row_at(saved[SAVED_SHAPED_DRAW].ctypes.data), width)
+    copy(row(history.rows, CENTRE), row_at(saved[SAVED_CENTRE].ctypes.data), width)
     saved[ORIGIN, 0], saved[ORIGIN, 1] = swarm.member, history.drawn
+    saved[ORIGIN, 2] = swarm.configuration.used
     learn_nothing(machine)
     machine.waiting = True
     swarm.configuration.phase = state.BETWEEN_TURNS
@@ -52,6 +55,8 @@ def take_up(address: int, saved: np.ndarray) -> None:
     copy(row_at(saved[POINT].ctypes.data), point, width)
     copy(row_at(saved[SAVED_DRAW].ctypes.data), row(history.rows, DRAW), width)
     copy(row_at(saved[SAVED_SHAPED_DRAW].ctypes.data), row(history.rows, SHAPED_DRAW), width)
+    copy(row_at(saved[SAVED_CENTRE].ctypes.data), row(history.rows, FORMER_CENTRE), width)
+    swarm.answer.delay = swarm.configuration.used - int(saved[ORIGIN, 2])
     history.drawn = saved[ORIGIN, 1] != 0.0
     # If its draw was to be mirrored, that was done when it was set aside.
     history.mirrors, history.mirrored = False, True

@@ -67,6 +67,7 @@ ANSWER = layout(
     foreign=np.bool_,  # Whether the point is the caller's own, and not one that was proposed.
     late=np.bool_,  # Whether it is for an earlier turn. Then `turn` is the member that moves next.
     turn=np.int64,
+    delay=np.int64,  # How many other values came in while a late one was awaited.
 )
 
 SWARM = layout(
