@@ -173,3 +173,54 @@ def test_the_coco_example():
     counts = [int(line.split()[1]) for line in output.splitlines() if line.startswith("bbob_")]
     assert counts == [200] * 72 + [500] * 72
     assert len(list(Path("exdata/pushopt").glob("*.info"))) == 24
+
+
+def test_as_a_scipy_method_it_follows_scipys_conventions():
+    def stop(intermediate_result):
+        raise StopIteration
+
+    call = {"fun": bowl, "x0": [9, 0, 0], "bounds": BOX, "tol": 1e-9}
+    ours = optimize.minimize(**call, method=minimize, options={"maxfev": 30, "gtol": 1})
+    assert ours.nit == ours.nfev == 30 and ours.x_history[0].tolist() == [5, 0, 0]
+    ours, theirs = (
+        optimize.minimize(**call, method=m, callback=stop) for m in (minimize, "Powell")
+    )
+    assert [ours[key] for key in ("status", "success", "message")] == [
+        theirs[key] for key in ("status", "success", "message")
+    ]
+    local = {"method": minimize, "bounds": [(-1, 1)] * 2, "options": {"budget": 100, "seed": 1}}
+    assert optimize.basinhopping(bowl, [0, 0], niter=5, rng=1, minimizer_kwargs=local).fun < 1e-3
+
+
+def test_a_callback_that_is_false_is_still_called():
+    class Recorder(list):
+        __call__ = list.append
+
+    minimize(bowl, BOX, budget=20, callback=(seen := Recorder()))
+    assert len(seen) == 20
+
+
+@pytest.mark.parametrize("value", [math.inf, np.ma.masked, np.ma.masked_all(1), [np.ma.masked]])
+def test_a_search_that_saw_no_finite_value_is_no_success(value):
+    result = minimize(lambda x: value, BOX, budget=20)
+    assert not result.success and not result.fun < math.inf
+
+
+def test_a_compiled_function_may_return_an_array_of_one_number():
+    results = [
+        minimize(numba.njit(f), BOX, budget=40, seed=1)
+        for f in (lambda x: x[:1] ** 2, lambda x: x[0] ** 2)
+    ]
+    assert results[0].fun == results[1].fun
+
+
+def test_a_plateau_does_not_stop_the_step_from_shrinking():
+    t = np.linspace(0, 10, 60)
+
+    def misfit(p):
+        return (
+            (p[0] * np.exp(-(((t - p[1]) / p[2]) ** 2) / 2) - 2 * np.exp(-2 * (t - 6.5) ** 2)) ** 2
+        ).sum()
+
+    errors = [minimize(misfit, [(0, 5), (0, 10), (0.1, 5)], seed=seed).fun for seed in range(10)]
+    assert np.median(errors) < 1e-6
