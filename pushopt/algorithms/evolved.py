@@ -19,6 +19,7 @@ from pushopt.swarm.recording import record
 @dataclass(frozen=True, kw_only=True)
 class Evolved(Algorithm):
     optimiser: Optimiser
+    takes_foreign_points = True
 
     @property
     def swarm(self) -> int:

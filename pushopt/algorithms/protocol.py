@@ -56,7 +56,7 @@ class Proposer(ABC):
     def inform(  # noqa: B027
         self, point: np.ndarray, value: float, violation: float = 0.0, free: bool = False
     ) -> None:
-        """The same for a point that was never asked. Not every algorithm can use it."""
+        """The same for a point that was never asked."""
 
     def plan_for(self, budget: int) -> None:  # noqa: B027
         """Change the budget that it paces itself by, if it can."""
@@ -76,6 +76,7 @@ class Algorithm(ABC):
     hash: str  # Equal for algorithms that do the same, whatever their names.
     source: str = ""  # How a command line names it. Empty if it was given as an object.
 
+    takes_foreign_points: ClassVar[bool] = False  # Whether `Proposer.inform` has any effect.
     needs_one_thread: ClassVar[bool] = False  # Whether all calls of a Proposer must come from one.
 
     @property

@@ -6,12 +6,13 @@ axes, take logarithms where asked, and are not yet rounded.
 
 variables     Real, Integer and Choice
 encoding      between the three forms, and the space that the algorithm searches
-constraints   SciPy's forms, as one measure of violation
+constraints   SciPy's forms, and how far a point is outside them
 history       the evaluations so far, in bounded memory
 log           the same on disk
 task          what a user asks for, checked
 stopping      when to stop before the budget is used
 noise         the answer, when values are noisy
+surrogate     extra points for problems with constraints or discrete variables
 state         what to evaluate next, and what to do with the result
 journal       recording a search, and bringing it back
 results       SciPy's result

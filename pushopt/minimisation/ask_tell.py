@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from pushopt.algorithms.loading import AlgorithmSource
 from pushopt.benchmarks.objectives import as_number
 from pushopt.errors import InputError, error_context
-from pushopt.minimisation.constraints import violation
+from pushopt.minimisation.constraints import Margins, read_margins
 from pushopt.minimisation.encoding import Argument
 from pushopt.minimisation.journal import Journal
 from pushopt.minimisation.results import result_of
@@ -101,7 +101,7 @@ class AskTell:
 
     def _take_logged(self) -> None:
         for candidate, entry in self._journal.held.items():
-            self._state.tell(candidate, entry.f, entry.violation)
+            self._state.tell(candidate, entry.f)
         self._unasked = dict.fromkeys(self._state.outstanding)
         self._look_ahead()
 
@@ -241,8 +241,7 @@ class AskTell:
             all are at least 0.
         """
         if values is MISSING:
-            outside = 0.0 if constraints is None else violation(constraints)
-            self._call(self._tell_current, as_number(points), outside)
+            self._call(self._tell_current, as_number(points), read_margins(constraints))
             return
         if isinstance(points, Mapping) or np.ndim(values) == 0:
             points, values, constraints = [points], [values], [constraints]
@@ -252,39 +251,41 @@ class AskTell:
         with error_context("tell"):  # All are checked before any is used.
             rows = [self._encoding.row(point, tolerant=True) for point in points]
             numbers = [as_number(value) for value in values]
-            violations = [0.0 if each is None else violation(each) for each in constraints]
-        self._call(self._tell_many, rows, numbers, violations)
+            margins = [read_margins(each) for each in constraints]
+        self._call(self._tell_many, rows, numbers, margins)
 
-    def _tell_current(self, value: float, outside: float) -> None:
+    def _tell_current(self, value: float, margins: Margins) -> None:
         if self._current is None:
             raise InputError("tell needs a point from ask(), or else the points with the values")
         candidate, state = self._current, self._state
-        if state.plain and len(state.outstanding) == 1 and not (outside or self._closed):
-            self._journal.record(candidate, value, 0.0)
+        if state.plain and len(state.outstanding) == 1 and not (margins or self._closed):
+            self._journal.record(candidate, value)
             self._current = None
             if state.tell_and_ask(candidate, value):
                 self._unasked[candidate] = None
         else:
-            self._tell(candidate, value, outside, foreign=False)
+            self._tell(candidate, value, margins, foreign=False)
         self._tells += 1
         if not self._unasked or state.done:
             self._look_ahead()
 
-    def _tell_many(self, rows: list[np.ndarray], values: list[float], outside: list[float]) -> None:
-        for row, value, own in zip(rows, values, outside, strict=True):
+    def _tell_many(
+        self, rows: list[np.ndarray], values: list[float], margins: list[Margins]
+    ) -> None:
+        for row, value, own in zip(rows, values, margins, strict=True):
             asked = self._state.match(row)
-            candidate = asked or Candidate(row, FOREIGN, self._journal.task.violation(row))
+            candidate = asked or Candidate(row, FOREIGN, self._journal.task.margins(row))
             candidate.row = row
             self._tell(candidate, value, own, foreign=asked is None)
         self._tells += 1
         self._look_ahead()
 
-    def _tell(self, candidate: Candidate, value: float, outside: float, *, foreign: bool) -> None:
+    def _tell(self, candidate: Candidate, value: float, margins: Margins, *, foreign: bool) -> None:
         if self._closed:
             raise InputError("the search was closed")
-        outside += candidate.violation
-        self._journal.record(candidate, value, outside, foreign=foreign)
-        self._state.tell(candidate, value, outside)
+        candidate.margins += margins
+        self._journal.record(candidate, value, foreign=foreign)
+        self._state.tell(candidate, value)
         self._unasked.pop(candidate, None)
         if candidate is self._current:
             self._current = None

@@ -1,4 +1,4 @@
-"""SciPy's forms of inequality constraint, as one measure of violation."""
+"""SciPy's forms of inequality constraint, and how far a point is outside them."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -8,6 +8,8 @@ import numpy as np
 
 from pushopt.errors import InputError, error_context, quote
 from pushopt.minimisation.encoding import Argument, Encoding
+
+Margins = tuple[float, ...]  # A number for each inequality, which holds if that is at least 0.
 
 NO_EQUALITIES = (
     "a random search cannot meet an equality; solve it for one variable, or allow a band"
@@ -56,20 +58,38 @@ def _product(x: np.ndarray, matrix: Any) -> Any:
     return matrix @ x
 
 
-def violation_at(constraints: list[Constraint], argument: Callable[[], Argument]) -> float:
-    """The sum of how far each is from being met. Each gets a fresh `argument()`."""
-    return sum(
-        violation(function(argument(), *args), lower, upper)
-        for function, args, lower, upper in constraints
-    )
+def margins_at(constraints: list[Constraint], argument: Callable[[], Argument]) -> Margins:
+    """Each constraint gets a fresh `argument()`."""
+    margins: list[float] = []
+    for function, args, lower, upper in constraints:
+        values = _numbers(function(argument(), *args))
+        try:
+            values, lows, highs = (
+                each.tolist() for each in np.broadcast_arrays(values, lower, upper)
+            )
+        except ValueError:
+            raise InputError(
+                f"a constraint gave {len(values)} numbers, unlike its limits"
+            ) from None
+        margins += [value - low for value, low in zip(values, lows, strict=True) if low > -math.inf]
+        margins += [
+            high - value for value, high in zip(values, highs, strict=True) if high < math.inf
+        ]
+    return tuple(margins)
 
 
-def violation(values: Any, lower: Any = 0, upper: Any = math.inf) -> float:
-    """The sum of how far some values are outside their ranges. NaN is infinitely far."""
+def read_margins(values: Any) -> Margins:
+    """The values of constraints that a user gives to `tell`."""
+    return () if values is None else tuple(_numbers(values).tolist())
+
+
+def _numbers(values: Any) -> np.ndarray:
     array = np.ma.filled(values, math.nan) if np.ma.is_masked(values) else np.asarray(values)
     if array.dtype.kind not in "fiu":
         raise InputError(f"a constraint must give numbers, but gave {quote(values)}")
-    total = float(np.abs(array - np.minimum(np.maximum(array, lower), upper)).sum())
-    if math.isnan(total):  # From NaN, or from infinity on a side that has no limit.
-        return 0.0 if np.all((lower <= array) & (array <= upper)) else math.inf
-    return total
+    return array.astype(float).ravel()
+
+
+def violation(margins: Margins) -> float:
+    """The sum of how far a point is outside each constraint. NaN is infinitely far."""
+    return sum((-each if each < 0 else math.inf for each in margins if not each >= 0), 0.0)

@@ -141,6 +141,13 @@ class Encoding:
             row[axis] += rng.choice((-1, 1))
         return np.clip(row, self.lower, self.upper)
 
+    def rounded(self, points: np.ndarray) -> np.ndarray:
+        """Points in search coordinates, each moved to the nearest that the variables can take."""
+        logs, discrete = self.logs[self.free], self.discrete[self.free]
+        numbers = np.rint(np.exp(points, out=points.copy(), where=logs & discrete))
+        numbers = np.clip(numbers, self.lower[self.free], self.upper[self.free])
+        return np.where(discrete, np.log(numbers, out=numbers, where=logs & discrete), points)
+
     def encode(self, rows: np.ndarray) -> np.ndarray:
         """The search coordinates of a row, or of each of several."""
         return np.log(rows, out=np.array(rows), where=self.logs)[..., self.free]

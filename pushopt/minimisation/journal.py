@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from pushopt.errors import InputError, error_context, quote
+from pushopt.minimisation.constraints import violation
 from pushopt.minimisation.encoding import Encoding
 from pushopt.minimisation.history import Evaluation
 from pushopt.minimisation.log import Entry, Log, logged_encoding
@@ -92,10 +93,10 @@ class Journal:
         )
         if candidate is None or candidate in self.held:
             return False
-        candidate.row = evaluation.row
+        candidate.row, candidate.margins = evaluation.row, entry.constraints
         if entry.n == state.history.count:
-            self.record(candidate, entry.f, entry.violation, foreign=entry.foreign)
-            state.tell(candidate, entry.f, entry.violation)
+            self.record(candidate, entry.f, foreign=entry.foreign)
+            state.tell(candidate, entry.f)
         else:
             self.held[candidate] = entry
         return True
@@ -111,7 +112,6 @@ class Journal:
         self,
         candidate: Candidate,
         value: float,
-        violation: float,
         *,
         foreign: bool = False,
         n: int | None = None,
@@ -119,11 +119,13 @@ class Journal:
         """Note an evaluation that is about to be told or, with `n`, will be told as number n."""
         state = self.state
         in_turn = n is None and not foreign and state.asked == self._asked + 1
-        if self.log or not in_turn or state.budget != self._budget:
+        is_plain = in_turn and state.budget == self._budget and not candidate.margins
+        if self.log or not is_plain:
             entry = Entry(
                 x=self.log and _as_json(self._logged, candidate.row),
                 f=value,
-                violation=violation,
+                violation=violation(candidate.margins),
+                constraints=candidate.margins,
                 budget=None if state.budget == self._budget else state.budget,
                 n=n,
                 asked=None if in_turn else state.asked,
@@ -132,7 +134,7 @@ class Journal:
             )
             if self.log:
                 self.log.add(entry)
-            if n is None and (entry.budget or not in_turn):
+            if n is None and not is_plain:
                 self.marks[state.history.count] = entry
         self._asked, self._budget = state.asked, state.budget
 

@@ -26,6 +26,7 @@ class Entry(NamedTuple):
     x: Any  # A list of numbers, or a dict by the names of the variables.
     f: float
     violation: float = 0.0
+    constraints: tuple[float, ...] = ()  # Their values, from which the violation comes.
     budget: int | None = None  # What the search was told. It holds until another is given.
     # These are there only if points were not asked and told one at a time.
     n: int | None = None  # How many values were told before this one.
@@ -73,9 +74,9 @@ def _entry(line: dict[str, Any]) -> Entry:
     n, asked = (None if line.get(key) is None else int(line[key]) for key in ("n", "asked"))
     budget = BUDGET(line["budget"]) if "budget" in line else None
     flags = bool(line.get("foreign")), bool(line.get("restart"))
-    return Entry(
-        line["x"], float(line["f"]), float(line.get("violation", 0)), budget, n, asked, *flags
-    )
+    constraints = tuple(map(float, line.get("constraints", ())))
+    outside = float(line.get("violation", 0))
+    return Entry(line["x"], float(line["f"]), outside, constraints, budget, n, asked, *flags)
 
 
 class Log:

@@ -74,7 +74,7 @@ def _call_in_turn(state: OptimisationState, call: Call) -> None:
     while candidate := ask():
         # Even a compiled function is first called from Python, where a wrong signature or return
         # type gives a readable error.
-        tell(candidate, as_number(function(argument(candidate.row), *args)), candidate.violation)
+        tell(candidate, as_number(function(argument(candidate.row), *args)))
         if plain and state.history.count > 1:
             serve(state, call)
 
@@ -96,11 +96,11 @@ def _do_batch(journal: Journal, size: int, evaluate: Evaluator) -> bool:
         place = missing[index]
         values[place] = as_number(value)
         number = first + place if len(batch) > 1 else None
-        journal.record(batch[place], values[place], batch[place].violation, n=number)
+        journal.record(batch[place], values[place], n=number)
     if len(values) < len(batch):
         raise InputError(f"workers gave {len(values)} values for {len(batch)} points")
     for place, candidate in enumerate(batch):
-        state.tell(candidate, values[place], candidate.violation)
+        state.tell(candidate, values[place])
     return bool(batch)
 
 

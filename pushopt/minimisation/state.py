@@ -9,8 +9,10 @@ import numpy as np
 
 from pushopt.interpreter.machine import ELITES
 from pushopt.minimisation import noise
+from pushopt.minimisation.constraints import Margins, violation
 from pushopt.minimisation.history import Evaluation, History, find_from_python
 from pushopt.minimisation.stopping import StoppingRules
+from pushopt.minimisation.surrogate import Surrogate
 from pushopt.minimisation.task import Task
 from pushopt.seeds import derive
 from pushopt.settings.minimisation import Stopping
@@ -19,7 +21,6 @@ MOST_REPEATS = 100  # Known points in a row from the algorithm, before random on
 MOST_SKIPPED = 20_000  # Known or infeasible points in a row, before the search is given up.
 STUCK = f"Stopped early: {MOST_SKIPPED:,} points in a row were known or infeasible."
 SAME_POINT = 1e-5  # A told point this near an asked one, as a share of the start box, is that one.
-NEIGHBOUR_SHARE = 0.1  # Of the points, which are the best one with one discrete variable changed.
 
 # In place of a ticket, for points that the algorithm did not propose. It is told only of the first.
 FOREIGN, UNTOLD = object(), object()
@@ -31,7 +32,7 @@ class Candidate:
 
     row: np.ndarray
     ticket: Any = None  # The algorithm's. None while this is the last point that it proposed.
-    violation: float = 0.0  # Of the constraints that were given as functions.
+    margins: Margins = ()  # Of the constraints that were given as functions, and then those told.
     repeats: tuple[Any, ...] = ()  # Further tickets, if the algorithm proposes it again meanwhile.
 
 
@@ -60,12 +61,12 @@ class OptimisationState:
         self._latest: Candidate | None = None
         self._least_infeasible: Candidate | None = None
         self._unknown = self.encoding.size - len({each.row.tobytes() for each in task.known})
+        self._surrogate: Surrogate | None = None  # Made once there is a use for it.
+        self._discrete = bool(self.encoding.discrete.any())
         self._first = None if earlier else task.x0
         self._noisy, self._may_stop = task.settings.noisy, task.settings.stopping != Stopping()
         # Whether every new point of the algorithm is evaluated, and no other, up to the budget.
-        self.plain = not (
-            self._noisy or self._may_stop or task.constraints or self.encoding.discrete.any()
-        )
+        self.plain = not (self._noisy or self._may_stop or task.constraints or self._discrete)
 
         seed = derive("minimize", seed, *[len(earlier)] * bool(earlier))
         ranked = sorted([*task.known, *earlier], key=lambda each: each.standing)
@@ -74,8 +75,8 @@ class OptimisationState:
         self._noise = noise.NoisyAnswer(self.history, self.encoding, self._space)
         self._rules = StoppingRules(task.settings.stopping, self.encoding, self._space)
         self.proposer = task.algorithm.start(self._space, self._planned(), seed)
-        for row, value, violation in reversed(ranked[:ELITES]):
-            self.proposer.inform(self.encoding.encode(row), value, violation, free=True)
+        for row, value, outside in reversed(ranked[:ELITES]):
+            self.proposer.inform(self.encoding.encode(row), value, outside, free=True)
 
     def _planned(self) -> int:
         """The algorithm's share of the budget."""
@@ -129,8 +130,8 @@ class OptimisationState:
             return None if row is None else Candidate(row, UNTOLD)
         if repeats >= MOST_REPEATS and self._rng.random() < 0.5:
             return Candidate(encoding.decode(self._rng.uniform(*self._space.start_box)), FOREIGN)
-        if best and len(encoding.steppable) and self._rng.random() < NEIGHBOUR_SHARE:
-            return Candidate(encoding.neighbour(best.row, self._rng), FOREIGN)
+        if best and self._surrogate and (row := self._surrogate.next_row(best.row)) is not None:
+            return Candidate(row, FOREIGN)
         return None
 
     def _is_repeat(self, candidate: Candidate) -> bool:
@@ -145,17 +146,17 @@ class OptimisationState:
         return False
 
     def _is_infeasible(self, candidate: Candidate) -> bool:
-        candidate.violation = self.task.violation(candidate.row)
-        if candidate.violation:
-            self._tell_for_free(candidate, math.nan, candidate.violation)
-            if candidate.violation <= (self._least_infeasible or candidate).violation:
+        candidate.margins = self.task.margins(candidate.row)
+        if outside := violation(candidate.margins):
+            self._tell_for_free(candidate, math.nan, outside)
+            if outside <= violation((self._least_infeasible or candidate).margins):
                 self._least_infeasible = candidate
-        return bool(candidate.violation)
+        return bool(outside)
 
-    def _tell_for_free(self, candidate: Candidate, value: float, violation: float) -> None:
+    def _tell_for_free(self, candidate: Candidate, value: float, outside: float) -> None:
         if candidate is self._latest:
             self._latest = None
-            self.proposer.tell(value, None, violation, free=True)
+            self.proposer.tell(value, None, outside, free=True)
 
     def _hand_out(self, candidate: Candidate) -> Candidate:
         self.outstanding[candidate] = key = candidate.row.tobytes()
@@ -168,7 +169,7 @@ class OptimisationState:
             return None
         if (nearest := self._least_infeasible) and not self.history.best:
             # A result needs a value, so the one point that came nearest to feasible is evaluated.
-            return self._hand_out(Candidate(nearest.row, UNTOLD, nearest.violation))
+            return self._hand_out(Candidate(nearest.row, UNTOLD, nearest.margins))
         self.ending = ending
         return None
 
@@ -188,22 +189,29 @@ class OptimisationState:
         distances = abs(shares).max(axis=1)
         return waiting[distances.argmin()] if distances.min() <= SAME_POINT else None
 
-    def tell(self, candidate: Candidate, value: float, violation: float) -> None:
+    def tell(self, candidate: Candidate, value: float) -> None:
         """The value of an outstanding point, or of a new Candidate with the ticket FOREIGN."""
-        self.history.add(candidate.row, value, violation)
-        self._by_row.pop(self.outstanding.pop(candidate, b""), None)
+        outside, former_best = violation(candidate.margins), self.history.best
+        self.history.add(candidate.row, value, outside)
+        key = self.outstanding.pop(candidate, b"")
+        self._by_row.pop(key, None)
         if candidate is self._latest:
             self._latest = None
         else:
             self._set_latest_aside()
         if candidate.ticket is FOREIGN:
-            self.proposer.inform(self.encoding.encode(candidate.row), value, violation)
+            self.proposer.inform(self.encoding.encode(candidate.row), value, outside)
         elif candidate.ticket is not UNTOLD:
-            self.proposer.tell(value, candidate.ticket, violation)
+            self.proposer.tell(value, candidate.ticket, outside)
         for ticket in candidate.repeats:
-            self.proposer.tell(value, ticket, violation, free=True)
+            self.proposer.tell(value, ticket, outside, free=True)
         if self._noisy:
-            self._noise.note(Evaluation(candidate.row, value, violation))
+            self._noise.note(Evaluation(candidate.row, value, outside))
+        elif (candidate.margins or self._discrete) and self.task.algorithm.takes_foreign_points:
+            self.plain = False
+            self._surrogate = self._surrogate or Surrogate(self.encoding, self._space, self._rng)
+            best, own = self.history.best is not former_best, candidate.ticket is FOREIGN
+            self._surrogate.note(candidate.row, value, candidate.margins, best, own and bool(key))
         if self._may_stop:
             self.check_stopping()
 
@@ -213,7 +221,7 @@ class OptimisationState:
         `candidate` becomes the next point. False if `ask` is needed for that instead.
         """
         if candidate is not self._latest:
-            self.tell(candidate, value, 0.0)
+            self.tell(candidate, value)
             return False
         history, proposer = self.history, self.proposer
         history.add(candidate.row, value, 0.0)

@@ -12,7 +12,13 @@ from pushopt.algorithms.protocol import Algorithm, SearchSpace
 from pushopt.benchmarks.objectives import as_number
 from pushopt.errors import InputError, error_context
 from pushopt.interpreter.machine import ELITES
-from pushopt.minimisation.constraints import Constraint, read_constraints, violation_at
+from pushopt.minimisation.constraints import (
+    Constraint,
+    Margins,
+    margins_at,
+    read_constraints,
+    violation,
+)
 from pushopt.minimisation.encoding import Encoding
 from pushopt.minimisation.history import Evaluation
 from pushopt.settings.minimisation import SearchSettings
@@ -31,8 +37,8 @@ class Task:
     constraints: list[Constraint]
     known: list[Evaluation]
 
-    def violation(self, row: np.ndarray) -> float:
-        return violation_at(self.constraints, lambda: self.encoding.argument(row))
+    def margins(self, row: np.ndarray) -> Margins:
+        return margins_at(self.constraints, lambda: self.encoding.argument(row))
 
     def space(self, ranked: Sequence[Evaluation], *, from_x0: bool) -> SearchSpace:
         """Start at the user's guess, or else at the best of some evaluations, which are best first.
@@ -80,7 +86,9 @@ def read_task(
     with error_context("known"):
         rows = [encoding.row(point) for point in points]
         numbers = [as_number(value) for value in values]
-    task.known.extend(map(Evaluation, rows, numbers, map(task.violation, rows)))
+    task.known.extend(
+        map(Evaluation, rows, numbers, (violation(task.margins(row)) for row in rows))
+    )
     task.space(task.known[:1], from_x0=True)  # Bounds that cannot be searched are refused now.
     return task
 

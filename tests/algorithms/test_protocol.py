@@ -76,7 +76,7 @@ def test_its_hash_follows_its_code_and_not_its_comments():
 
 def test_what_goes_wrong_is_put_down_to_the_right_code():
     broken = pushopt.problem(lambda x: 1 / int(x[0] < 19.9), BOX, name="cliff")
-    with pytest.raises(InputError, match="^the problem cliff raised ZeroDivisionError"):
+    with pytest.raises(InputError, match=r"^the problem cliff raised ZeroDivisionError"):
         pushopt.evaluate("random-search", problem=broken, workers=1)
     with pytest.raises(InputError, match=r"the algorithm lambda: fun takes the shape \(10,\)"):
         pushopt.evaluate(lambda fun, bounds, budget, rng: fun([0]), function="F1", workers=1)

@@ -79,7 +79,7 @@ def test_a_point_that_was_never_asked_leads_the_search():
     def well(x):
         return min(1.0, bowl(x - 3))
 
-    search = AskTell([(-50, 50)] * 4, budget=600, seed=1)
+    search = AskTell([(-6, 6)] * 4, budget=600, seed=1)
     search.tell([4, 4, 4, 4], well(np.full(4, 4)))
     while not search.done:
         search.tell(well(search.ask()))

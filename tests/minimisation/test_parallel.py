@@ -37,7 +37,7 @@ def test_workers_are_other_processes_and_set_the_batch():
 
 def test_a_dask_client_is_a_map():
     distributed = pytest.importorskip("distributed")
-    with distributed.Client(processes=False, dashboard_address=None, host="127.0.0.1") as client:
+    with distributed.Client(processes=False, dashboard_address=None) as client:
         result = minimize(lambda x: x @ x, BOX, workers=client.map, **SETTINGS)
     assert result.fun == minimize(lambda x: x @ x, BOX, batch=8, **SETTINGS).fun
 

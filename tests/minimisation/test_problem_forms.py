@@ -48,7 +48,7 @@ def test_integers_keep_moving_after_the_step_has_shrunk():
 
 @pytest.mark.parametrize("optimiser", ["general", "everyday", "cma-es", "slsqp"])
 def test_a_small_space_is_searched_once_through(optimiser):
-    variables = {"a": Integer(0, 4), "b": Choice("red green blue".split()), "c": Integer(-1, 0)}
+    variables = {"a": Integer(0, 4), "b": Choice(["red", "green", "blue"]), "c": Integer(-1, 0)}
     result = minimize(lambda x: x["a"] + x["c"], variables, optimiser=optimiser, batch=4, seed=1)
     every = itertools.product(range(5), variables["b"].values, (-1, 0))
     assert sorted(tuple(x.values()) for x in result.x_history) == sorted(every)
@@ -94,7 +94,7 @@ def test_sigma0_is_the_deviation_of_the_first_steps():
     ours = np.array(
         [AskTell(x0=[5, 5], sigma0=[1e-3, 10], seed=n).ask(2)[1] - 5 for n in range(200)]
     )
-    assert 0.7 < (ours.std(axis=0) / [1e-3, 10]).min() and (ours.std(axis=0) / [1e-3, 10]).max() < 2
+    assert (ours.std(axis=0) / [1e-3, 10]).min() > 0.7 and (ours.std(axis=0) / [1e-3, 10]).max() < 2
 
 
 @METHODS
