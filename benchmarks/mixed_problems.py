@@ -165,7 +165,7 @@ def kernel_regression():
 
 
 def gearbox():
-    """Three pairs of gears: a ratio near 31.7 and a small casing, with teeth that are strong enough."""
+    """Three pairs of gears: a ratio near 31.7 and a small volume, with strong enough teeth."""
     variables = {f"p{n}": Integer(12, 40) for n in range(3)} | {
         f"g{n}": Integer(20, 140) for n in range(3)
     }

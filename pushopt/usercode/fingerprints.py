@@ -9,12 +9,14 @@ Comments, docstrings and line numbers do not count.
 import ctypes
 import inspect
 import json
+import pickle
 import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from hashlib import sha256
+from random import Random
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -32,6 +34,7 @@ CHANGED = (
     "if the edit does not alter its values, give --accept-changes (accept_changes=True); "
     "otherwise start afresh"
 )
+GENERATORS = (np.random.Generator, np.random.RandomState, Random)
 METHODS = (FunctionType, staticmethod, classmethod, property)
 
 
@@ -98,7 +101,7 @@ class _Walk:
         if isinstance(value, FunctionType):
             yield from self.function(value)
         elif isinstance(value, CodeType):
-            yield "", (value.co_code, value.co_names, value.co_consts)
+            yield "", [value.co_code, value.co_names, list(value.co_consts)]
         elif isinstance(value, ModuleType):
             yield "", value.__name__
         elif isinstance(value, type):
@@ -108,13 +111,15 @@ class _Walk:
                     if isinstance(member, METHODS) or not name.startswith("_"):
                         yield f"{kind.__name__}.{name}", member
         elif isinstance(value, MethodType):
-            yield "", (value.__func__, value.__self__)
+            yield "", [value.__func__, value.__self__]
         elif isinstance(value, property):
             yield "", value.fget
         elif isinstance(value, np.ndarray) and type(value) is np.ndarray and value.dtype != object:
-            yield "", (str(value.dtype), value.shape, sha256(value.tobytes()).digest())
+            yield "", f"{value.dtype} {value.shape} {sha256(value.tobytes()).hexdigest()}"
         elif type(value) in (list, tuple, set, frozenset, dict):
             yield from _items(value)
+        elif type(value) in GENERATORS:  # One part, since a draw changes only some of its state.
+            yield "", pickle.dumps(value)
         elif isinstance(value, ctypes.CDLL):  # The rest of it is addresses.
             yield "", value._name
         elif "__wrapped__" in dir(value):  # By numba, or by a cache.
@@ -126,13 +131,11 @@ class _Walk:
         code, is_users = function.__code__, self.is_users(function)
         if is_users or any(function is root for root in self.roots):
             # A function's first constant is its docstring, or None if it has none.
-            constants = tuple(
-                each for each in code.co_consts if each not in (None, function.__doc__)
-            )
-            yield "", (code.co_code, code.co_names, constants)
+            constants = [each for each in code.co_consts if each not in (None, function.__doc__)]
+            yield f"the code of {code.co_qualname}", [code.co_code, list(code.co_names), constants]
         else:
             yield "", f"{function.__module__}.{function.__qualname__}"
-        yield "", (function.__defaults__, function.__kwdefaults__)
+        yield "", [function.__defaults__, function.__kwdefaults__]
         for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
             with suppress(ValueError):  # The variable has no value yet.
                 yield name, cell.cell_contents
@@ -170,11 +173,13 @@ def _items(container: Any) -> Iterator[tuple[str, Any]]:
         named = len(container) <= MOST_NAMED_ITEMS
         yield "", len(container)
         for key, value in container.items():
-            yield f".{key}" if named and isinstance(key, str) else "", (key, value)
+            yield f".{key}" if named and isinstance(key, str) else "", [key, value]
         return
     # The order of a set differs between processes.
     items = sorted(container, key=repr) if isinstance(container, set | frozenset) else container
-    if all(type(item) is float for item in items):
+    if isinstance(container, tuple) and len(items) <= MOST_NAMED_ITEMS:
+        yield from ((f"[{place}]", item) for place, item in enumerate(items))
+    elif all(type(item) is float for item in items):
         yield "", np.array(items, float).tobytes()
     else:
         yield from (("", item) for item in items)

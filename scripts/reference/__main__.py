@@ -9,6 +9,7 @@ ROOT = Path(__file__).parents[2]
 FILES = {
     "keywords": "pushopt/settings/keywords.py",
     "commands": "docs/commands.md",
+    "calls": "docs/python.md",
     "instructions": "docs/instructions.md",
 }
 

@@ -79,7 +79,7 @@ def test_a_log_that_cannot_be_replayed_is_kept_counted_and_built_on(optimiser):
         ({"bounds": BOX[1:]}, "another box"),
         ({"x0": [0, 0, 0]}, "another x0"),
         ({"optimiser": "cma-es"}, "another optimiser"),
-        ({"args": (-3.0,)}, "'args' has changed.*accept"),
+        ({"args": (-3.0,)}, "'args\\[0\\]' has changed.*accept"),
         ({"fun": lambda x, centre: 0.0}, "another function"),
     ],
 )

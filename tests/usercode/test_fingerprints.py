@@ -24,15 +24,17 @@ class Model:
 def constant(): return 11
 
 def make(offset, model):
-    def f(x, weight, scale=3):
+    def f(x, weight, scratch, scale=3):
         """What it does."""
+        scratch[:] = x
         with lock: seen.append(x)
         log.debug(NAMES); OPTIONS["calls"] += 1
         parts = [scale * each for each in (model(x), DATA.sum(), constant(), neighbour.extra())]
         return offset + weight * OPTIONS["gain"] * sum(parts) + rng.normal()
     return f
 
-p = pushopt.problem(functools.partial(make(17, Model(0.5)), scale=4), [(0, 1)] * 3, args=(19,))
+f = functools.partial(make(17, Model(0.5)), scale=4)
+p = pushopt.problem(f, [(0, 1)] * 3, args=(19, np.zeros(3)))
 '''
 
 
@@ -61,7 +63,7 @@ def own_imports(monkeypatch):
         ("make(17", "make(18"),
         ("Model(0.5)", "Model(0.6)"),
         ("scale=4", "scale=5"),
-        ("(19,)", "(20,)"),
+        ("(19,", "(20,"),
     ],
 )
 def test_an_edit_that_noise_hides_changes_the_fingerprint(old, new):
@@ -76,7 +78,8 @@ def test_comments_earlier_calls_and_another_process_change_nothing():
     first = fingerprint(SOURCE)
     assert fingerprint("# New.\n" + SOURCE.replace("What it does.", "More.")) == first
     assert fingerprint(SOURCE + "p([0.1] * 3)") == first
-    script = "import pushopt; print(pushopt.evaluate('centre', problem='mine.py:p', runs=1)['problem_hash'][0])"
+    script = "import pushopt; rows = pushopt.evaluate('centre', problem='mine.py:p', runs=1)\n"
+    script += "print(rows['problem_hash'][0])"
     for seed in "12":
         environment = os.environ | {"PYTHONHASHSEED": seed}
         assert (
