@@ -32,9 +32,19 @@ Grid([5, 5], windw=1)
 
 def test_mypy_flags_a_clients_mistakes_and_nothing_else():
     Path("client.py").write_text(CLIENT)
-    options = "--follow-imports=silent", "--ignore-missing-imports", "--config-file", ROOT / "pyproject.toml"
+    options = (
+        "--follow-imports=silent",
+        "--ignore-missing-imports",
+        "--config-file",
+        ROOT / "pyproject.toml",
+    )
     cache = "--cache-dir", ROOT / ".mypy_cache" / "client"
-    done = subprocess.run([sys.executable, "-m", "mypy", *options, *cache, "client.py"], env=os.environ | {"MYPYPATH": str(ROOT)}, capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-m", "mypy", *options, *cache, "client.py"],
+        env=os.environ | {"MYPYPATH": str(ROOT)},
+        capture_output=True,
+        text=True,
+    )
     errors = [line for line in done.stdout.splitlines() if ": error:" in line]
     assert [int(line.split(":")[1]) for line in errors] == [7, 8, 9, 10, 11], done.stdout
     assert '"popsize"' in errors[0] and '"evolv"' in errors[1]
@@ -45,7 +55,9 @@ def test_importing_the_package_or_asking_for_help_loads_nothing_heavy():
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
 
 
-@pytest.mark.parametrize("name", [name for name, value in PUBLIC.items() if inspect.isfunction(value)])
+@pytest.mark.parametrize(
+    "name", [name for name, value in PUBLIC.items() if inspect.isfunction(value)]
+)
 def test_a_public_call_documents_each_parameter_its_result_and_an_example(name):
     call = PUBLIC[name]
     text = inspect.getdoc(call)

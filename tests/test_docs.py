@@ -1,4 +1,6 @@
+import os
 import re
+import shutil
 import shlex
 import subprocess
 import sys
@@ -18,12 +20,19 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name
+    "page",
+    [page for page in PAGES if blocks(page, "python") or blocks(page, "sh")],
+    ids=lambda page: page.name,
 )
-def test_the_examples_run(command, page):
+def test_the_examples_run(command, monkeypatch, page):
+    shutil.copytree(ROOT / "examples", "examples")
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     for line in "".join(blocks(page, "sh")).splitlines():
-        assert command(*shlex.split(line)[1:]).status == 0, line
-    exec("\n".join(blocks(page, "python")), {})
+        program, *words = shlex.split(line)
+        status = command(*words).status if program == "pushopt" else subprocess.call(line.split())
+        assert status == 0, line
+    exec("
+".join(blocks(page, "python")), {"__name__": "__main__"})
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -13,8 +13,9 @@ from pushopt.algorithms.evolved import Evolved
 from pushopt.algorithms.functions import SearchFunction
 from pushopt.algorithms.objective import Search
 from pushopt.algorithms.protocol import Algorithm
-from pushopt.algorithms.sources import Source, listed, read_optimisers
+from pushopt.algorithms.sources import Source, check_dialect, listed, read_source
 from pushopt.errors import InputError
+from pushopt.runs.unsaved import UnsavedRun
 from pushopt.settings.swarm import Reading
 from pushopt.swarm import Optimiser
 from pushopt.swarm.shipped import SHIPPED
@@ -35,7 +36,7 @@ def load_algorithms(sources: AlgorithmSources, reading: Reading) -> list[Algorit
     else:
         given = [sources] if isinstance(sources, Algorithm) else listed(sources)
         found = [algorithm for source in given for algorithm in _read(source, reading)]
-    _check_swarm(found, reading)
+    _check_reading(found, reading)
     distinct: dict[str, Algorithm] = {}
     for algorithm in found:
         first = distinct.setdefault(algorithm.hash, algorithm)
@@ -47,7 +48,7 @@ def load_algorithms(sources: AlgorithmSources, reading: Reading) -> list[Algorit
 
 def load_algorithm(source: AlgorithmSource, reading: Reading) -> Algorithm:
     algorithm = _one(source, reading)
-    _check_swarm([algorithm], reading)
+    _check_reading([algorithm], reading)
     return algorithm
 
 
@@ -57,12 +58,12 @@ def tell_apart(names: dict[str, str]) -> dict[str, str]:
     return {key: name if counts[name] == 1 else f"{name}#{key[:6]}" for key, name in names.items()}
 
 
-def _check_swarm(algorithms: list[Algorithm], reading: Reading) -> None:
+def _check_reading(algorithms: list[Algorithm], reading: Reading) -> None:
     if not algorithms:
         raise InputError("no optimiser is named")
-    if reading != Reading() and not any(algorithm.swarm for algorithm in algorithms):
-        name = "swarm" if reading.swarm else "dialect"
-        raise InputError(f"{name} has no effect here: it needs an evolved optimiser")
+    if reading.swarm and not any(algorithm.swarm for algorithm in algorithms):
+        raise InputError("swarm has no effect here: it needs an evolved optimiser")
+    check_dialect(reading, any_bare=any(algorithm.bare for algorithm in algorithms))
 
 
 def _one(source: AlgorithmSource, reading: Reading) -> Algorithm:
@@ -81,13 +82,15 @@ def _read(source: AlgorithmSource, reading: Reading) -> list[Algorithm]:
         return [BASELINES[source.lower()].algorithm()]
     if isinstance(source, str) and source in SHIPPED and reading == Reading():
         return [_shipped(source)]
-    typed = os.fspath(source) if isinstance(source, str | os.PathLike) else ""
+    typed = ""
+    if isinstance(source, str | os.PathLike) and not isinstance(source, UnsavedRun):
+        typed = os.fspath(source)
     if is_reference(typed) and not os.path.exists(typed):  # noqa: PTH110
         with users_code(f"the algorithm {typed}"):
             return [_users_search(load(typed), typed.rpartition(":")[2], typed)]
     return [
-        Evolved(name=name, hash=optimiser.hash, source=typed, optimiser=optimiser)
-        for name, optimiser in read_optimisers(source, reading)
+        Evolved(name=name, hash=optimiser.hash, source=typed, bare=bare, optimiser=optimiser)
+        for name, optimiser, _, bare in read_source(source, reading)
     ]
 
 

@@ -75,6 +75,7 @@ class Algorithm(ABC):
     name: str
     hash: str  # Equal for algorithms that do the same, whatever their names.
     source: str = ""  # How a command line names it. Empty if it was given as an object.
+    bare: bool = False  # Whether it was read from bare program text, which `--dialect` is for.
 
     takes_foreign_points: ClassVar[bool] = False  # Whether `Proposer.inform` has any effect.
     needs_one_thread: ClassVar[bool] = False  # Whether all calls of a Proposer must come from one.

@@ -68,7 +68,7 @@ class AskTell:
 
         Parameters
         ----------
-        bounds, optimiser, x0, sigma0, integrality, constraints, known
+        bounds, optimiser, x0, sigma0, integrality, constraints, known : optional
             As for `minimize`.
         """
         task = read_task(
@@ -190,8 +190,9 @@ class AskTell:
 
         Returns
         -------
-        A point or, with `n`, an array with a row for each or a list of dicts. There are fewer than
-        `n` if the budget has no room for more, or if a baseline needs some values first.
+        point or points
+            With `n`, an array with a row for each, or a list of dicts. There are fewer than `n` if
+            the budget has no room for more, or if a baseline needs some values first.
         """
         if n is None:
             return self._call(self._ask_one)

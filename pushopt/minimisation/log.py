@@ -71,12 +71,13 @@ def _lines(path: Path) -> Iterator[tuple[int, bytes]]:
 
 
 def _entry(line: dict[str, Any]) -> Entry:
+    x, value = line["x"], float(line["f"])
     n, asked = (None if line.get(key) is None else int(line[key]) for key in ("n", "asked"))
     budget = BUDGET(line["budget"]) if "budget" in line else None
     flags = bool(line.get("foreign")), bool(line.get("restart"))
     constraints = tuple(map(float, line.get("constraints", ())))
     outside = float(line.get("violation", 0))
-    return Entry(line["x"], float(line["f"]), outside, constraints, budget, n, asked, *flags)
+    return Entry(x, value, outside, constraints, budget, n, asked, *flags)
 
 
 class Log:

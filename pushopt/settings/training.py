@@ -153,8 +153,3 @@ def read_seed(seed: object) -> int:
 def check_problems(functions: object, problem: object) -> None:
     if not (functions or problem):
         raise InputError("functions must be given, such as --function F1, or else a --problem")
-
-
-def measure(fitness: str | None) -> str:
-    """The word for a program's figure under a kind of fitness."""
-    return "score" if fitness == "gain" else "error"

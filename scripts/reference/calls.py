@@ -42,7 +42,9 @@ def parameters(function):
     code = function.__code__
     plain = type(function)(code, {}, None, function.__defaults__, function.__closure__)
     plain.__kwdefaults__ = function.__kwdefaults__
-    kept = [p for p in inspect.signature(plain).parameters.values() if p.name not in ("self", "cls")]
+    kept = [
+        p for p in inspect.signature(plain).parameters.values() if p.name not in ("self", "cls")
+    ]
     return re.sub(r"<object .*?>", "...", str(inspect.Signature(kept)))
 
 
@@ -54,7 +56,9 @@ def markdown(docstring):
         if title == "Examples":
             blocks.append(f"```pycon\n{body.strip()}\n```")
         elif title != "Other Parameters":
-            blocks.append(f"*{title}*\n\n" + "\n".join(map(item, re.split(r"\n(?=\S)", body.strip()))))
+            blocks.append(
+                f"*{title}*\n\n" + "\n".join(map(item, re.split(r"\n(?=\S)", body.strip())))
+            )
     return "\n\n".join(blocks)
 
 
@@ -70,7 +74,9 @@ def page():
     for name, value in public().items():
         is_class = inspect.isclass(value)
         constructor = value.__init__ if is_class else value
-        usage = textwrap.fill(name + parameters(constructor), 100, initial_indent="    ", subsequent_indent=" " * 8)
+        usage = textwrap.fill(
+            name + parameters(constructor), 100, initial_indent="    ", subsequent_indent=" " * 8
+        )
         text += f"\n## {name.removeprefix('pushopt.')}\n\n{usage}\n\n{markdown(value.__doc__)}\n"
         if is_class and "Parameters\n" in (constructor.__doc__ or ""):
             text += f"\n{markdown(constructor.__doc__)}\n"

@@ -135,7 +135,7 @@ def test_a_truncated_or_newer_file_is_named_and_nothing_is_changed(name, share):
 @pytest.mark.parametrize("name", ["log.jsonl", "results.csv"])
 def test_newer_text_formats_are_refused(name):
     text, read = FILES[name]
-    newer = text.replace('"format_version": 1', '"format_version": 2').replace(",1\n", ",2\n")
+    newer = text.replace('"format_version": 1', '"format_version": 99').replace(",1\n", ",99\n")
     Path(name).write_text(newer)
     with pytest.raises(InputError, match="upgrade"):
         read(Path(name))
