@@ -1,7 +1,7 @@
 import os
 import re
-import shutil
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -31,8 +31,7 @@ def test_the_examples_run(command, monkeypatch, page):
         program, *words = shlex.split(line)
         status = command(*words).status if program == "pushopt" else subprocess.call(line.split())
         assert status == 0, line
-    exec("
-".join(blocks(page, "python")), {"__name__": "__main__"})
+    exec("\n".join(blocks(page, "python")), {"__name__": "__main__"})
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

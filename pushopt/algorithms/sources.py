@@ -65,10 +65,6 @@ def read_source(source: Source, reading: Reading) -> list[Loaded]:
     return [each._replace(optimiser=replace(each.optimiser, swarm=reading.swarm)) for each in found]
 
 
-def read_optimisers(source: Source, reading: Reading) -> list[tuple[str, Optimiser]]:
-    return [(each.name, each.optimiser) for each in read_source(source, reading)]
-
-
 def read_optimiser(source: Source, reading: Reading) -> Optimiser:
     """The optimiser of a command that takes exactly one."""
     found = read_source(source, reading)

@@ -7,10 +7,10 @@ from importlib import import_module
 
 HEAD = """# Python
 
-This page is made by `python scripts/reference` from the docstrings, which `help` shows too. Where a call
-has `**settings`, those are the [flags](commands.md) of its command, with `_` for `-`; editors and mypy know
-them. Bad input raises `pushopt.InputError`, a `ValueError`. The examples assume `import numpy as np` and
-`import pushopt`.
+This page is made by `python scripts/reference` from the docstrings, which `help` shows too. Where a
+call has `**settings`, those are the [flags](commands.md) of its command, with `_` for `-`; editors
+and mypy know them. Bad input raises `pushopt.InputError`, a `ValueError`. The examples assume
+`import numpy as np` and `import pushopt`.
 """
 MODULES = "pushopt", "pushopt.gp", "pushopt.qd", "pushopt.benchmarks", "pushopt.interpreter"
 
