@@ -53,10 +53,9 @@ def test_the_example_files_are_valid():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(
-        r"\]\(([^)#]+)(?:#([^)]+))?\)", page.read_text(encoding="utf-8")
-    ):
-        path = page.parent / target
+    prose = re.sub("```.*?```", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+    for target, anchor in re.findall(r"\]\(([^)#]*)(?:#([^)]+))?\)", prose):
+        path = page.parent / target if target else page
         assert path.exists(), target
         if anchor:
             headings = re.findall("^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
