@@ -8,7 +8,7 @@ import numpy as np
 from common import show
 
 import pushopt
-from pushopt.experiments.statistics import verdicts
+from pushopt.experiments.significance import verdicts
 from pushopt.qd import SELECTORS
 
 BATCHES, REPLICATIONS = 2000, 10

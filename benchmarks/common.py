@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import psutil
 
-from pushopt.report.sheets import Sheet, markdown
+from pushopt.report.layout import Table, markdown
 
 
 def show(title, columns, rows, labels=1):
-    print(markdown(Sheet(title, columns, rows, labels)), flush=True)
+    print(markdown(Table(title, columns, rows, labels)), flush=True)
 
 
 def seconds(function, repeats=3):

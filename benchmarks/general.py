@@ -13,8 +13,9 @@ from common import show
 
 import pushopt
 from pushopt.algorithms.baselines import BASELINES
-from pushopt.experiments.statistics import Setting, group, mean_ranks, merge, summarise
-from pushopt.report.sheets import shown
+from pushopt.experiments.merging import merge
+from pushopt.experiments.statistics import Setting, group, mean_ranks, summarise
+from pushopt.report.layout import shown
 from pushopt.runs.workers import Workers
 from pushopt.settings.training import Training
 from pushopt.training.fitness import FitnessFunction, InstanceSet

@@ -12,9 +12,11 @@ import numpy as np
 from scipy.stats import gmean, rankdata, wilcoxon
 
 import pushopt
-from pushopt.experiments.statistics import Setting, group, merge, verdicts
-from pushopt.report.sheets import Sheet, markdown, shown
-from pushopt.report.tables import lowest_marked
+from pushopt.experiments.merging import merge
+from pushopt.experiments.significance import verdicts
+from pushopt.experiments.statistics import Setting, group
+from pushopt.report.comparisons import lowest_marked
+from pushopt.report.layout import Table, markdown, shown
 from pushopt.settings.functions import SUITES
 from pushopt.settings.training import Training
 from pushopt.training.fitness import FitnessFunction, InstanceSet
@@ -89,7 +91,7 @@ published = {
 
 
 def sheet(title, columns, rows, labels=1):
-    return markdown(Sheet(title, columns, rows, labels))
+    return markdown(Table(title, columns, rows, labels))
 
 
 def mean(setting, function, name):

@@ -12,11 +12,11 @@ from .benchmarks.custom import problem as problem
 from .benchmarks.problem import Problem as Problem
 from .benchmarks.suites import Suite as Suite
 from .errors import InputError as InputError
+from .experiments.comparison import Comparison as Comparison
+from .experiments.comparison import compare as compare
 from .experiments.evaluation import evaluate as evaluate
 from .experiments.pools import hybrid as hybrid
 from .experiments.results import read_results as read_results
-from .experiments.statistics import Comparison as Comparison
-from .experiments.statistics import compare as compare
 from .gp.launch import evolve as evolve
 from .gp.studies import study as study
 from .interpreter.code import Routine as Routine
@@ -28,11 +28,11 @@ from .minimisation.variables import Choice as Choice
 from .minimisation.variables import Integer as Integer
 from .minimisation.variables import Real as Real
 from .qd.launch import illuminate as illuminate
+from .report.comparisons import format_comparison as format_comparison
 from .report.explanation import format_explanation as format_explanation
 from .report.figures import plot as plot
 from .report.page import html_report as html_report
 from .report.programs import show as show
-from .report.tables import format_comparison as format_comparison
 from .runs.folder import Run as Run
 from .swarm.optimiser import Optimiser as Optimiser
 from .swarm.task import TrainingTask as TrainingTask

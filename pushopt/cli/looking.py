@@ -34,10 +34,10 @@ def simplify(optimiser: str, **settings: Any) -> None:
 def trace(optimiser: str, **settings: Any) -> None:
     """Print the stacks after every step of some moves."""
     rows = pushopt.trace(optimiser, **settings)
-    from pushopt.report.programs import trace_sheets
-    from pushopt.report.sheets import render
+    from pushopt.report.layout import render
+    from pushopt.report.programs import trace_tables
 
-    click.echo(render(trace_sheets(rows)), nl=False)
+    click.echo(render(trace_tables(rows)), nl=False)
 
 
 @command(ExplainOptions)
@@ -50,7 +50,7 @@ def explain(optimiser: str, **settings: Any) -> None:
 @command(
     PlotOptions,
     epilog="\b\nKinds, and their sources:\n"
-    + "\n".join(f"  {kind:14}{text}" for kind, text in PLOTS.items()),
+    + "\n".join(f"  {name:21}{kind.description}" for name, kind in PLOTS.items()),
 )
 @click.argument("kind")
 @click.argument("sources", nargs=-1, required=True)
@@ -61,13 +61,13 @@ def plot(kind: str, sources: tuple[str, ...], **settings: Any) -> None:
 
 
 @command(ReportOptions)
-@click.argument("source")
-def report(source: str, **settings: Any) -> None:
+@click.argument("sources", nargs=-1, required=True)
+def report(sources: tuple[str, ...], **settings: Any) -> None:
     """Write one self-contained HTML page.
 
-    SOURCE is a run, a batch, a study, a quality-diversity run, a results file or an optimiser.
+    SOURCES are results, or else one run, batch, study, optimiser or log of minimize.
     """
-    pushopt.html_report(source, **needs_out(settings))
+    pushopt.html_report(sources, **needs_out(settings))
     click.echo(f"Saved as {settings['out']}")
 
 

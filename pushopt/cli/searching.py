@@ -44,14 +44,14 @@ def qd(file: str | None, **settings: Any) -> None:
 
 
 def _describe(run: "pushopt.Run") -> None:
-    from pushopt.report.sheets import terminal
-    from pushopt.report.tables import ranking_sheet, summary_sheet
+    from pushopt.report.layout import terminal
+    from pushopt.report.tables import ranking_table, summary_table
 
-    for table, make_sheet in ("ranking", ranking_sheet), ("summary", summary_sheet):
+    for table, make_table in ("ranking", ranking_table), ("summary", summary_table):
         if run.has(table):
-            sheet = make_sheet(run.table(table))
-            columns = [run.measure if name == "error" else name for name in sheet.columns]
-            click.echo(terminal(replace(sheet, columns=columns)))
+            shown = make_table(run.table(table))
+            columns = [run.measure if name == "error" else name for name in shown.columns]
+            click.echo(terminal(replace(shown, columns=columns)))
     if run.has_optimiser:
         click.echo(run.optimiser.routines[0].program)
         click.echo(f"Mean {run.measure} {run.error:.6g} over {run.error_runs} fresh runs")

@@ -1,12 +1,13 @@
 """Commands that test, compare and combine optimisers."""
 
-from pathlib import Path
+from contextlib import ExitStack
 from typing import Any
 
 import click
 
 import pushopt
 from pushopt.cli.options import command, needs_out
+from pushopt.errors import InputError
 from pushopt.settings.experiments import EvaluateOptions, HybridOptions
 from pushopt.settings.report import CompareOptions
 from pushopt.storage.files import claimed_output, read_json, replacing
@@ -20,43 +21,47 @@ def evaluate(optimisers: tuple[str, ...], **settings: Any) -> None:
     """Run optimisers and baselines on benchmark functions.
 
     Each of OPTIMISERS is a name from `pushopt list`, a run's folder, an optimiser file, a file of
-    program text, or one of OptoPsh's logs, batch folders, pool files or program files.
+    program text, a search function of your own as file.py:name, or one of OptoPsh's files.
     """
     results = pushopt.evaluate(optimisers, **settings)
-    from pushopt.report.sheets import terminal
-    from pushopt.report.tables import results_sheet
+    from pushopt.report.layout import terminal
+    from pushopt.report.tables import results_table
 
-    click.echo(terminal(results_sheet(results)), nl=False)
+    click.echo(terminal(results_table(results)), nl=False)
 
 
 @command(CompareOptions)
 @click.argument("results", nargs=-1, required=True)
 def compare(results: tuple[str, ...], **settings: Any) -> None:
-    """Tabulate results.
+    """Tabulate results: targets, AOCC, ranks, means, order statistics and tests.
 
-    From RESULTS files: mean errors and ranks, order statistics, and significance tests.
+    Each of RESULTS is a file from `evaluate`, a folder of IOHprofiler's logs, or a CSV file with
+    the columns optimiser, function, dimension, run, evaluations and value.
     """
     options = CompareOptions.from_user(settings)
-    inputs = [Path(path).resolve() for path in (*results, options.statistics.published) if path]
-    if options.output.out and (
-        options.output.out.suffix.lower() == ".parquet" or options.output.out.resolve() in inputs
-    ):
-        raise click.UsageError(
-            f"{options.output.out} is no place for tables; try a new .md, .tex or .csv file"
-        )
-    comparison = pushopt.compare(results, **options.statistics.values())
-    style = options.format or STYLES.get(
-        options.output.out.suffix.lower() if options.output.out else "", "terminal"
-    )
-    text = pushopt.format_comparison(comparison, style, options.table)
-    if options.output.out:
-        with (
-            claimed_output(options.output.out, options.output.overwrite),
-            replacing(options.output.out) as file,
-        ):
-            file.write(text.encode())
-    else:
-        click.echo(text, nl=False)
+    out = options.output.out
+    if out and out.suffix.lower() == ".parquet":
+        raise click.UsageError(f"{out} is no place for tables; try a .md, .tex or .csv file")
+    style = options.format or STYLES.get(out.suffix.lower() if out else "", "terminal")
+    tables = options.table or (("means",) if style == "csv" else None)
+    uses_tests = not tables or "tests" in tables or options.formatting.significance
+    if settings["alpha"] is not None and not uses_tests:
+        raise InputError("alpha has no effect here: it needs the table of tests, or significance")
+    from pushopt.report.comparisons import check_published_is_shown
+    from pushopt.report.inputs import files_read
+
+    with ExitStack() as stack:
+        if out:
+            inputs = files_read([*results, options.statistics.published])
+            stack.enter_context(claimed_output(out, options.output.overwrite, inputs))
+        comparison = pushopt.compare(results, **options.statistics.values())
+        if options.statistics.published and tables:
+            check_published_is_shown(comparison, tables)
+        text = pushopt.format_comparison(comparison, style, tables, **options.formatting.values())
+        if out:
+            stack.enter_context(replacing(out)).write(text.encode())
+        else:
+            click.echo(text, nl=False)
 
 
 @command(HybridOptions)
@@ -69,12 +74,12 @@ def hybrid(sources: tuple[str, ...], **settings: Any) -> None:
     """
     options = HybridOptions.from_user(needs_out(settings))
     from pushopt.experiments.pools import build_pools, pool_paths
-    from pushopt.report.pools import pools_sheet
-    from pushopt.report.sheets import terminal
+    from pushopt.report.layout import terminal
+    from pushopt.report.pools import pools_table
 
     pools = build_pools(list(sources), settings)
     if pools[0].means:
-        click.echo(terminal(pools_sheet(pools, greedy=options.select == "greedy")))
+        click.echo(terminal(pools_table(pools, greedy=options.select == "greedy")))
     click.echo(f"Saved as {', '.join(map(str, pool_paths(options)))}")
 
 

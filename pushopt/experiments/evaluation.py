@@ -14,7 +14,7 @@ from pushopt.algorithms.protocol import Algorithm
 from pushopt.benchmarks.families import Family, families
 from pushopt.errors import InputError, error_context
 from pushopt.experiments.cells import Task
-from pushopt.experiments.origins import origin_of
+from pushopt.experiments.origins import origin_of, suite_sources
 from pushopt.experiments.results import (
     IDENTITY,
     Row,
@@ -220,6 +220,11 @@ def _cells(
         Task(algorithm, family, budget, options.shifted, options.seed, runs, origin)
         for algorithm, origin in zip(algorithms, origins, strict=True)
         for family, budget in grid
+    ]
+    suites = suite_sources(options.functions)
+    cells = [
+        cell._replace(origin=cell.origin.on_suite()) if cell.family.source in suites else cell
+        for cell in cells
     ]
     return _with_logs(cells, options.ioh_logs, options) if options.ioh_logs else cells
 

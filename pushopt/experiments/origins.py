@@ -3,19 +3,26 @@
 import os
 import shlex
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from pushopt.algorithms.evolved import Evolved
 from pushopt.algorithms.protocol import Algorithm
 from pushopt.interpreter.outside import OUTSIDE
+from pushopt.settings.functions import OwnSuite
 from pushopt.settings.swarm import Reading
+
+# Ends the flags of a row whose `problem` names a user's suite, and so belongs after this flag.
+ON_SUITE = "--functions"
 
 
 class Origin(NamedTuple):
     source: str  # Empty if no command can name it.
     flags: str  # Quoted for a POSIX shell.
+
+    def on_suite(self) -> "Origin":
+        return self._replace(flags=f"{self.flags} {ON_SUITE}".lstrip())
 
 
 def origin_of(algorithm: Algorithm, reading: Reading) -> Origin:
@@ -30,6 +37,12 @@ def origin_of(algorithm: Algorithm, reading: Reading) -> Origin:
     if reading.dialect != Reading.dialect:
         words += ["--dialect", reading.dialect]
     return Origin(algorithm.source, shlex.join(words))
+
+
+def suite_sources(functions: Sequence[str] | None) -> set[str]:
+    """How the user's own suites among some functions were named, as their rows have it."""
+    given = (each.given for each in functions or () if isinstance(each, OwnSuite))
+    return {f"ma-bbob:{each}" if isinstance(each, Path) else str(each) for each in given}
 
 
 def plugin_flags(names: Iterable[object]) -> list[str] | None:

@@ -1,11 +1,17 @@
-"""Showing things to people.
+"""Showing things to people: tables, plots and the HTML page.
 
-sheets        a titled table, for the terminal, Markdown, LaTeX or HTML
-tables        the sheets of a comparison, a batch and a pool
-commands      the command that makes something again
+layout        a titled table, for the terminal, Markdown or LaTeX
+comparisons   `format_comparison`, and the tables of final errors and tests
+averages      the tables of targets, AOCC and ranks
+tables        what `evaluate` and the searches print when they end
+pools         what `hybrid` prints
 programs      `show`, and a trace, as text
 explanation   an explanation, in words
+logs          a log of `minimize`
+commands      the command that makes something again
+inputs        the files that an output may not replace
 figures       `plot`
 markup        pieces of an HTML page
-page          `report`
+sections      a report's sections on results and on logs
+page          `html_report`
 """

@@ -1,4 +1,4 @@
-"""An explanation, in words and sheets."""
+"""An explanation, in words and tables."""
 
 import math
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from pushopt.analysis.explaining import Explanation
 from pushopt.errors import InputError, quote
-from pushopt.report.sheets import Sheet, render, shown
+from pushopt.report.layout import Table, render, shown
 from pushopt.training.means import Means
 
 ORIGINS = {
@@ -70,22 +70,22 @@ def _step_sentences(found: Explanation) -> Iterator[str]:
         yield f"The step is {factor} times {way} after a success than after a failure."
 
 
-def explanation_sheets(found: Explanation) -> Iterator[Sheet]:
+def explanation_tables(found: Explanation) -> Iterator[Table]:
     rows = [
         [row["quarter"], row["step"], percent(row["improves"]), percent(row["leaves_box"])]
         for row in found.phases.to_pylist()
     ]
     if found.moves:
-        yield Sheet("Over a run", ["quarter", "median step", "improves", "leaves the box"], rows)
+        yield Table("Over a run", ["quarter", "median step", "improves", "leaves the box"], rows)
     whole = found.means
     if len(whole.values) > 1:
         figures = list(zip(whole.problems, whole.measures, whole.values, strict=True))
-        yield Sheet("The whole optimiser", ["problem", "measure", "mean"], figures, 2)
+        yield Table("The whole optimiser", ["problem", "measure", "mean"], figures, 2)
     if len(found.removals):
-        yield _removals_sheet(found)
+        yield _removals_table(found)
 
 
-def _removals_sheet(found: Explanation) -> Sheet:
+def _removals_table(found: Explanation) -> Table:
     whole, rows = found.means, []
     for row in found.removals.to_pylist():
         text = row["removed"] if len(row["removed"]) <= 50 else row["removed"][:49] + "…"
@@ -95,7 +95,7 @@ def _removals_sheet(found: Explanation) -> Sheet:
     if len(whole.values) == 1:
         figure = f"{shown(whole.overall)} on {whole.problems[0]}"
         title = f"Without each part. With all, the {whole.label} is {figure}"
-    return Sheet(title, ["place", "removed", *(name for name, _ in cells)], rows, 2)
+    return Table(title, ["place", "removed", *(name for name, _ in cells)], rows, 2)
 
 
 def _costs(without: Means, whole: Means) -> list[tuple[str, object]]:
@@ -146,4 +146,4 @@ def format_explanation(found: Explanation) -> str:
     """
     if not isinstance(found, Explanation):
         raise InputError(f"expected what explain returns, but got {quote(found)}")
-    return "\n".join(sentences(found)) + "\n\n" + render(explanation_sheets(found))
+    return "\n".join(sentences(found)) + "\n\n" + render(explanation_tables(found))

@@ -4,15 +4,15 @@ from base64 import b64encode
 from collections.abc import Iterable
 from hashlib import sha256
 from html import escape
-from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.colors import Normalize, to_hex
+from matplotlib.figure import Figure
 
 from pushopt.report.figures import picture
 from pushopt.report.figures.diversity import places
-from pushopt.report.sheets import Sheet, shown
+from pushopt.report.layout import Table, shown
 from pushopt.runs.folder import Run
 
 STYLE = """
@@ -21,10 +21,11 @@ body { font: 16px/1.5 system-ui, sans-serif; color: #1a1a1a; max-width: 62rem; m
 h2 { margin-top: 2.5rem; border-bottom: 1px solid #ddd }
 pre { background: #f5f5f5; padding: .7rem; white-space: pre-wrap; font-size: .85rem }
 img { max-width: 100% }
-.sheet { overflow-x: auto; margin: 1rem 0; overflow-wrap: normal }
-.sheet p { font-weight: 600; margin: .3rem 0 }
+.table { overflow-x: auto; margin: 1rem 0; overflow-wrap: normal }
+.table p, summary { font-weight: 600; margin: .3rem 0 }
 table { border-collapse: collapse; font-size: .9rem; font-variant-numeric: tabular-nums }
-th, td { padding: .15rem .7rem; border-bottom: 1px solid #e4e4e4; text-align: right }
+th, td { padding: .15rem .7rem; border-bottom: 1px solid #e4e4e4; text-align: right;
+  white-space: nowrap }
 .name { text-align: left }
 dl { display: grid; grid-template-columns: max-content 1fr; gap: .1rem 1.5rem }
 dt { color: #555 } dd { margin: 0 }
@@ -72,20 +73,27 @@ def definitions(pairs: Iterable[tuple[str, str]]) -> str:
     )
 
 
-def table(sheet: Sheet) -> str:
+def table(content: Table) -> str:
+    return f'<div class="table">{element("p", content.title)}{_grid(content)}</div>'
+
+
+def folded_table(content: Table) -> str:
+    """A long table, which opens when its title is clicked."""
+    return f'<details class="table">{element("summary", content.title)}{_grid(content)}</details>'
+
+
+def _grid(content: Table) -> str:
     lines = []
-    for number, row in enumerate(sheet.texts(escape, "<b>{}</b>")):
-        tag, classes = "td" if number else "th", [' class="name"'] * sheet.labels + [""] * len(row)
-        lines.append(
-            "<tr>"
-            + "".join(
-                f"<{tag}{kind}>{cell}</{tag}>" for kind, cell in zip(classes, row, strict=False)
-            )
-        )
-    return f'<div class="sheet">{element("p", sheet.title)}<table>{"".join(lines)}</table></div>'
+    for number, row in enumerate(content.texts(escape, "<b>{}</b>")):
+        tag = "td" if number else "th"
+        names = (f'<{tag} class="name">{cell}</{tag}>' for cell in row[: content.labels])
+        numbers = (f"<{tag}>{cell}</{tag}>" for cell in row[content.labels :])
+        lines.append("".join(["<tr>", *names, *numbers]))
+    notes = element("small", " ".join(content.notes)) if content.notes else ""
+    return f"<table>{''.join(lines)}</table>{notes}"
 
 
-def image(figure: Any, description: str) -> str:
+def image(figure: Figure, description: str) -> str:
     data = b64encode(picture(figure, "png")).decode()
     return f'<p><img alt="{escape(description)}" src="data:image/png;base64,{data}"></p>'
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from pushopt.experiments.pools import BuiltPool
-from pushopt.report.sheets import Sheet
+from pushopt.report.layout import Table
 
 
-def pools_sheet(pools: Sequence[BuiltPool], *, greedy: bool) -> Sheet:
+def pools_table(pools: Sequence[BuiltPool], *, greedy: bool) -> Table:
     """Each pool beside its rivals: a row for each problem, and one for all of them together."""
     rows: list[list[object]] = []
     for optimiser, means in pools:
@@ -18,4 +18,4 @@ def pools_sheet(pools: Sequence[BuiltPool], *, greedy: bool) -> Sheet:
         if len(own.problems) > 1 and own.has_overall:
             rows.append([size, "all", own.label, *(one.overall for one in rivals)])
     columns = ["programs", "problem", "measure", "pool", *["top programs"] * greedy, "best single"]
-    return Sheet("On fresh instances", columns, rows, 3)
+    return Table("On fresh instances", columns, rows, 3)

@@ -13,7 +13,7 @@ from pushopt.analysis.simplifying import Simplified
 from pushopt.analysis.tracing import STACKS
 from pushopt.interpreter import Program
 from pushopt.report.commands import search_command
-from pushopt.report.sheets import Sheet, render, shown
+from pushopt.report.layout import Table, render, shown
 from pushopt.settings import declaration
 from pushopt.settings.keywords import ReadingKeywords
 from pushopt.settings.signatures import takes
@@ -179,12 +179,12 @@ def simplification_text(result: Simplified) -> str:
         )
     ]
     title = f"Means over {result.runs:,} fresh runs on each problem"
-    sheet = Sheet(title, ["problem", "measure", "before", "now"], rows, 2)
-    return "\n".join([*lines, sizes, "", render([sheet])])
+    table = Table(title, ["problem", "measure", "before", "now"], rows, 2)
+    return "\n".join([*lines, sizes, "", render([table])])
 
 
-def trace_sheets(trace: pa.Table) -> Iterator[Sheet]:
-    """A sheet for each move. A stack is shown where it has changed, with its top on the right."""
+def trace_tables(trace: pa.Table) -> Iterator[Table]:
+    """A table for each move. A stack is shown where it has changed, with its top on the right."""
     rows = trace.to_pylist()
     for move, member in dict.fromkeys((row["move"], row["member"]) for row in rows):
         body = []
@@ -196,7 +196,7 @@ def trace_sheets(trace: pa.Table) -> Iterator[Sheet]:
             ]
             body.append([row["step"], "  " * row["level"] + row["item"], *cells])
             before = now
-        yield Sheet(f"Move {move:,}, by member {member}", ["step", "item", *STACKS], body, 2)
+        yield Table(f"Move {move:,}, by member {member}", ["step", "item", *STACKS], body, 2)
 
 
 def _stack_text(items: Sequence[object], depth: int) -> str:

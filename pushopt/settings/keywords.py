@@ -68,11 +68,35 @@ class BreedingKeywords(TypedDict, total=False):
     """Simplification tries for a child."""
 
 
-class StatisticsKeywords(TypedDict, total=False):
+class FormattingKeywords(TypedDict, total=False):
+    spread: bool
+    """Give each mean error with ± its standard deviation."""
+    significance: bool
+    """Mark with † each mean error that is significantly worse than the best."""
+    entrants: str | Iterable[str] | None
+    """Of published shares, also show the entrants whose names contain one of these words."""
+
+
+class FilterKeywords(TypedDict, total=False):
+    functions: object | None
+    """Only these functions."""
+    function: object | None
+    dims: int | str | Iterable[int] | None
+    """Only these dimensions."""
+    dim: int | str | Iterable[int] | None
+    problem: object | None
+    """Only this problem, as `evaluate` got it or as tables name it."""
+    problems: object | None
+    budget: float | str | Iterable[float] | None
+    """Only these budgets, such as 1e3 or 10D,100D. Other tools' runs are cut at them."""
+    budgets: float | str | Iterable[float] | None
+
+
+class StatisticsKeywords(FilterKeywords, total=False):
     published: str | PathLike[str] | None
-    """A CSV table of published order statistics, to show beside the results."""
+    """A CSV table of published order statistics or shares of targets, to show beside results."""
     alpha: float
-    """Significance level, after Holm's correction."""
+    """Significance level, for a family of tests."""
 
 
 class OutputKeywords(TypedDict, total=False):
@@ -82,9 +106,9 @@ class OutputKeywords(TypedDict, total=False):
     """Replace the output if it exists."""
 
 
-class CompareKeywords(StatisticsKeywords, OutputKeywords, total=False):
+class CompareKeywords(FormattingKeywords, StatisticsKeywords, OutputKeywords, total=False):
     table: str | Iterable[str] | None
-    """Which tables to give; by default, all. A CSV file holds means and order, or tests."""
+    """Which tables to give; by default, all that apply, or for CSV the means."""
     format: str | None
     """By default, what the output's ending says (.md, .tex or .csv), or else terminal."""
 
@@ -378,7 +402,27 @@ class MinimizeCommandKeywords(MinimizeKeywords, total=False):
     """Seconds after which a program is killed, and its evaluation has failed."""
 
 
-class PlotKeywords(MeasurementKeywords, OutputKeywords, ReadingKeywords, total=False):
+class PlotKeywords(ReadingKeywords, OutputKeywords, total=False):
+    budget: float | str | Iterable[float] | None
+    """For results, the budgets to show, such as 1e3 or 10D,100D. For optimisers, the budget to use;
+    by default, that of training."""
+    budgets: float | str | Iterable[float] | None
+    alpha: float
+    """Significance level, for a family of tests."""
+    functions: object | None
+    """Functions to use; by default, those of training."""
+    function: object | None
+    dims: int | str | Iterable[int] | None
+    """Dimensions to use; by default, those of training."""
+    dim: int | str | Iterable[int] | None
+    problem: object | None
+    """A problem of your own, a list of them, or a factory."""
+    problems: object | None
+    runs: int
+    """Instances of each problem to measure on. With more than four problems, each gets fewer, so
+    that the total stays at 4 × runs."""
+    seed: int
+    """Fixes every result."""
     colour: str
     """What colours a collection's members."""
     color: str
@@ -391,7 +435,29 @@ class PushGPKeywords(EvolutionKeywords, total=False):
     """Show the progress of `run` on standard error."""
 
 
-class ReportKeywords(MeasurementKeywords, OutputKeywords, ReadingKeywords, total=False):
+class ReportKeywords(ReadingKeywords, OutputKeywords, total=False):
+    budget: float | str | Iterable[float] | None
+    """For results, the budgets to show, such as 1e3 or 10D,100D. For optimisers, the budget to use;
+    by default, that of training."""
+    budgets: float | str | Iterable[float] | None
+    alpha: float
+    """Significance level, for a family of tests."""
+    functions: object | None
+    """Functions to use; by default, those of training."""
+    function: object | None
+    dims: int | str | Iterable[int] | None
+    """Dimensions to use; by default, those of training."""
+    dim: int | str | Iterable[int] | None
+    problem: object | None
+    """A problem of your own, a list of them, or a factory."""
+    problems: object | None
+    runs: int
+    """Instances of each problem to measure on. With more than four problems, each gets fewer, so
+    that the total stays at 4 × runs."""
+    seed: int
+    """Fixes every result."""
+    published: str | PathLike[str] | None
+    """A CSV table of published order statistics or shares of targets, to show beside results."""
     workers: int | None
     """Cores to use; by default, all of them."""
     progress: bool
@@ -446,5 +512,28 @@ class TraceKeywords(ReadingKeywords, total=False):
     problems: object | None
     budget: float | None
     """Budget to use; by default, that of training."""
+    seed: int
+    """Fixes every result."""
+
+
+class ViewingKeywords(ReadingKeywords, total=False):
+    budget: float | str | Iterable[float] | None
+    """For results, the budgets to show, such as 1e3 or 10D,100D. For optimisers, the budget to use;
+    by default, that of training."""
+    budgets: float | str | Iterable[float] | None
+    alpha: float
+    """Significance level, for a family of tests."""
+    functions: object | None
+    """Functions to use; by default, those of training."""
+    function: object | None
+    dims: int | str | Iterable[int] | None
+    """Dimensions to use; by default, those of training."""
+    dim: int | str | Iterable[int] | None
+    problem: object | None
+    """A problem of your own, a list of them, or a factory."""
+    problems: object | None
+    runs: int
+    """Instances of each problem to measure on. With more than four problems, each gets fewer, so
+    that the total stays at 4 × runs."""
     seed: int
     """Fixes every result."""

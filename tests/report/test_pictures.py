@@ -46,6 +46,8 @@ PLOTS = [
     ("convergence", ["one.csv"]),
     ("ranks", ["twenty.parquet"]),
     ("ranks", ["one.csv"]),
+    ("ecdf", ["twenty.parquet"]),
+    ("critical-difference", ["twenty.parquet"]),
     ("progress", [AWKWARD]),
     ("winners", [AWKWARD]),
     ("profiles", [AWKWARD]),
@@ -57,7 +59,8 @@ PLOTS = [
 
 @pytest.mark.parametrize(("kind", "names"), PLOTS)
 def test_axes_are_labelled_and_nothing_is_clipped_or_overlaps(kind, names, made):
-    figure = pushopt.plot(kind, [made / name for name in names], runs=3)
+    runs = {"runs": 3} if kind in ("profiles", "pools") else {}
+    figure = pushopt.plot(kind, [made / name for name in names], **runs)
     canvas = FigureCanvasAgg(figure)
     canvas.draw()
     boxes = [part.get_tightbbox(canvas.get_renderer()) for part in (*figure.axes, *figure.legends)]
@@ -97,7 +100,7 @@ def test_trajectories_are_animated():
         ("progress", "arm", "no generations"),
         ("collection", AWKWARD, "no collection"),
         ("winners", "qd", "not a finished batch"),
-        ("ranks", "qd", "Parquet"),
+        ("ranks", "qd", "is a folder"),
         ("pie", "qd", "expected one of"),
     ],
 )
@@ -108,7 +111,7 @@ def test_the_wrong_source_is_explained(kind, name, message, made):
 
 @pytest.mark.parametrize("name", [AWKWARD, "qd", "arm", "one.csv"])
 def test_a_reports_command_reproduces_its_source(name, made, command):
-    page = pushopt.html_report(made / name, runs=2)
+    page = pushopt.html_report(made / name, **{"runs": 2} if name in (AWKWARD, "qd") else {})
     assert "<img src=x" not in page and not re.search(r"""(src|href)=["']?(http|//)""", page)
     words = shlex.split(html.unescape(re.search("<pre>(.*?)</pre>", page)[1]))
     assert command(*words[1:], out=name).status == 0

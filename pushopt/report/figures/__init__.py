@@ -2,7 +2,9 @@
 
 style          colours, panels, scales and legends
 trajectories   optimisers on 2-D functions, still or animated
-results        convergence and ranks
+results        convergence, and the share of targets
+rankings       mean ranks, and the critical difference
+logs           a log of `minimize`
 searches       the progress of PushGP, its winners, and pools
 diversity      collections and their metrics
 """
@@ -17,17 +19,19 @@ from matplotlib.figure import Figure
 
 from pushopt.algorithms.sources import listed
 from pushopt.errors import InputError, error_context
-from pushopt.report.figures import diversity, results, searches, trajectories
+from pushopt.experiments.merging import merge
+from pushopt.report.figures import diversity, logs, rankings, results, searches, trajectories
+from pushopt.report.inputs import files_read
+from pushopt.report.logs import LoggedSearch, is_log
+from pushopt.settings.declaration import Values
 from pushopt.settings.keywords import PlotKeywords
-from pushopt.settings.report import PLOTS, PlotOptions
+from pushopt.settings.report import PLOTS, PlotOptions, refuse_idle
 from pushopt.settings.signatures import takes
 from pushopt.settings.values import choice
 from pushopt.storage.files import claimed_output, replacing
 
 DRAWERS = {
     "trajectories": trajectories.draw,
-    "convergence": results.convergence,
-    "ranks": results.ranks,
     "progress": searches.progress,
     "winners": searches.winners,
     "profiles": searches.profiles,
@@ -45,10 +49,30 @@ UNDATED: dict[str, dict[str, None]] = {
 
 @takes(PlotOptions)
 def plot(kind: str, sources: Any | Iterable[Any], /, **settings: Unpack[PlotKeywords]) -> Figure:
-    """Draw a figure, and save it if `out` is given. Takes the flags of `pushopt plot`."""
-    options = PlotOptions.from_user(settings)
+    """Draw a figure, and save it if `out` is given.
+
+    Parameters
+    ----------
+    kind : str
+        Of results: "convergence", "ecdf", "ranks" or "critical-difference". Of a log of
+        `minimize`: "convergence". Of optimisers: "trajectories" or "pools". Of runs: "progress",
+        "winners", "profiles", "collection" or "metrics".
+    sources : str, path, pyarrow.Table, Run or Optimiser, or a list of them
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> results = pushopt.evaluate("general", function="F1", runs=3, progress=False)
+    >>> pushopt.plot("ecdf", results).axes[0].get_ylabel()
+    'share of targets'
+    """
+    options, sources = PlotOptions.from_user(settings), listed(sources)
     with error_context("plot"):
         kind = choice(*PLOTS)(kind)
+    refuse_idle(PlotOptions, settings, PLOTS[kind].settings, f"a plot of {kind}")
     out = options.output.out
     with ExitStack() as stack:
         if out:
@@ -57,13 +81,31 @@ def plot(kind: str, sources: Any | Iterable[Any], /, **settings: Unpack[PlotKeyw
                 raise InputError(
                     f"{out}: a plot is a .png, .svg or .pdf file, or a .gif of trajectories"
                 )
-            stack.enter_context(claimed_output(out, options.output.overwrite))
-        figure = DRAWERS[kind](listed(sources), options)
+            inputs = files_read(sources, options.measurement.problem)
+            stack.enter_context(claimed_output(out, options.output.overwrite, inputs))
+        figure = _draw(kind, sources, options, settings)
         if out:
             content = trajectories.animate(figure) if ending == "gif" else picture(figure, ending)
             with replacing(out) as file:
                 file.write(content)
     return figure
+
+
+def _draw(kind: str, sources: list[Any], options: PlotOptions, given: Values) -> Figure:
+    if kind in DRAWERS:
+        options.check_one_budget()
+        return DRAWERS[kind](sources, options)
+    if any(are_logs := [is_log(source) for source in sources]):
+        if kind != "convergence" or not all(are_logs):
+            raise InputError("a log of minimize is drawn only as convergence, beside other logs")
+        refuse_idle(PlotOptions, given, (), "a log of minimize")
+        return logs.convergence([LoggedSearch.read(source) for source in sources])
+    rows = merge(sources, options.only, curves=kind in ("convergence", "ecdf"))
+    if kind == "critical-difference":
+        return rankings.critical_differences(rows, options.alpha)
+    if kind == "convergence":
+        return results.convergence(rows)
+    return results.ecdf(rows) if kind == "ecdf" else rankings.ranks(rows)
 
 
 def picture(figure: Figure, ending: str) -> bytes:

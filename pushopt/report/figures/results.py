@@ -1,105 +1,130 @@
-"""Pictures of results: convergence and mean ranks."""
+"""Pictures of results against evaluations: convergence, and the share of targets."""
 
 from collections import defaultdict
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from pushopt.errors import InputError
-from pushopt.experiments.statistics import Setting, group, mean_ranks, merge, summarise
+from pushopt.experiments.averages import comparable, share_of_targets
+from pushopt.experiments.measures import TARGETS, targets_reached
+from pushopt.experiments.results import Row
+from pushopt.experiments.statistics import cells_of, floored
 from pushopt.report.figures import style
-from pushopt.settings.report import PlotOptions
+
+Functions = dict[str, list[Row]]  # One optimiser's runs in one setting, by function.
 
 
-def _chosen(sources: list[Any], options: PlotOptions) -> list[dict[str, Any]]:
-    wanted = {
-        "function": options.measurement.functions,
-        "problem": options.measurement.problem
-        and [each.text for each in options.measurement.problem],
-        "dim": options.measurement.dims,
-        "budget": options.measurement.budget and [options.measurement.budget],
-    }
-    rows = [
-        row
-        for row in merge(sources)
-        if all(not values or row[name] in values for name, values in wanted.items())
-    ]
-    if not rows:
-        raise InputError(
-            "the results have nothing for those functions or problems, dimensions and budget"
-        )
-    return rows
+def optimisers_of(rows: Sequence[Row]) -> list[str]:
+    return list(dict.fromkeys(row["optimiser"] for row in rows))
 
 
-def convergence(sources: list[Any], options: PlotOptions) -> Figure:
-    """A panel for each function and dimension, with each optimiser's runs at its largest budget."""
-    rows = _chosen(sources, options)
-    names = list(dict.fromkeys(row["optimiser"] for row in rows))
-    cells: dict[Any, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
+def problems_of(rows: Sequence[Row]) -> dict[tuple[bool, int, str], list[Row]]:
+    """The runs of each panel of a convergence plot, by shift, dimension and function."""
+    problems = defaultdict(list)
     for row in rows:
-        cells[row["shifted"], row["dim"], row["function"]][row["optimiser"]].append(row)
-    figure, axes = style.panels(len(cells))
-    for panel, key in zip(axes, sorted(cells, key=lambda key: key[:2]), strict=True):
-        curves = {}
-        for name, runs in cells[key].items():
-            longest = max(runs, key=lambda row: row["budget"])
-            same = [row["convergence"] for row in runs if row["budget"] == longest["budget"]]
-            curves[name] = longest["checkpoints"], style.quartiles(same)
-        values = np.concatenate([found.ravel() for _, found in curves.values()])
-        known = longest["known_minimum"]
-        floor = style.error_scale(
-            panel, "y", np.maximum(values, 0) if known else values, "error" if known else "value"
-        )
-        for name, (checkpoints, found) in curves.items():
-            style.band(
-                panel,
-                checkpoints,
-                np.maximum(found, floor),
-                style.look(names.index(name)),
-                len(names),
-            )
+        problems[row["shifted"], row["dim"], row["function"]].append(row)
+    return dict(sorted(problems.items(), key=lambda item: item[0][:2]))
+
+
+def convergence(rows: Sequence[Row], names: Sequence[str] = ()) -> Figure:
+    """A panel for each function and dimension, with each optimiser's runs at its largest budget.
+
+    `names` fixes the order of the colours, for several figures that belong together.
+    """
+    names, problems = names or optimisers_of(rows), problems_of(rows)
+    crowded = len(names) > len(style.COLOURS)
+    looks = [style.marked(index, len(names)) for index in range(len(names))]
+    figure, axes = style.panels(len(problems), size=(4.6, 3.7) if crowded else (3.3, 2.6))
+    for panel, ((shifted, dim, function), runs) in zip(axes, problems.items(), strict=True):
+        known, curves = runs[0]["known_minimum"], {}
+        for index, name in enumerate(names):
+            if own := [run for run in runs if run["optimiser"] == name]:
+                longest = max(own, key=lambda run: run["budget"])
+                same = [run["convergence"] for run in own if run["budget"] == longest["budget"]]
+                curves[index] = longest["checkpoints"], style.quartiles(floored(same, known))
+        drawn = [found[1] if crowded else found.ravel() for _, found in curves.values()]
+        floor = style.error_scale(panel, "y", np.concatenate(drawn), "error" if known else "value")
+        for index, (checkpoints, quartiles) in curves.items():
+            raised = np.maximum(quartiles, floor)
+            if crowded:  # So many bands would only hide the lines.
+                panel.plot(checkpoints, raised[1], **looks[index])
+            else:
+                style.band(panel, checkpoints, raised, looks[index])
         style.log_scale(panel, "x")
         panel.set_xlabel("evaluations")
         # With its height given, matplotlib need not measure everything in the panel to place it.
-        panel.set_title(
-            f"{style.label(key[2])}, {key[1]}-D" + ", shifted" * key[0], fontsize=10, y=1
-        )
-    figure.suptitle("Median and quartiles of the best so far", fontsize=11)
-    style.legend(figure, names)
+        title = f"{style.label(function)}, {dim}-D" + ", shifted" * shifted
+        panel.set_title(title, fontsize=10, y=1)
+    figure.suptitle(f"Median{' and quartiles' * (not crowded)} of the best so far", fontsize=11)
+    style.legend(figure, names, looks)
     return figure
 
 
-def ranks(sources: list[Any], options: PlotOptions) -> Figure:
-    """A panel for each dimension and budget, with the best optimiser on top."""
-    rows = _chosen(sources, options)
-    names = list(dict.fromkeys(row["optimiser"] for row in rows))
-    settings: dict[Setting, list[Any]] = defaultdict(list)
-    for row in mean_ranks(summarise(group(rows))):
-        if row["functions"]:
-            settings[Setting.of(row)].append(row)
-    if not settings:
-        raise InputError("there are no ranks, as no function was run by all the optimisers")
-    margin = style.LETTER * max(len(style.label(name)) for name in names)
-    figure, axes = style.panels(
-        len(settings),
-        min(len(settings), 2 + (len(settings) > 4)),
-        (3.2 + margin, 1 + 0.24 * len(names)),
-    )
-    for panel, (setting, found) in zip(axes, settings.items(), strict=True):
-        found.sort(key=lambda row: -row["mean_rank"])
-        colours = [style.look(names.index(row["optimiser"]))["color"] for row in found]
-        bars = panel.barh(
-            range(len(found)), [row["mean_rank"] for row in found], 0.6, color=colours
+def ecdf(rows: Sequence[Row]) -> Figure:
+    """COCO's runtime distribution: a panel for each dimension.
+
+    A line is an optimiser's runs at its largest budget. A run at a smaller budget is a run of its
+    own, which need not lie on that line, so its final share is a dot.
+    """
+    panels: dict[tuple[bool, int], dict[str, dict[int, Functions]]] = defaultdict(dict)
+    for setting, functions in comparable(cells_of(rows)).items():
+        for function, optimisers in functions.items():
+            for name, runs in optimisers.items():
+                budgets = panels[setting[:2]].setdefault(name, {})
+                budgets.setdefault(setting.budget, {})[function] = runs
+    if not panels:
+        raise InputError(
+            "targets need functions with a known minimum that all the optimisers have run; "
+            "try critical-difference"
         )
-        panel.bar_label(bars, fmt="%.2f", padding=3, fontsize=8)
-        panel.set_yticks(range(len(found)), [style.label(row["optimiser"]) for row in found])
-        panel.set(xlim=(0, 1.15 * len(found)), ylim=(-0.8, len(found) - 0.2))
-        panel.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-        count = found[0]["functions"]
-        panel.set_xlabel(
-            f"mean rank on {count} function{'s' * (count > 1)} (lower is better)", fontsize=9
-        )
-        panel.set_title(str(setting), fontsize=10)
+    names = optimisers_of(rows)
+    looks = {name: style.marked(index, len(names)) for index, name in enumerate(names)}
+    figure, axes = style.panels(len(panels), min(len(panels), 2 + (len(panels) > 4)), (5.2, 3.9))
+    notes = {}
+    for panel, ((shifted, dim), by_name) in zip(axes, panels.items(), strict=True):
+        # Lines in one panel must cover the same functions.
+        shared = set.intersection(*(set(found[max(found)]) for found in by_name.values()))
+        for name, budgets in by_name.items() if shared else ():
+            *shorter, longest = budgets
+            samples = [budgets[longest][function] for function in sorted(shared)]
+            _draw_distribution(panel, samples, dim, looks[name])
+            if any(run["hits"] is None for runs in samples for run in runs):
+                notes["Some runs kept ten values a decade, so their lines may rise late"] = True
+            for budget in (each for each in shorter if shared <= budgets[each].keys()):
+                share = np.mean([share_of_targets(budgets[budget][f]).mean() for f in shared])
+                dot = {"marker": looks[name].get("marker", "o"), "color": looks[name]["color"]}
+                panel.plot(budget / dim, share, markerfacecolor="none", linestyle="none", **dot)
+                notes["Hollow marks are runs with a smaller budget"] = True
+        style.log_scale(panel, "x")
+        panel.set(xlabel="evaluations / dimension", ylabel="share of targets", ylim=(0, 1.02))
+        panel.grid(alpha=0.25)
+        count = f"{len(shared)} function{'s' * (len(shared) != 1)}"
+        panel.set_title(f"{dim}-D, {count}" + ", shifted" * shifted, fontsize=10, y=1)
+    figure.suptitle("\n".join(["Share of the 51 targets from 100 to 1e-8", *notes]), fontsize=10)
+    style.legend(figure, names, list(looks.values()))
     return figure
+
+
+def _draw_distribution(
+    panel: Axes, samples: list[list[Row]], dim: int, look: dict[str, object]
+) -> None:
+    """Every function weighs the same, however many runs it has."""
+    times, weights = [1, samples[0][0]["budget"]], [0.0, 0.0]
+    for runs in samples:
+        for run in runs:
+            times += (hits := _hits(run))
+            weights += [1 / (len(samples) * len(runs) * len(TARGETS))] * len(hits)
+    steps, places = np.unique(times, return_inverse=True)
+    shares = np.bincount(places, weights).cumsum()
+    panel.plot(steps / dim, shares, drawstyle="steps-post", **look)
+
+
+def _hits(run: Row) -> list[int]:
+    """Without every improvement, the first checkpoint by which each target was reached."""
+    if run["hits"] is not None:
+        return list(run["hits"])
+    newly = np.diff(targets_reached(run["convergence"]), prepend=0)
+    return np.repeat(run["checkpoints"], newly).tolist()

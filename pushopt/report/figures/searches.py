@@ -17,7 +17,7 @@ from pushopt.benchmarks.problem import TARGET
 from pushopt.errors import InputError
 from pushopt.experiments.evaluation import evaluate
 from pushopt.report.figures import style
-from pushopt.report.sheets import shown
+from pushopt.report.layout import shown
 from pushopt.runs.folder import Run
 from pushopt.settings.functions import SUITES
 from pushopt.settings.report import PlotOptions

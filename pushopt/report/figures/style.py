@@ -9,14 +9,17 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from numpy.typing import ArrayLike
 
 from pushopt.benchmarks.problem import TARGET
 from pushopt.errors import InputError
-from pushopt.report.sheets import shown
+from pushopt.experiments.statistics import quantiles
+from pushopt.report.layout import shown
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart, without its faint yellow.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 DASHES = ("solid", "dashed", "dotted", "dashdot")
+MARKERS = "os^Dv*PXh<>"  # Eleven, so that no two of 77 series share a marker and a colour.
 MOST_PANELS = 100
 LONGEST_NAME = 30
 LETTER = 0.085  # Inches, at the size of a label.
@@ -30,7 +33,20 @@ def look(index: int) -> dict[str, Any]:
     }
 
 
-def label(name: Any) -> str:
+def marked(index: int, count: int) -> dict[str, Any]:
+    """The same for one of `count` series. If colours repeat, staggered markers tell them apart."""
+    if count <= len(COLOURS):
+        return look(index)
+    spacing = 0.22  # As a share of the panel's diagonal.
+    return look(index) | {
+        "marker": MARKERS[index % len(MARKERS)],
+        "markevery": (spacing * (index * 0.618034 % 1), spacing),
+        "markersize": 5,
+        "linewidth": 1.1,
+    }
+
+
+def label(name: object) -> str:
     """A user's name for something, kept short, and kept from being read as mathematics."""
     text, half = shown(str(name)), LONGEST_NAME // 2
     text = text if len(text) <= LONGEST_NAME else f"{text[: half - 1]}…{text[-half:]}"
@@ -91,7 +107,7 @@ def log_scale(panel: Axes, axis: str, *, narrow: bool = False) -> None:
     ticks.set_major_formatter(FuncFormatter(number))
 
 
-def error_scale(panel: Axes, axis: str, values: Any, name: str = "error") -> float:
+def error_scale(panel: Axes, axis: str, values: ArrayLike, name: str = "error") -> float:
     """Label an axis, and make it logarithmic if the values span decades.
 
     Returns the floor to raise the values to, which is where errors of zero are drawn.
@@ -101,15 +117,17 @@ def error_scale(panel: Axes, axis: str, values: Any, name: str = "error") -> flo
     ticks = getattr(panel, f"{axis}axis")
     if len(finite) and finite.min() >= 0 and finite.max() > 30 * max(finite.min(), TARGET):
         log_scale(panel, axis, narrow=finite.max() < 200 * max(finite.min(), TARGET))
-        floor = TARGET
-        name += " (0 at 1e-8)" * bool(finite.min() <= TARGET)
+        floor = min(TARGET, finite[finite > 0].min())
+        name += f" (0 at {number(floor)})" * bool(finite.min() == 0)
     else:
         ticks.set(major_locator=MaxNLocator(5), major_formatter=FuncFormatter(number))
     ticks.set_label_text(name)
     return floor
 
 
-def band(panel: Axes, x: Any, quartiles: np.ndarray, style: dict[str, Any], crowd: int = 1) -> None:
+def band(
+    panel: Axes, x: ArrayLike, quartiles: np.ndarray, style: dict[str, Any], crowd: int = 1
+) -> None:
     """A median line between its quartiles. Among many, the bands are fainter."""
     low, middle, high = quartiles
     panel.fill_between(
@@ -118,6 +136,6 @@ def band(panel: Axes, x: Any, quartiles: np.ndarray, style: dict[str, Any], crow
     panel.plot(x, middle, **({"marker": "o"} if len(middle) == 1 else {}) | style)
 
 
-def quartiles(rows: Any) -> np.ndarray:
-    """Of each column. They are values that occurred, so infinity needs no arithmetic."""
-    return np.quantile(np.array(rows, float), (0.25, 0.5, 0.75), axis=0, method="nearest")
+def quartiles(rows: ArrayLike) -> np.ndarray:
+    """Of each column, as the tables compute them."""
+    return quantiles(rows, (0.25, 0.5, 0.75))

@@ -16,7 +16,7 @@ from pushopt.benchmarks import Instance, Problem
 from pushopt.benchmarks.families import Family, families
 from pushopt.errors import InputError
 from pushopt.report.figures.style import COLOURS, label, legend, panels
-from pushopt.report.sheets import shown
+from pushopt.report.layout import shown
 from pushopt.seeds import derive
 from pushopt.settings.report import PlotOptions
 from pushopt.swarm import Trajectory
