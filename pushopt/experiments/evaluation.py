@@ -56,10 +56,8 @@ def evaluate(sources: AlgorithmSources, /, **settings: Unpack[EvaluateKeywords])
 
     Examples
     --------
-    >>> results = pushopt.evaluate(
-    ...     ["general", "centre"], functions="F1", dims=[2, 10], budget="10D", runs=1,
-    ...     progress=False,
-    ... )
+    >>> grid = {"functions": "F1", "dims": [2, 10], "budget": "10D", "runs": 1}
+    >>> results = pushopt.evaluate(["general", "centre"], **grid, progress=False)
     >>> results["budget"].to_pylist()
     [20, 100, 20, 100]
     """

@@ -12,6 +12,7 @@ from tabulate import tabulate
 # What fits a page of LaTeX's article class, in small type.
 LATEX_LETTERS = 74
 LATEX_ROWS = 40
+LATEX_FLOATS = 16  # LaTeX fails if many more than this are waiting for a place.
 
 
 class Best(NamedTuple):
@@ -114,8 +115,15 @@ _LATEX = str.maketrans(
 )
 
 
-def latex(table: Table) -> str:
-    """It needs no package. A table too wide or too long for a page becomes several."""
+def latex(tables: Iterable[Table]) -> str:
+    """It needs no package."""
+    floats = [text for table in tables for text in _latex_floats(table)]
+    starts = range(0, len(floats), LATEX_FLOATS)
+    return "\\clearpage\n".join("\n".join(floats[i : i + LATEX_FLOATS]) for i in starts)
+
+
+def _latex_floats(table: Table) -> list[str]:
+    """A table too wide or too long for a page becomes several."""
 
     def escape(text: str) -> str:
         return shown(text).translate(_LATEX)
@@ -127,11 +135,11 @@ def latex(table: Table) -> str:
         for start in range(0, len(rows) or 1, LATEX_ROWS)
     ]
     captions = [" ".join([f"{table.title}.", *table.notes]), f"{table.title} (continued)."]
-    return "\n".join(
+    return [
         "\\begin{table}[!htbp]\n\\centering\\footnotesize\n"
         f"\\caption{{{escape(captions[number > 0])}}}\n{part}\n\\end{{table}}\n"
         for number, part in enumerate(parts)
-    )
+    ]
 
 
 def terminal(table: Table) -> str:
@@ -143,5 +151,6 @@ def terminal(table: Table) -> str:
 
 def render(tables: Iterable[Table], style: str = "terminal") -> str:
     """Tables as "terminal", "markdown" or "latex" text."""
-    write = {"terminal": terminal, "markdown": markdown, "latex": latex}[style]
-    return "\n".join(map(write, tables))
+    if style == "latex":
+        return latex(tables)
+    return "\n".join(map(markdown if style == "markdown" else terminal, tables))

@@ -149,7 +149,7 @@ def test_a_setting_that_cannot_apply_is_refused(flags, command):
 def test_latex_compiles_and_fits_the_page():
     errors = {f"F{n}": np.arange(9) * n for n in range(1, 10)}
     tables = [results(f"[a_{n}]*%", F25=np.arange(9) + n, **errors) for n in range(16)]
-    text = pushopt.format_comparison(
+    text = 5 * pushopt.format_comparison(
         pushopt.compare(tables), "latex", spread=True, significance=True
     )
     Path("t.tex").write_text(rf"\documentclass{{article}}\begin{{document}}{text}\end{{document}}")

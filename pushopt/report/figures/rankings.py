@@ -109,8 +109,8 @@ def _draw_diagram(panel: Axes, rows: list[Row], difference: float) -> None:
             annotation_clip=False,
         )
     for number, (first, last) in enumerate(bars, 1):
-        ends = [means[first] - overhang / 6, means[last] + overhang / 6]
-        panel.plot(ends, [0.5 * number] * 2, style.COLOURS[0], linewidth=3)
+        ends, depths = [means[first], means[last]], [0.5 * number] * 2
+        panel.plot(ends, depths, color=style.COLOURS[0], linewidth=3, marker="o", markersize=4)
     panel.set(xlim=(1 - overhang, count + overhang), ylim=(top + half - 0.5, 0), yticks=[])
     panel.spines[["left", "bottom"]].set_visible(False)
     panel.spines["top"].set(visible=True, bounds=(1, count))

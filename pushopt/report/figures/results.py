@@ -51,6 +51,8 @@ def convergence(rows: Sequence[Row], names: Sequence[str] = ()) -> Figure:
             raised = np.maximum(quartiles, floor)
             if crowded:  # So many bands would only hide the lines.
                 panel.plot(checkpoints, raised[1], **looks[index])
+                end = {name: looks[index][name] for name in ("color", "marker")}
+                panel.scatter(checkpoints[-1], raised[1, -1], 25, **end)
             else:
                 style.band(panel, checkpoints, raised, looks[index])
         style.log_scale(panel, "x")
@@ -100,6 +102,8 @@ def ecdf(rows: Sequence[Row]) -> Figure:
                 notes["Hollow marks are runs with a smaller budget"] = True
         style.log_scale(panel, "x")
         panel.set(xlabel="evaluations / dimension", ylabel="share of targets", ylim=(0, 1.02))
+        if panel.get_xlim()[1] > 2:
+            panel.set_xlim(left=1)  # As in COCO. Little happens before that.
         panel.grid(alpha=0.25)
         count = f"{len(shared)} function{'s' * (len(shared) != 1)}"
         panel.set_title(f"{dim}-D, {count}" + ", shifted" * shifted, fontsize=10, y=1)
