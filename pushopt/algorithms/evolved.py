@@ -54,7 +54,8 @@ class Evolved(Algorithm):
         (low, high), (lowest, highest) = space.start_box, space.limits
         with np.errstate(over="ignore"):
             below, above = (low - lowest) / scale, (highest - high) / scale
-        limits = instance.lower - below, instance.upper + above
+        wider = below.any() or above.any()
+        limits = (instance.lower - below, instance.upper + above) if wider else None
         first, least = (
             None if step is None else step / scale for step in (space.sigma0, space.least_step)
         )

@@ -49,7 +49,8 @@ def _record(instance: Instance, rows: np.ndarray) -> tuple[Any, ...]:
     if isinstance(objective, CompiledObjective):
         call = objective.address, objective.data, objective.repeatable
     view = problem.bounded, problem.target, instance.gain, instance.bias, instance.budget_factor
-    given = (each is not None for each in (problem.x0, instance.first_step, instance.least_step))
+    optional = instance.limits, problem.x0, instance.first_step, instance.least_step
+    given = (each is not None for each in optional)
     return instance.seed, *call, *view, *given, table(rows)
 
 

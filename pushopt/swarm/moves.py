@@ -41,7 +41,6 @@ from pushopt.swarm.feedback import feed_back, feed_back_nothing, penalised
 from pushopt.swarm.state import IMPROVEMENT, INSTANCE, OUTCOME, SWARM
 
 EVALUATION_STEPS = 10  # The work that an evaluation counts as.
-FARTHEST = 1e12  # Without bounds, a step may grow to this many widths of the start box.
 
 
 @entry
@@ -109,8 +108,8 @@ def _begin_run(swarm: Record, instance: Record) -> None:
     (lower, upper), (lowest, highest) = start_box(machine), bounds(machine)
     copy(row(instance.rows, state.LOWER), lower, machine.world.width)
     copy(row(instance.rows, state.UPPER), upper, machine.world.width)
-    copy(row(instance.rows, state.LOWEST), lowest, machine.world.width)
-    copy(row(instance.rows, state.HIGHEST), highest, machine.world.width)
+    copy(lower, lowest, machine.world.width)
+    copy(upper, highest, machine.world.width)
     inputs = row(machine.world.inputs, 0)
     inputs[0], inputs[1] = lower[0], upper[0]
 
@@ -139,14 +138,10 @@ def _place(swarm: Record, instance: Record, machine: Record, point: Row) -> None
 
 @inline
 def _begin_history(instance: Record, machine: Record, point: Row) -> None:
-    """Give the history its first centre and step, and the limits that the step must keep."""
-    history, dim = history_of(machine), machine.world.dim
-    (lower, upper), (lowest, highest) = start_box(machine), bounds(machine)
+    """Give the history its first centre and step."""
+    history, dim, (lower, upper) = history_of(machine), machine.world.dim, start_box(machine)
     forget(machine, point)
     history.largest_size, history.discrete = 1.0, instance.has_least_step
-    for axis in range(dim):
-        widths = (highest[axis] - lowest[axis]) / (upper[axis] - lower[axis])
-        history.largest_size = max(history.largest_size, min(widths, FARTHEST))
     copy(row(instance.rows, state.LEAST), row(history.rows, LEAST_STEP), machine.world.width)
     if instance.has_first_step:
         step, scales = row(instance.rows, state.FIRST_STEP), row(history.rows, SCALES)
@@ -228,12 +223,32 @@ def _seen(swarm: Record, instance: Record, error: float) -> float:
     """Note an error, and return the value that the optimiser sees."""
     if error < swarm.best_error:
         swarm.best_error = error
+        if instance.has_limits:
+            _widen(instance, item(swarm.machines, swarm.member, MACHINE))
         configuration = swarm.configuration
         if configuration.improvements.length:
             noted = item(configuration.improvements, configuration.noted, IMPROVEMENT)
             noted.run, noted.used, noted.error = configuration.run, configuration.used + 1, error
             configuration.noted += 1
     return instance.gain * error + instance.bias
+
+
+@outline
+def _widen(instance: Record, machine: Record) -> None:
+    """Let programs range twice as far from the start box's middle as their new best point is.
+
+    They are not simply given bounds that are wider than the start box. Programs that were trained
+    in a box rely on `vector.clip`, and without it their steps can grow without end.
+    """
+    history, point = history_of(machine), row(machine.world.current_points, machine.member)
+    (lower, upper), (lowest, highest) = start_box(machine), bounds(machine)
+    floor, ceiling = row(instance.rows, state.LOWEST), row(instance.rows, state.HIGHEST)
+    for axis in range(machine.world.dim):
+        middle, width = 0.5 * (lower[axis] + upper[axis]), upper[axis] - lower[axis]
+        reach = 2.0 * abs(point[axis] - middle) + 0.5 * width
+        lowest[axis] = max(min(lowest[axis], middle - reach), floor[axis])
+        highest[axis] = min(max(highest[axis], middle + reach), ceiling[axis])
+        history.largest_size = max(history.largest_size, (highest[axis] - lowest[axis]) / width)
 
 
 @inline

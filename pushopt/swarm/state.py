@@ -17,6 +17,7 @@ INSTANCE = layout(
     gain=np.float64,
     bias=np.float64,
     budget_factor=np.float64,
+    has_limits=np.bool_,  # Whether its bounds are wider than its start box.
     has_start=np.bool_,  # These three say which of the last rows are in use.
     has_first_step=np.bool_,
     has_least_step=np.bool_,

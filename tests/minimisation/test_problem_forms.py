@@ -71,6 +71,11 @@ def test_a_guess_needs_no_useful_bounds(optimiser, bounds, centre):
     np.testing.assert_allclose(result.x, centre, atol=1e-2)
 
 
+def test_without_bounds_the_steps_do_not_run_away():
+    results = [minimize(optimize.rosen, x0=[-1.2, 1], budget=2000, seed=seed) for seed in range(8)]
+    assert all(result.fun < 1e-6 and abs(result.x_history).max() < 100 for result in results)
+
+
 def test_a_one_sided_bound_holds():
     result = minimize(bowl, [(2, None), (None, 0)], x0=[50, -3], seed=1)
     assert result.fun == pytest.approx(2) and (result.x_history * [1, -1] >= [2, 0]).all()
