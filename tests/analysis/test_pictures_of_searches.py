@@ -42,11 +42,11 @@ def test_values_are_not_called_errors():
 
 
 def test_the_winners_box_has_the_median_of_the_ranking():
-    batch = pushopt.evolve(**SMALL | {"repeats": 4}, out="batch")
-    [median] = [
-        line for line in pushopt.plot("winners", batch).axes[0].lines if line.get_zorder() > 2
-    ]
-    assert median.get_xdata()[0] == pytest.approx(np.median(batch.table("ranking")["error"]))
+    batch = pushopt.evolve(**TINY, repeats=2, workers=1, out="batch")
+    better, worse = batch.table("ranking")["error"].to_pylist()
+    lines = pushopt.plot("winners", batch).axes[0].lines
+    [median] = [line.get_xdata()[0] for line in lines if line.get_zorder() > 2]
+    assert better < worse and median == pytest.approx((better + worse) / 2)
 
 
 def test_trajectories_draw_the_points_of_a_users_search():
