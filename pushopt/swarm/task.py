@@ -7,6 +7,7 @@ from typing import Self
 from pushopt.benchmarks.families import check_dimensions
 from pushopt.errors import InputError
 from pushopt.settings.declaration import Settings, like, setting
+from pushopt.settings.functions import OwnSuite
 from pushopt.settings.training import STORED, Training
 from pushopt.settings.values import TEXT, Reader, choice
 
@@ -31,7 +32,7 @@ class TrainingTask(Settings):
     functions, dims, budget, budget_spread, fitness, transform, scale_range, offset_range
         The settings of `evolve` that have these names.
     own_problems : tuple of str, optional
-        How the user's own problems were named. They are never loaded from here.
+        How the user's own problems and suites were named. They are never loaded from here.
     genome : {"tree", "linear"}
         With "linear", `simplify` deletes instructions as a search with that genome does.
     measure : {"error", "value", "score"}
@@ -56,6 +57,14 @@ class TrainingTask(Settings):
     offset_range: tuple[float, float] = like(Training, "offset_range")
     genome: str = setting("tree", choice("tree", "linear"), "How its programs were varied.")
     measure: str = setting("error", choice("error", "value", "score"), "What its figures were.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        # A user's suite is kept by its label alone, so that no file can make us run its Python.
+        if labels := [str(name) for name in self.functions or () if isinstance(name, OwnSuite)]:
+            built_in = tuple(name for name in self.functions or () if name not in labels)
+            object.__setattr__(self, "functions", built_in or None)
+            object.__setattr__(self, "own_problems", (*(self.own_problems or ()), *labels))
 
     def check(self) -> None:
         check_dimensions(self.functions, self.dims)

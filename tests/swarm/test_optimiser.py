@@ -144,11 +144,23 @@ def test_format_1_gives_its_task_from_its_provenance():
     [
         ({"functions": ["F1"], "dims": "many", "budget": 1e99}, {"functions": "F1"}),
         ({"functions": ["F14"], "dims": [20], "problem": 5}, {"dims": 20}),
-        ({"functions": {"a": None}, "genome": "linear"}, {"genome": "linear"}),
+        ({"functions": [[None]], "genome": "linear"}, {"genome": "linear"}),
     ],
 )
 def test_format_1_keeps_what_makes_sense(settings, expected):
     assert Optimiser.load(format_1({"settings": settings})).trained_on == TrainingTask(**expected)
+
+
+def test_a_file_never_runs_the_suite_that_it_names():
+    Path("mine.py").write_text("open('ran', 'w')")
+    task = {"functions": ["F1", "mine.py:suite"], "dims": [2], "budget": 30}
+    Optimiser.from_text(CLIMBER).save("new.json")
+    content = json.loads(Path("new.json").read_text())
+    Path("new.json").write_text(json.dumps(content | {"trained_on": task}))
+    for file in "new.json", format_1({"settings": task}):
+        assert Optimiser.load(file).trained_on.own_problems == ("(suite suite)",)
+        assert pushopt.explain(file, runs=1).problems == ["F1 in 2-D"]
+    assert not Path("ran").exists()
 
 
 KEYS = ["search", "settings", "fitness", "error", "errors", "error_runs", "members", "note"]
