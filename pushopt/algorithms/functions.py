@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import compress, count
 from typing import Any
 
 import numpy as np
@@ -92,8 +93,15 @@ def _quietly() -> Iterator[None]:
             filters.remove(LIBRARY_WARNINGS)
 
 
-def _is_inside(point: np.ndarray, limits: tuple[np.ndarray, np.ndarray]) -> bool:
-    return bool(((limits[0] <= point) & (point <= limits[1]) & np.isfinite(point)).all())
+def _inside(points: np.ndarray, limits: tuple[np.ndarray, np.ndarray]) -> list[bool]:
+    """Whether each row is within some finite limits."""
+    inside: Any = ((limits[0] <= points) & (points <= limits[1])).all(axis=1)
+    return inside.tolist()
+
+
+def _finite(limits: tuple[np.ndarray, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """So that an infinite point is outside them."""
+    return np.nan_to_num(limits[0]), np.nan_to_num(limits[1])
 
 
 class _Run:
@@ -109,21 +117,23 @@ class _Run:
         unbounded = np.full(problem.dim, -math.inf), np.full(problem.dim, math.inf)
         self.instance, self.budget, self.trajectory = instance, budget, trajectory
         self.space = SearchSpace(box, box if problem.bounded else unbounded, problem.x0)
+        self._limits, self._moved = _finite(self.space.limits), bool(instance.offset.any())
         self.error = problem.objective.caller(derive("noise", instance.seed))
         self.used, self.best = 0, math.inf
         self.bests: list[tuple[int, float]] = []
         self.failure: BaseException | None = None
 
     def evaluate(self, points: np.ndarray) -> list[float]:
-        return [self._value(point) for point in points]
+        mapped = self.instance.mapped(points) if self._moved else points
+        return list(map(self._value, points, mapped, _inside(points, self._limits)))
 
-    def _value(self, point: np.ndarray) -> float:
+    def _value(self, point: np.ndarray, mapped: np.ndarray, inside: bool) -> float:
         instance, error = self.instance, math.nan
         if self.used == self.budget or self.best <= instance.problem.target or self.failure:
             raise BudgetExhausted
-        if _is_inside(point, self.space.limits):
+        if inside:
             try:
-                error = self.error(instance.mapped(point))
+                error = self.error(mapped)
             except (Exception, SystemExit) as failure:  # The search might catch it, or wrap it.
                 self.failure = failure
                 raise BudgetExhausted from None
@@ -144,9 +154,10 @@ class FunctionProposer(Proposer):
 
     def __init__(self, algorithm: SearchFunction, space: SearchSpace, budget: int, seed: int):
         (low, high), (lowest, highest) = space.start_box, space.limits
-        reach = OPEN_WIDTHS * (high - low)
-        bounds = np.maximum(lowest, low - reach), np.minimum(highest, high + reach)
-        self._name, self._limits = algorithm.name, space.limits
+        with np.errstate(over="ignore"):
+            reach = OPEN_WIDTHS * (high - low)
+            bounds = _finite((np.maximum(lowest, low - reach), np.minimum(highest, high + reach)))
+        self._name, self._limits = algorithm.name, _finite(space.limits)
         self._search = greenlet(lambda: algorithm.call(self._evaluate, space, bounds, budget, seed))
         self._points, self._values = np.zeros((0, 0)), list[float]()
         self._unasked: deque[int] = deque()
@@ -157,7 +168,7 @@ class FunctionProposer(Proposer):
         if self.ending:
             raise BudgetExhausted
         self._points, self._values = points, [math.inf] * len(points)
-        self._unasked.extend(i for i, x in enumerate(points) if _is_inside(x, self._limits))
+        self._unasked.extend(compress(count(), _inside(points, self._limits)))
         self._untold = len(self._unasked)
         self._out_of_bounds = 0 if self._untold else self._out_of_bounds + len(points)
         if self._out_of_bounds >= PATIENCE:
