@@ -7,6 +7,7 @@ import json
 import logging
 import math
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
@@ -63,7 +64,7 @@ class ImportedRun(NamedTuple):
 def read_plain_csv(sheet: Spreadsheet) -> list[ImportedRun]:
     column = "error" if "error" in sheet.names else "value"
     runs: dict[tuple[str, str, int, str], ImportedRun] = {}
-    names: dict[str, str] = {}
+    names, optimisers, functions = dict[str, str](), dict[str, str](), dict[str, str]()
     for line, cells in sheet.rows((*RUN_COLUMNS, column)):
         with error_context(f"line {line}"):
             optimiser, typed, number = (
@@ -72,6 +73,8 @@ def read_plain_csv(sheet: Spreadsheet) -> list[ImportedRun]:
             function = names.get(typed) or names.setdefault(typed, _standard_name(typed))
             key = optimiser, function, read_cell(cells, "dim", DIMENSION), number.removesuffix(".0")
             if key not in runs:
+                _check_spelling(optimiser, optimisers)
+                _check_spelling(function, functions)
                 known = column == "error" or function in (*SUITES["cec2005"], *SUITES["bbob"])
                 runs[key] = ImportedRun(*key[:3], (optimiser, key[3]), known, [])
             value = read_cell(cells, column, _value)
@@ -82,6 +85,13 @@ def read_plain_csv(sheet: Spreadsheet) -> list[ImportedRun]:
                 )
             runs[key].values.append((read_cell(cells, "evaluations", BUDGET), value))
     return list(runs.values())
+
+
+def _check_spelling(name: str, seen: dict[str, str]) -> None:
+    """A slip would otherwise split one run into two, each with some of its improvements."""
+    first = seen.setdefault(unicodedata.normalize("NFKC", name).casefold(), name)
+    if first != name:
+        raise InputError(f"{name!a} is {first!a} spelt in another way; use one spelling")
 
 
 def _value(text: str) -> float:

@@ -91,6 +91,9 @@ def test_a_plain_csv_file_is_not_given_figures_that_it_cannot_support():
     assert pushopt.compare("r.csv").aocc["mean"].null_count == 2
     Path("r.csv").write_text(PLAIN.replace("bbob1", "pump"))
     assert not len(pushopt.compare("r.csv").targets)
+    Path("r.csv").write_text(PLAIN.replace("mine", "Mine", 1))
+    with pytest.raises(InputError, match="line 3: 'mine' is 'Mine' spelt in another way"):
+        pushopt.compare("r.csv")
     Path("r.csv").write_text(PLAIN.replace("1000", "-450"))
     with pytest.raises(InputError, match="line 2: -450 is below 0"):
         pushopt.compare("r.csv")
