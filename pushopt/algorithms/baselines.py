@@ -69,6 +69,7 @@ def g_cma_es(fun: CubeObjective, rng: Generator) -> None:
 @baseline("cma-es", "cma")
 def cma_es(fun: CubeObjective, rng: Generator) -> None:
     """The same, first from the middle of the box, with σ₀ a fifth of the width."""
+    fun(next(fun.starts(rng)))  # The published entries evaluate their first start too.
     strategies.ipop(fun, fun.starts(rng), FIRST_STEP, rng)
 
 
@@ -81,6 +82,7 @@ def bipop_cma_es(fun: CubeObjective, rng: Generator) -> None:
 @baseline("lq-cma-es", "cma")
 def lq_cma_es(fun: CubeObjective, rng: Generator) -> None:
     """`cma-es` with Hansen's linear-quadratic surrogate, which saves evaluations but is slow."""
+    fun(next(fun.starts(rng)))
     strategies.lq_ipop(fun, fun.starts(rng), rng)
 
 

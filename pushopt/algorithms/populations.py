@@ -15,6 +15,7 @@ from pushopt.algorithms.calibration import Calibrated, are_level, run_from
 from pushopt.algorithms.gradients import l_bfgs_b_run
 from pushopt.algorithms.scaling import CubeObjective
 
+POLISH_SPREAD = 0.1  # The best member is polished once their deviation is 1% of the box.
 ANNEALING_PROBES = 4  # Uniform points that give annealing its unit, together with the start.
 ANNEALING_SPREAD = 1e3  # Its first temperature is 5,230.
 MOST_ARRDE_MEMBERS, L_SHADE_MEMBERS = 3000, 18  # In all, and for each dimension.
@@ -26,6 +27,16 @@ def differential_evolution_run(fun: CubeObjective, rng: Generator) -> None:
     from scipy import optimize
     from scipy.stats import qmc
 
+    polished = False
+
+    def is_finished(intermediate_result: optimize.OptimizeResult) -> bool:
+        # Polishing early wins on smooth functions, and going on afterwards wins on the others.
+        nonlocal polished
+        if not polished and intermediate_result.population.std(axis=0).mean() < POLISH_SPREAD:
+            polished = True
+            run_from(intermediate_result.x, l_bfgs_b_run, fun)
+        return are_level(intermediate_result.population_energies)
+
     design = qmc.LatinHypercube(fun.dim, rng=rng).random(15 * fun.dim)
     found = optimize.differential_evolution(
         fun,
@@ -36,7 +47,7 @@ def differential_evolution_run(fun: CubeObjective, rng: Generator) -> None:
         # Its own test of convergence depends on the offset, and squares the values.
         tol=0,
         atol=-1,
-        callback=lambda intermediate_result: are_level(intermediate_result.population_energies),
+        callback=is_finished,
         polish=False,
     )
     run_from(found.x, l_bfgs_b_run, fun)

@@ -111,7 +111,7 @@ def test_a_local_method_starts_at_the_guess_or_else_in_the_middle(name):
 @pytest.mark.parametrize("name", ["cma-es", "lq-cma-es", "nelder-mead", "bobyqa", "cobyqa"])
 def test_the_first_steps_have_the_length_of_sigma0(name):
     guess = np.array([3.0, -2.0])
-    first = search(name, bowl, 1, x0=guess, sigma0=np.full(2, 1e-3))[0]
+    first = np.vstack(search(name, bowl, 2, x0=guess, sigma0=np.full(2, 1e-3)))
     assert 1e-4 < np.abs(first - guess).max() < 1e-2
 
 
