@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,7 +17,6 @@ from pushopt.optopsh import optimisers as optopsh
 from pushopt.optopsh.programs import as_optopsh_ran
 from pushopt.runs.folder import OPTIMISER, SETTINGS, Run
 from pushopt.runs.unsaved import UnsavedRun
-from pushopt.settings.supplied import Supplied
 from pushopt.settings.swarm import Reading
 from pushopt.storage.files import read_text
 from pushopt.swarm import Optimiser
@@ -79,12 +78,8 @@ def check_dialect(reading: Reading, *, any_bare: bool) -> None:
         raise InputError("dialect has no effect here: it needs a file of bare program text")
 
 
-def input_files(
-    sources: Iterable[object], problems: Sequence[Supplied] | None = None
-) -> Iterator[Path]:
-    """The files that these sources and problems are read from, which no output may replace."""
-    for problem in problems or ():
-        yield Path(problem.text.rpartition(":")[0]).expanduser()
+def input_files(sources: Iterable[object]) -> Iterator[Path]:
+    """The files that these sources are read from, which no output may replace."""
     for source in sources:
         if isinstance(source, UnsavedRun) or not isinstance(source, str | os.PathLike):
             continue

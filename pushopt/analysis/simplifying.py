@@ -28,8 +28,8 @@ from pushopt.training.fitness import FitnessFunction, InstanceSet
 from pushopt.training.means import Means, measure_means
 
 ROUNDS = 10  # Each has its own instances, so that luck on one set does not block all later tries.
-JUDGING_FACTOR = 8  # The final choice, and the report, each use this many times `runs`.
-# The figures in a provenance. They were measured on the original, so its successor drops them.
+FINAL_RUNS_FACTOR = 8  # The final choice, and the report, each use this many times `runs`.
+# These figures in a provenance were measured on the original, so the simplified one drops them.
 OUTDATED = {"error", "errors", "error_runs", "top_error", "single_error", "measure"}
 
 
@@ -59,9 +59,9 @@ class RunErrors:
 
 
 def _no_worse(errors: np.ndarray, others: np.ndarray) -> bool:
-    """By the mean, or run by run if a failed run has made the mean to beat infinite."""
-    bar = others.mean()
-    return bool(errors.mean() <= bar if bar < math.inf else (errors <= others).all())
+    """Compare the means. If a failed run has made that of `others` infinite, compare each run."""
+    mean = others.mean()
+    return bool(errors.mean() <= mean if mean < math.inf else (errors <= others).all())
 
 
 @takes(SimplifyOptions)
@@ -102,7 +102,7 @@ def simplify_and_measure(source: Source, options: SimplifyOptions) -> Simplified
             original, options.measurement, workers.count, fallback=False
         )
         if out := options.output.out:
-            inputs = input_files([source], options.measurement.problem)
+            inputs = input_files([source])
             stack.enter_context(claimed_output(out, options.output.overwrite, inputs))
         if not fitness_function.compiled:
             workers.use_processes()
@@ -114,9 +114,9 @@ def simplify_and_measure(source: Source, options: SimplifyOptions) -> Simplified
             versions.append(_round(versions[-1], number, fitness_function, options, workers))
             progress.update(number + 1, f"{versions[-1].size} points")
 
-        runs = JUDGING_FACTOR * fitness_function.settings.runs
-        judging = InstanceSet(fitness_function, runs, "judge a simplification")
-        shortest = _shortest_no_worse(list(dict.fromkeys(versions)), judging, workers)
+        runs = FINAL_RUNS_FACTOR * fitness_function.settings.runs
+        choosing = InstanceSet(fitness_function, runs, "judge a simplification")
+        shortest = _shortest_no_worse(list(dict.fromkeys(versions)), choosing, workers)
         reporting = InstanceSet(fitness_function, runs, "report a simplification")
         before, after = workers.map(partial(measure_means, [reporting]), [original, shortest])
         sizes = original.size, pruned.size, shortest.size
@@ -129,7 +129,7 @@ def simplify_and_measure(source: Source, options: SimplifyOptions) -> Simplified
 def _shortest_no_worse(
     versions: list[Optimiser], instance_set: InstanceSet, workers: Workers
 ) -> Optimiser:
-    """The first version behaves exactly as the original does, so it is the one to match."""
+    """Each is compared with the first version, which behaves exactly as the original does."""
     errors = workers.map(partial(_run_errors, instance_set), versions)
     passed = (each for each, own in zip(versions, errors, strict=True) if own <= errors[0])
     return min(passed, key=lambda each: each.size)
@@ -160,13 +160,13 @@ def _round(
     options: SimplifyOptions,
     workers: Workers,
 ) -> Optimiser:
-    """Round 0 removes the code that changes no run. The others share the random deletions."""
+    """Round 0 removes the code that changes no run. Each other makes its share of the tries."""
     instance_set = InstanceSet(fitness_function, fitness_function.settings.runs, "simplify", number)
     linear = version.trained_on and version.trained_on.genome == "linear"
     for place, (program, _) in enumerate(version.routines):
         errors_of = partial(_errors_with, instance_set, version, place)
         if number == 0:
-            shorter = _without_idle_code(program, errors_of)
+            shorter = _without_dead_code(program, errors_of)
         else:
             seed = derive("simplify", options.measurement.seed, number, place)
             tries = len(range(number - 1, options.tries, ROUNDS))
@@ -187,29 +187,29 @@ def _errors_with(
     pool: Optimiser,
     place: int,
     program: Program,
-    rival: RunErrors | None = None,
+    incumbent: RunErrors | None = None,
 ) -> RunErrors:
-    return _run_errors(instance_set, pool.with_program(place, program), rival)
+    return _run_errors(instance_set, pool.with_program(place, program), incumbent)
 
 
 def _run_errors(
-    instance_set: InstanceSet, optimiser: Optimiser, rival: RunErrors | None = None
+    instance_set: InstanceSet, optimiser: Optimiser, incumbent: RunErrors | None = None
 ) -> RunErrors:
-    """The runs stop as soon as the optimiser is sure to be worse than `rival` on some problem."""
+    """The runs stop once the optimiser is sure to be worse than `incumbent` on some problem."""
     fitness_function, found = instance_set.fitness_function, []
     for index, family in enumerate(fitness_function.families):
         cutoff = math.inf
         # A partial sum bounds the mean only if no term is negative. The margin covers rounding.
-        if rival and family.known_minimum and fitness_function.settings.fitness == "error":
-            cutoff = (rival.problems[index] + TARGET).sum() * (1 + 1e-9)
+        if incumbent and family.known_minimum and fitness_function.settings.fitness == "error":
+            cutoff = (incumbent.problems[index] + TARGET).sum() * (1 + 1e-9)
         table = instance_set.tables[index]
         found.append(instance_set.run_table(optimiser, table, index, cutoff=cutoff)[0])
-        if rival and not _no_worse(found[-1], rival.problems[index]):
+        if incumbent and not _no_worse(found[-1], incumbent.problems[index]):
             break
     return RunErrors(found)
 
 
-def _without_idle_code(program: Program, errors_of: "partial[RunErrors]") -> Program:
+def _without_dead_code(program: Program, errors_of: "partial[RunErrors]") -> Program:
     """Delete or flatten each point in turn, where that leaves every run's error as it was."""
     errors, before = errors_of(program), None
     while program != before:

@@ -3,9 +3,10 @@
 import logging
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
+from copy import copy
 from dataclasses import replace
 from functools import partial
-from itertools import zip_longest
+from itertools import product, zip_longest
 from pathlib import Path
 from typing import NamedTuple, Unpack
 
@@ -27,12 +28,13 @@ from pushopt.training.means import Means, best_first, measure_means
 from pushopt.training.tasks import task_of, task_record
 
 GREEDY_CANDIDATES = 50  # The best this many are tried at each step.
+RANKING = "rank a pool's candidates"  # The seeds of the instances that rank them come from this.
 
 log = logging.getLogger(__name__)
 
 
 class PoolMeans(NamedTuple):
-    """A pool and its two rivals, on instances that played no part in any choice."""
+    """A pool and two others to compare it with, on instances that played no part in any choice."""
 
     pool: Means
     top: Means  # The pool of as many of the best programs.
@@ -84,10 +86,10 @@ def build_pools(sources: list[Source], settings: Mapping[str, object]) -> list[B
         candidates = gather(sources, options)
         builder = Builder(candidates, options, workers)
         sizes = options.top or (min(len(candidates), limits.POOL),)
-        _refuse_idle(HybridOptions.read(settings), builder, max(sizes))
+        _refuse_unused(HybridOptions.read(settings), builder, max(sizes))
         paths = pool_paths(options)
         for path in paths:
-            inputs = input_files(sources, options.measurement.problem)
+            inputs = input_files(sources)
             stack.enter_context(claimed_output(path, options.output.overwrite, inputs))
 
         ranked = builder.ranked()
@@ -109,7 +111,7 @@ def build_pools(sources: list[Source], settings: Mapping[str, object]) -> list[B
     return pools
 
 
-def _refuse_idle(given: Collection[str], builder: "Builder", largest: int) -> None:
+def _refuse_unused(given: Collection[str], builder: "Builder", largest: int) -> None:
     """Refuse the settings that can have no effect on these candidates."""
     needs = {}
     if min(len(builder.candidates), largest) == 1:
@@ -121,6 +123,12 @@ def _refuse_idle(given: Collection[str], builder: "Builder", largest: int) -> No
     for name, need in needs.items():
         if name in given:
             raise InputError(f"{name} has no effect here: it needs {need}")
+
+
+def _measure_in_home_box(
+    instance_sets: Mapping[tuple[float, float], list[InstanceSet]], optimiser: Optimiser
+) -> Means:
+    return measure_means(instance_sets[optimiser.home_box], optimiser)
 
 
 def pool_paths(options: HybridOptions) -> list[Path]:
@@ -145,7 +153,7 @@ class Builder:
                     f"the programs differ in {name} ({', '.join(map(str, values))}); {remedy}"
                 )
 
-        asked, first = options.measurement, candidates[0].optimiser
+        asked = options.measurement
         self.groups: dict[Training | None, list[Candidate]] = {}
         for candidate in candidates:
             self.groups.setdefault(task_of(candidate.optimiser, asked), []).append(candidate)
@@ -163,28 +171,30 @@ class Builder:
 
         self.fitness_functions = {task: FitnessFunction(task) for task in self.tasks}
         for fitness_function in self.fitness_functions.values():
-            fitness_function.home_box = first.home_box
             dims = (family.dim for family in fitness_function.families)
-            check_memory(first.swarm, dims, workers.count)
+            check_memory(candidates[0].optimiser.swarm, dims, workers.count)
             if not fitness_function.compiled:
                 workers.use_processes()
 
-    def _instance_sets(self, *identity: str | int) -> dict[Training, InstanceSet]:
-        prepare()
-        return {
-            task: InstanceSet(self.fitness_functions[task], task.runs, *identity)
-            for task in self.tasks
-        }
-
     def _means(
-        self, pools: list[list[Candidate]], instance_sets: Iterable[InstanceSet]
+        self, pools: list[list[Candidate]], tasks: list[Training], *purpose: str | int
     ) -> list[Means]:
+        """Measure each pool as it would be saved. The `purpose` fixes the instances' seeds."""
+        prepare()
         optimisers = [self.pool(members) for members in pools]
-        return self.workers.map(partial(measure_means, list(instance_sets)), optimisers)
+        instance_sets: dict[tuple[float, float], list[InstanceSet]] = {}
+        for box, task in product({each.home_box for each in optimisers}, tasks):
+            fitness_function = copy(self.fitness_functions[task])
+            fitness_function.home_box = box
+            instance_sets.setdefault(box, []).append(
+                InstanceSet(fitness_function, task.runs, *purpose)
+            )
+        return self.workers.map(partial(_measure_in_home_box, instance_sets), optimisers)
 
     def pool(self, members: Sequence[Candidate]) -> Optimiser:
+        """It has the home box of its first member, which is the best."""
         return replace(
-            self.candidates[0].optimiser,
+            members[0].optimiser,
             routines=tuple(member.routine for member in members),
             assignment=self.options.assignment,
             provenance={},
@@ -192,31 +202,29 @@ class Builder:
 
     def ranked(self) -> list[Candidate]:
         """The best of each task, then the second best of each, and so on."""
-        instance_sets = {} if self.as_stated else self._instance_sets("rank a pool's candidates")
-        orders = []
+        rankings = []
         for task, group in self.groups.items():
-            if task in instance_sets:
-                means = self._means([[each] for each in group], [instance_sets[task]])
-                orders.append([group[index] for index in best_first(means)])
+            if task and not self.as_stated:
+                means = self._means([[each] for each in group], [task], RANKING)
+                rankings.append([group[index] for index in best_first(means)])
             else:
-                orders.append(sorted(group, key=lambda each: each.stated_fitness or 0.0))
-        return [candidate for turn in zip_longest(*orders) for candidate in turn if candidate]
+                rankings.append(sorted(group, key=lambda each: each.stated_fitness or 0.0))
+        return [candidate for tier in zip_longest(*rankings) for candidate in tier if candidate]
 
     def best_single(self, ranked: list[Candidate]) -> Candidate:
         """The program that does best alone on all the tasks together."""
         if len(self.tasks) < 2:
             return ranked[0]
-        instance_sets = self._instance_sets("rank a pool's candidates").values()
         alone = [[each] for each in ranked[:GREEDY_CANDIDATES]]
-        return ranked[best_first(self._means(alone, instance_sets))[0]]
+        return ranked[best_first(self._means(alone, self.tasks, RANKING))[0]]
 
     def greedy(self, candidates: list[Candidate], size: int, progress: Progress) -> list[Candidate]:
         """Forward selection with replacement (Caruana et al., 2004), on fresh instances."""
         members: list[Candidate] = []
         progress.begin("member", size)
         for step in range(size):
-            instance_sets = self._instance_sets("add to a pool", step).values()
-            means = self._means([[*members, each] for each in candidates], instance_sets)
+            pools = [[*members, each] for each in candidates]
+            means = self._means(pools, self.tasks, "add to a pool", step)
             members.append(candidates[best_first(means)[0]])
             progress.update(step + 1, f"added {members[-1].name}")
         return members
@@ -232,8 +240,7 @@ class Builder:
         }
         task, means = self._trained_on(members), None
         if self.tasks:
-            instance_sets = self._instance_sets("report a pool").values()
-            means = PoolMeans(*self._means([members, top, [single]], instance_sets))
+            means = PoolMeans(*self._means([members, top, [single]], self.tasks, "report a pool"))
             provenance |= {
                 "settings": task and task.values(),
                 "measure": means.pool.label,

@@ -60,7 +60,7 @@ def html_report(
     out = options.output.out
     with Progress(options.execution.progress), ExitStack() as stack:
         if out:
-            inputs = files_read([*sources, options.published], options.measurement.problem)
+            inputs = files_read([*sources, options.published])
             stack.enter_context(claimed_output(out, options.output.overwrite, inputs))
         parts = [
             *_parts(sources, options, settings),

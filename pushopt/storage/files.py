@@ -97,12 +97,17 @@ def claimed_output(
 
     `inputs` are the files that the work reads. The output may not be one of them, even with
     `overwrite`. An input that names no file, such as a built-in optimiser, is passed over.
+
+    Nor may it be a Python file. No result is one, and any might be read by the work: a problem, a
+    suite, a plugin, or a module that one of those imports.
     """
     _check_regular(path)
     for source in inputs:
         with suppress(OSError):
             if _resolved(path).samefile(source):
                 raise InputError(f"the output {path} is the input {source}; choose another name")
+    if _resolved(path).suffix.lower() == ".py":
+        raise InputError(f"the output {path} is a Python file; choose another name")
     with locked(path):
         if _resolved(path).exists() and not overwrite:
             raise InputError(f"{path} already exists; use --overwrite, or choose another name")

@@ -63,3 +63,21 @@ def test_help_imports_nothing_heavy():
         "import sys, pushopt.cli; print({'numpy', 'numba', 'pyarrow', 'rich'} & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize("name", ["simplify", "hybrid", "report"])
+@pytest.mark.parametrize("out", ["suite.py", "plugin.py", "tips.py", "link.json"])
+def test_no_python_that_a_command_reads_is_overwritten(command, name, out):
+    sources = {
+        "tips.py": "TIP = 0.5",
+        "plugin.py": "import pushopt",
+        "suite.py": "import pushopt, tips\nown = pushopt.Suite({'cone': lambda dim, run: "
+        "pushopt.problem(lambda x: abs(x - tips.TIP).sum(), [(-1, 1)] * dim)})",
+    }
+    for file, text in sources.items():
+        Path(file).write_text(text)
+    Path("link.json").symlink_to("plugin.py")
+    given = {"functions": "suite.py:own", "plugin": "plugin.py", "runs": 1, "budget": 20}
+    done = command(name, "paper-f9", **given, out=out, overwrite=True)
+    assert done.status == 2 and "is a Python file" in done.err
+    assert {file: Path(file).read_text() for file in sources} == sources

@@ -124,3 +124,15 @@ def test_no_input_is_overwritten():
     assert contents(Path()) == before
     for _ in range(2):
         pushopt.hybrid(batch, runs=2, out="batch/pool.json", overwrite=True)
+
+
+@pytest.mark.parametrize(
+    "task", [{"function": "F9"}, {"problem": (lambda x: x @ x, [(-1, 2)] * 3)}], ids=["F9", "own"]
+)
+def test_the_order_of_sources_with_different_home_boxes_does_not_matter(task):
+    climber, idle = Optimiser.from_text(CLIMBER), replace(IDLE, home_box=(-1000, 1000))
+    settings = task | {"top": 1, "budget": 200, "runs": 5, "workers": 1, "progress": False}
+    [first] = pushopt.hybrid([climber, idle], **settings)
+    [second] = pushopt.hybrid([idle, climber], **settings)
+    assert first.hash == second.hash == climber.hash
+    assert first.provenance["error"] == second.provenance["error"]

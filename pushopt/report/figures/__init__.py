@@ -81,7 +81,7 @@ def plot(kind: str, sources: Any | Iterable[Any], /, **settings: Unpack[PlotKeyw
                 raise InputError(
                     f"{out}: a plot is a .png, .svg or .pdf file, or a .gif of trajectories"
                 )
-            inputs = files_read(sources, options.measurement.problem)
+            inputs = files_read(sources)
             stack.enter_context(claimed_output(out, options.output.overwrite, inputs))
         figure = _draw(kind, sources, options, settings)
         if out:
