@@ -129,8 +129,10 @@ def explain(source: Source, /, **settings: Unpack[ExplainKeywords]) -> Explanati
         moves = np.concatenate(
             [classify(record(optimiser, each, budget), each, optimiser.swarm) for each in instances]
         )
-        places, parts, rests = list(zip(*_removals(optimiser), strict=True)) or ((), (), ())
-        whole, *without = workers.map(partial(measure_means, [instance_set]), [optimiser, *rests])
+        places, parts, shortened = list(zip(*_removals(optimiser), strict=True)) or ((), (), ())
+        whole, *without = workers.map(
+            partial(measure_means, [instance_set]), [optimiser, *shortened]
+        )
 
     steps = moves[moves["axes"] > 0]
     removals = {

@@ -16,7 +16,7 @@ from pushopt.swarm.recording import single_run
 from pushopt.training.fitness import InstanceSet
 
 STACKS = ("boolean", "integer", "float", "vector")
-EVENTS = {machine.WENT_ROUND: "[go round]", machine.CHANGED_COMPONENT: "[next component]"}
+EVENTS = {machine.BEGAN_PASS: "[next pass]", machine.CHANGED_COMPONENT: "[next component]"}
 
 
 @takes(TraceOptions)

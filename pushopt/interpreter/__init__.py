@@ -13,7 +13,7 @@ steps              the step loop
 standalone         `execute`
 instruction_sets   the named sets that random code is made of
 outside            `pushopt.instruction`, for users' own instructions
-bridge             compiling one of those, for the engine to call
+bridge             compiling a user's instruction, for the engine to call
 """
 
 from pushopt.interpreter.outside import instruction

@@ -124,11 +124,11 @@ def begin_loop(machine: Record, kind: int, first: int, last: int) -> None:
     """Make the top item a loop, and start its first pass."""
     if machine.exec.depth < CAPACITY:
         push_entry(machine.exec, kind, first, last)
-        go_round(machine)
+        begin_pass(machine)
 
 
 @inline
-def go_round(machine: Record) -> None:
+def begin_pass(machine: Record) -> None:
     """Start the next pass of the loop on top of exec."""
     stack = machine.exec
     top = stack.depth - 1

@@ -31,7 +31,7 @@ RETREAT = 0.1  # The share of the way to the best point that the centre goes fro
 # Miss number k at a user's guess multiplies the size by exp(−min(k × FIRST_SHRINK, MOST_SHRINK)).
 FIRST_SHRINK, MOST_SHRINK = 0.03, 0.35
 DELAY_SHRINK, USUAL_DELAY = 0.02, 7  # For `allow_for_delay`. Chosen on generated problems.
-CLOSEST_LOOK = 1e-7  # A guess that no step of this size improves on is taken for a local optimum.
+GIVE_UP_SIZE = 1e-7  # A guess that no step of this size improves on is taken for a local optimum.
 
 
 @inline
@@ -46,7 +46,7 @@ def forget(machine: Record, start: Row) -> None:
     history.told = history.elites = 0
     history.worst = -math.inf
     history.merit, history.size, history.stride = 0.0, FIRST_SIZE, 1.0
-    history.drawn = history.tried = history.record = history.shaped = False
+    history.drawn = history.tried = history.is_best = history.shaped = False
     history.mirrors = history.mirrored = False
     history.fresh, history.misses = True, -1
     copy(start, row(history.rows, CENTRE), world.width)
@@ -86,7 +86,7 @@ def remember(machine: Record, point: Row, value: float) -> None:
     """Note a point whose value has just been ranked. NaN stands for one out of bounds too."""
     history, width = history_of(machine), machine.world.width
     copy(point, row(history.rows, LATEST), width)
-    history.record, history.fresh = False, True
+    history.is_best, history.fresh = False, True
     if not math.isnan(value):
         _admit(history, point, value, width)
     _note_draw(history, width)
@@ -109,19 +109,19 @@ def _note_draw(history: Record, width: int) -> None:
 
 @outline
 def learn_nothing(machine: Record) -> None:
-    """End a move that has no lesson, or none yet. The next one can still mirror its step."""
+    """End a move without adapting to its value. The next one can still mirror its step."""
     history = history_of(machine)
-    history.merit, history.record, history.fresh = 0.0, False, False
+    history.merit, history.is_best, history.fresh = 0.0, False, False
     _note_draw(history, machine.world.width)
 
 
 @outline
 def allow_for_delay(machine: Record, delay: int) -> None:
-    """Correct the lesson of a draw whose value came in after `delay` others.
+    """Adjust what is learnt from a draw whose value came in after `delay` others.
 
-    The centre has moved since, so the lesson counts for less, and a bad step is measured from where
-    the centre was. Late lessons also shake the centre, which keeps ranks looking good and the step
-    too long; so the step shrinks a little.
+    The centre has moved since, so the merit is reduced, and a bad step is measured from where the
+    centre was. Late updates also add noise to the centre. That keeps ranks looking good, and so the
+    step too long; so the size shrinks a little.
     """
     history, dim = history_of(machine), machine.world.dim
     history.merit /= math.sqrt(1.0 + delay / dim)
@@ -162,7 +162,7 @@ def misses_guess(machine: Record, value: float) -> bool:
         return False
     history.misses += 1
     history.size *= math.exp(-min(history.misses * FIRST_SHRINK, MOST_SHRINK))
-    if history.size < CLOSEST_LOOK:
+    if history.size < GIVE_UP_SIZE:
         history.misses, history.size = -1, FIRST_SIZE
     learn_nothing(machine)
     return True
@@ -182,13 +182,14 @@ def is_infeasible(history: Record, value: float) -> bool:
 
 @outline
 def remember_infeasible(machine: Record, point: Row, value: float) -> None:
-    """An infeasible point has no rank to learn from.
+    """Note an infeasible point, which has no rank to learn from.
 
-    Move the centre back towards the best point or, while there is none, begin again from here.
+    Move the centre towards the best point, and shrink the step. If there is no feasible point yet,
+    begin again from here. That is also so if the "best" point is only the first with this penalty.
     """
     history, world = history_of(machine), machine.world
     history.merit, history.fresh = 0.0, True
-    history.drawn = history.tried = history.record = False
+    history.drawn = history.tried = history.is_best = False
     copy(point, row(history.rows, LATEST), world.width)
     centre, best = row(history.rows, CENTRE), elite(history, 0)
     if history.elites and history.elite_values[0] != value:
@@ -223,7 +224,7 @@ def _admit(history: Record, point: Row, value: float, width: int) -> None:
     while place and value <= values[place - np.uint64(1)]:
         above = place - np.uint64(1)
         values[place], places[place], place = values[above], places[above], above
-    values[place], places[place], history.record = value, free, place == 0
+    values[place], places[place], history.is_best = value, free, place == 0
     copy(point, row(history.elite_points, free), width)
 
 

@@ -50,7 +50,7 @@ ELITES = 16
 MOST_SHAPED = 128  # In more dimensions, a step's shape would be too slow to use and to learn.
 # See `history.py` and `instructions/adaptation.py`.
 HISTORY = layout(
-    used=np.int64,
+    used=np.int64,  # Of the budget.
     budget=np.int64,
     told=np.int64,  # How many values `recent` has been given.
     recent=TABLE,
@@ -58,16 +58,16 @@ HISTORY = layout(
     fresh=np.bool_,
     misses=np.int64,  # Draws that have not beaten a user's guess, or −1 once one has.
     discrete=np.bool_,  # Whether the row LEAST_STEP is in use.
-    worst=np.float64,
+    worst=np.float64,  # The highest finite value so far.
     merit=np.float64,  # Of the latest point.
-    record=np.bool_,  # Whether it is the best of the elite.
+    is_best=np.bool_,  # Whether it is the best of the elite.
     elites=np.int64,
     elite_values=(np.float64, ELITES),  # Best first.
     elite_rows=(np.int64, ELITES),  # Where in `elite_points` each one is.
     elite_points=TABLE,
     size=np.float64,
     largest_size=np.float64,
-    stride=np.float64,
+    stride=np.float64,  # What `float.stride` pushes.
     drawn=np.bool_,  # Whether this move has drawn a step.
     tried=np.bool_,  # Whether the move to the latest point did.
     mirrors=np.bool_,  # Whether the next draw is to be the opposite of the latest.
@@ -76,7 +76,10 @@ HISTORY = layout(
     shape=TABLE,
     rows=TABLE,
 )
+# The history's rows. DRAW is this move's z, and SHAPED_DRAW is z @ shape. The TRIED ones are the
+# same for the move to the latest point, which is the move to learn from.
 LATEST, CENTRE, SCALES, PATH, DRAW, SHAPED_DRAW, TRIED_DRAW, TRIED_SHAPED_DRAW, SCRATCH = range(9)
+# The centre at the time of a draw whose value comes late; and the smallest step on integer axes.
 FORMER_CENTRE, LEAST_STEP = SCRATCH + 1, SCRATCH + 2
 
 # What the members of a swarm share.
@@ -92,11 +95,11 @@ WORLD = layout(
     history=np.int64,  # Its address.
     current_points=TABLE,
     best_points=TABLE,
-    held=TABLE,  # Two rows for each frame.
+    held=TABLE,  # For each frame, the one or two vectors that it works through.
 )
 LOWER, UPPER = range(2)
 
-WENT_ROUND, CHANGED_COMPONENT = -1, -2  # In place of a point.
+BEGAN_PASS, CHANGED_COMPONENT = -1, -2  # Values of `latest` after a step that runs no point.
 
 MACHINE = layout(
     member=np.int64,

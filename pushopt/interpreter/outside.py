@@ -149,8 +149,8 @@ def _snapshot(function: object) -> FunctionType:
     """
     if not isinstance(function, FunctionType):
         raise InputError(f"expected a function, but got {quote(function)}")
-    # No module holds this twin, so cloudpickle copies it and does not merely store its name.
-    twin = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
-    copy = cloudpickle.loads(cloudpickle.dumps(twin))
+    # cloudpickle stores only the name of a function that it can import. It cannot import this one.
+    unnamed = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
+    copy = cloudpickle.loads(cloudpickle.dumps(unnamed))
     copy.__code__ = function.__code__  # cloudpickle drops the file's name, which messages give.
     return copy

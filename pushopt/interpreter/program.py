@@ -85,6 +85,8 @@ class Program:
 
     def subtree(self, point: int) -> Tokens:
         """The tokens of the atom or list that begins at an index."""
+        if not 0 <= point < len(self.tokens) or self.tokens[point] == ")":
+            raise InputError(f"no atom or list begins at index {point}; see the program's `points`")
         depth = 0
         for end in range(point, len(self.tokens)):
             token = self.tokens[end]

@@ -24,7 +24,9 @@ from pushopt.settings.signatures import takes
 from pushopt.settings.training import Training
 from pushopt.settings.values import integer_in
 
+# Named here, because `float` means a stack in the signatures below.
 Floats = Sequence[float]
+Vector = list[float]
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class Stacks:
     integer: list[int]
     float: list[float]
     boolean: list[bool]
-    vector: "list[list[Any]]"
+    vector: list[Vector]
 
 
 @takes(Language)

@@ -3,9 +3,9 @@
 from pushopt.compiled.jit import inline
 from pushopt.compiled.memory import Record, record_at
 from pushopt.interpreter.bodies import resume_frame
-from pushopt.interpreter.control import ACTION, entry_at, go_round, point, push_entry
+from pushopt.interpreter.control import ACTION, begin_pass, entry_at, point, push_entry
 from pushopt.interpreter.dispatch import perform_control, perform_data
-from pushopt.interpreter.machine import CAPACITY, CHANGED_COMPONENT, SPAN, WENT_ROUND
+from pushopt.interpreter.machine import BEGAN_PASS, CAPACITY, CHANGED_COMPONENT, SPAN
 from pushopt.interpreter.stacks import flush
 
 ACTION_BYTES = ACTION.itemsize
@@ -41,7 +41,10 @@ def steps_taken(machine: Record) -> int:
 
 @inline
 def run_steps(machine: Record, fuel: int) -> bool:
-    """Take up to `fuel` more steps, in bodies too. Returns whether it found the move finished."""
+    """Take up to `fuel` more steps, in bodies too. Returns whether the move is finished.
+
+    Unlike the step limit, `fuel` only pauses the move, as a trace does after every step.
+    """
     stack = machine.exec
     while fuel:
         allowed = min(machine.steps, machine.body_steps) if machine.level else machine.steps
@@ -49,9 +52,9 @@ def run_steps(machine: Record, fuel: int) -> bool:
             if entry_at(stack, stack.depth - 1).kind == SPAN:
                 fuel -= _run_span(machine, min(allowed, fuel))
                 continue
-            machine.latest = WENT_ROUND
+            machine.latest = BEGAN_PASS
             _charge(machine, 1)
-            go_round(machine)
+            begin_pass(machine)
         elif machine.level:
             machine.latest = CHANGED_COMPONENT
             resume_frame(machine)

@@ -8,7 +8,7 @@ from pushopt import limits
 from pushopt.errors import InputError, error_context, quote
 from pushopt.interpreter import Program, parse
 
-# These did nothing in OptoPsh: inside a swarm member, it ran them on another, empty, exec stack.
+# These did nothing in OptoPsh's swarms, where they acted on an exec stack that was always empty.
 DEAD = frozenset(
     f"exec.{name}" for name in ("if", "iflt", "=", "k", "y", "do*range", "do*count", "do*times")
 )

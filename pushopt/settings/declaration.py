@@ -165,14 +165,14 @@ class Settings:
 
     @classmethod
     def defaults(cls, values: Values) -> dict[str, Any]:
-        """What each setting is unless it is given, beside `values`, which are already read."""
+        """The default of each setting. `values`, already read, may name a preset that sets some."""
         declared = cls.declared()
         implied = {name: value for name, value in cls.implied(values).items() if name in declared}
         return {name: each.default for name, each in declared.items()} | cls.read(implied)
 
     @classmethod
     def of(cls, given: Values) -> Self:
-        """From flat names and values. It accepts settings that have no effect, as a run stores."""
+        """From flat names and values. It accepts settings with no effect, as runs store those."""
         values = cls.read(given)
         return cls._compose(cls.defaults(values) | values)
 
@@ -193,6 +193,7 @@ class Settings:
         """As `of`, but a setting that cannot have any effect is refused."""
         settings, values = cls.of(given), cls.read(given)
         required = {name for name, each in cls.declared().items() if each.default is not None}
+        # A run's record names every setting, used or not, and users may pass it back whole.
         copied_from_a_run = "preset" in required and required <= values.keys()
         if not copied_from_a_run:
             for name, condition in cls.unused(values).items():

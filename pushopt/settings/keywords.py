@@ -115,9 +115,10 @@ class CompareKeywords(FormattingKeywords, StatisticsKeywords, OutputKeywords, to
 
 class ReadingKeywords(TypedDict, total=False):
     swarm: int | None
-    """Swarm size. Bare program text needs it; it overrides a stored one."""
+    """Swarm size. A file of program text needs it. It overrides a stored size."""
     dialect: str
-    """With optopsh, instructions that did nothing there become exec.noop in bare program text."""
+    """With optopsh, a file of program text is run as OptoPsh ran it: exec.if, the loops and others
+    that did nothing there become exec.noop."""
 
 
 class ExecutionKeywords(TypedDict, total=False):
@@ -381,7 +382,7 @@ class SearchSettingsKeywords(StoppingKeywords, total=False):
     log: str | PathLike[str] | None
     """A file that records each evaluation at once. A search goes on from it."""
     swarm: int | None
-    """Swarm size. Bare program text needs it; it overrides a stored one."""
+    """Swarm size. A file of program text needs it. It overrides a stored size."""
 
 
 class MinimizeKeywords(SearchSettingsKeywords, total=False):
@@ -492,7 +493,7 @@ class SwarmSettingsKeywords(TypedDict, total=False):
     assignment: str
     """Draw one of a pool's programs for every move, or give each member one for the whole run."""
     home_box: Sequence[float] | str
-    """The box, on every axis, whose scale the programs have learnt."""
+    """The interval that it was trained in. Each axis of your own problem is mapped onto it."""
 
 
 class TraceKeywords(ReadingKeywords, total=False):

@@ -28,7 +28,7 @@ class SwarmSettings(Settings):
     home_box: tuple[float, float] = setting(
         (-5.0, 5.0),
         interval(float_in(-limits.FLOAT, limits.FLOAT)),
-        "The box, on every axis, whose scale the programs have learnt.",
+        "The interval that it was trained in. Each axis of your own problem is mapped onto it.",
     )
 
 
@@ -37,12 +37,13 @@ class Reading(Settings):
     section = "Reading optimisers"
 
     swarm: int | None = setting(
-        None, SWARM, "Swarm size. Bare program text needs it; it overrides a stored one."
+        None, SWARM, "Swarm size. A file of program text needs it. It overrides a stored size."
     )
     dialect: str = setting(
         "pushopt",
         choice("pushopt", "optopsh"),
-        "With optopsh, instructions that did nothing there become exec.noop in bare program text.",
+        "With optopsh, a file of program text is run as OptoPsh ran it: exec.if, the loops and "
+        "others that did nothing there become exec.noop.",
     )
 
 

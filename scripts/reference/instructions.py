@@ -8,7 +8,8 @@ from pushopt.interpreter.instructions import BUILT_IN
 HEAD = """# Instructions
 
 This page is made by `python scripts/reference`. [The language](language.md) has the rules that hold
-for all instructions, and explains the swarm and its history.
+for all instructions, and explains the swarm. [The history](adaptation.md#the-history) defines the
+words in the formulas of the set `extended`: centre, latest, merit, path, scales, shape, size and z.
 
 *Pops* lists what an instruction takes, with the deepest item of each stack first. So `float.-` pops
 "float a, float b" and pushes a − b, where b was on top. If an item is missing, the instruction does

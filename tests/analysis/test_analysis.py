@@ -86,7 +86,7 @@ def test_a_trace_has_the_stacks_after_every_step():
             "2",
             "exec.do*times",
             "7",
-            "[go round]",
+            "[next pass]",
             "7",
             "(",
             "vector.dup",

@@ -41,11 +41,11 @@ class Model:
             if isinstance(item, tuple):
                 todo += reversed(item)
             elif isinstance(item, list):
-                self.go_round(todo, *item)
+                self.begin_pass(todo, *item)
             else:
                 self.atom(item, todo)
 
-    def go_round(self, todo, pushes, index, last, item):
+    def begin_pass(self, todo, pushes, index, last, item):
         if pushes:
             self.integer.append(index)
         if last is None:
@@ -80,11 +80,11 @@ class Model:
             case "if" if count > 1 and self.boolean:
                 del todo[-2 if self.boolean.pop() else -1]
             case "y" if count:
-                self.go_round(todo, False, 0, None, todo.pop())
+                self.begin_pass(todo, False, 0, None, todo.pop())
             case "do*range" if count and len(integer) > 1:
-                self.go_round(todo, True, integer.pop(-2), integer.pop(), todo.pop())
+                self.begin_pass(todo, True, integer.pop(-2), integer.pop(), todo.pop())
             case "do*count" | "do*times" if count and integer and integer[-1] > 0:
-                self.go_round(todo, name.endswith("count"), 0, integer.pop() - 1, todo.pop())
+                self.begin_pass(todo, name.endswith("count"), 0, integer.pop() - 1, todo.pop())
             case "vector.apply" | "vector.zip" if count and len(self.vector) > 1:
                 self.map([self.vector.pop() for _ in range(1 + name.endswith("zip"))], todo.pop())
             case _ if name[-1].isdigit():

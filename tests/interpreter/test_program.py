@@ -159,3 +159,12 @@ def test_programs_and_stacks_copy_and_pickle():
 def test_execute_refuses_what_the_stacks_cannot_hold(given):
     with pytest.raises(InputError):
         execute(**{"text": "(input.inall)"} | given)
+
+
+@pytest.mark.parametrize("index", [-1, 4, 6, 7, 99])
+def test_an_edit_where_no_point_begins_is_refused(index):
+    program = parse("(1 (2) 3)")
+    assert index not in program.points
+    for edit in program.subtree, lambda point: program.replace(point, ()):
+        with pytest.raises(InputError, match=f"no atom or list begins at index {index}"):
+            edit(index)

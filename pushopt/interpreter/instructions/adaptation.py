@@ -3,8 +3,8 @@
 A step is width × size × scales × (z @ shape), for a standard normal draw z. `docs/adaptation.md`
 defines these, with merit and the path. The rules are one-sample forms of those in evolution
 strategies: natural gradients (Wierstra et al., 2014), cumulative step-size adaptation (Hansen and
-Ostermeier, 2001) and matrix adaptation (Beyer and Sendhoff, 2017). Each takes its rate f from the
-float stack, and divides it by a function of D, so that about 1 suits any dimension.
+Ostermeier, 2001) and matrix adaptation (Beyer and Sendhoff, 2017). Each takes a number f from the
+float stack, and scales it by a function of D, so that about 1 suits any dimension.
 """
 
 import math
@@ -64,7 +64,7 @@ def _resize(history: Record, change: float) -> None:
 
 
 @inline
-def _has_lesson(history: Record) -> bool:
+def _can_learn_from_draw(history: Record) -> bool:
     """Whether a result has just come in for a move that drew a step."""
     return history.tried & history.fresh
 
@@ -80,16 +80,16 @@ def centre(machine: Record, history: Record, start: int, f: float) -> Lanes:
     return new
 
 
-@instruction("vector.step", "float ->", needs="vector")
+@instruction("vector.step", "float ->", needs="vector", overall="vector:a float:f -> vector")
 def add_step(machine: Record, history: Record, f: float) -> None:
-    """Adds f times a fresh random step to the top vector: a + f × width × size × scales × (z ·
-    shape), where z is a standard normal draw."""
+    """Adds f times a fresh random step: a + f × width × size × scales × (z · shape), where z is a
+    standard normal draw."""
     _draw(machine)
     vector, rows = peek_vector(machine, 0), history.rows
     for start in blocks(machine.world.width):
         step = load(row(rows, SCALES), start) * load(row(rows, SHAPED_DRAW), start)
         moved = load(vector, start) + (f * history.size) * box_width(machine, start) * step
-        if history.discrete:  # Or steps would come to be too short to reach the next integer.
+        if history.discrete:  # Without this, a small step would never reach the next integer.
             moved += load(row(rows, LEAST_STEP), start) * load(row(rows, DRAW), start)
         store(vector, start, saturate(moved))
 
@@ -157,8 +157,8 @@ def follow_success(machine: Record, history: Record, f: float) -> None:
 
 @instruction("float.stride", "float -> float")
 def stride(machine: Record, history: Record, f: float) -> float:
-    """Pushes a second step size, for the program's own use. It begins at 1, and each call changes
-    it as `step.success` changes the size, up to 10."""
+    """A factor that follows the rule of `step.success`, for the program to scale other steps by:
+    stride ← stride × exp((s − f / 5) / √(D + 1)). It begins at 1, and is at most 10."""
     if history.fresh:
         change = _excess_success(machine, history, f)
         history.stride = _within(_grown(history.stride, change), SMALLEST, 10.0)
@@ -167,14 +167,14 @@ def stride(machine: Record, history: Record, f: float) -> float:
 
 @inline
 def _excess_success(machine: Record, history: Record, f: float) -> float:
-    return (history.record - 0.2 * f) / math.sqrt(machine.world.dim + 1.0)
+    return (history.is_best - 0.2 * f) / math.sqrt(machine.world.dim + 1.0)
 
 
 @instruction("step.pace", "float ->")
 def follow_path(machine: Record, history: Record, f: float) -> None:
     """Grows the step if the recent good steps point the same way, and shrinks it if they cancel:
     size ← size × exp(2f / (D + 8) × (‖path‖² / D − 1))."""
-    if _has_lesson(history):
+    if _can_learn_from_draw(history):
         path = row(history.rows, PATH)
         excess = dot_product(machine, path, path) / machine.world.dim - 1.0
         _resize(history, 2.0 * f * path_rate(machine) * excess)
@@ -191,7 +191,7 @@ def follow_merit(machine: Record, history: Record, f: float) -> None:
 def follow_length(machine: Record, history: Record, f: float) -> None:
     """Grows the step if the latest draw was long and good, or short and bad, and otherwise shrinks
     it: size ← size × exp(0.03f × merit × (‖z‖² / D − 1))."""
-    if _has_lesson(history):
+    if _can_learn_from_draw(history):
         draw = row(history.rows, TRIED_DRAW)
         excess = dot_product(machine, draw, draw) / machine.world.dim - 1.0
         _resize(history, 0.03 * f * history.merit * excess)
@@ -201,7 +201,7 @@ def follow_length(machine: Record, history: Record, f: float) -> None:
 def scale_axes(machine: Record, history: Record, f: float) -> None:
     """Lengthens the step on the axes where a good draw was long, and shortens it where a bad one
     was: scalesᵢ ← scalesᵢ × exp(f × merit × (zᵢ² − ‖z‖² / D) / (4D + 16))."""
-    if _has_lesson(history):
+    if _can_learn_from_draw(history):
         draw, scales = row(history.rows, TRIED_DRAW), row(history.rows, SCALES)
         dim = machine.world.dim
         rate, usual = f * history.merit / (4.0 * dim + 16.0), dot_product(machine, draw, draw) / dim
@@ -216,7 +216,7 @@ def stretch_along_latest(machine: Record, history: Record, f: float) -> None:
     """Learns correlations: lengthens steps in the direction of the latest draw z by the factor
     exp(c), with c = f × merit × ‖z‖² / (D + 4)², and then shortens all steps by exp(−c / D) to keep
     their volume. It does nothing above 128-D."""
-    if _has_lesson(history):
+    if _can_learn_from_draw(history):
         rows = history.rows
         _stretch(machine, row(rows, TRIED_DRAW), row(rows, TRIED_SHAPED_DRAW), f * history.merit)
 
@@ -224,7 +224,7 @@ def stretch_along_latest(machine: Record, history: Record, f: float) -> None:
 @instruction("step.trend", "float ->")
 def stretch_along_path(machine: Record, history: Record, f: float) -> None:
     """As `step.stretch`, but in the direction of the path, with c = f × ‖path‖² / (4 (D + 4)²)."""
-    if _has_lesson(history):
+    if _can_learn_from_draw(history):
         path, shaped = row(history.rows, PATH), row(history.rows, SCRATCH)
         _shape(machine, path, shaped)
         _stretch(machine, path, shaped, 0.25 * f)
@@ -243,9 +243,9 @@ def _stretch(machine: Record, draw: Row, shaped: Row, rate: float) -> None:
             for start in blocks(dim):
                 store(row(history.shape, axis), start, where(axes(start) == axis, 1.0, 0.0))
     change = _within(rate * square / (dim + 4.0) ** 2, -1.0, 1.0)
-    gain, rest = (_grown(1.0, change) - 1.0) / square, _grown(1.0, -change / dim)
+    along, rest = (_grown(1.0, change) - 1.0) / square, _grown(1.0, -change / dim)
     for axis in range(dim):
-        line, weight = row(history.shape, axis), rest * gain * draw[axis]
+        line, weight = row(history.shape, axis), rest * along * draw[axis]
         for start in blocks(dim):
             store(line, start, fused(weight, load(shaped, start), rest * load(line, start)))
 

@@ -38,7 +38,7 @@ def by_dimension(machine: Record, a: float, f: float) -> float:
 
 @instruction("vector.leader", "-> vector", whole=True)
 def leader(history: Record) -> Row:
-    """The best point of the elite."""
+    """The best point of the elite: the swarm's best so far, or since `step.restart`."""
     return elite(history, 0)
 
 

@@ -193,10 +193,15 @@ def from_boolean(a: bool) -> int:
     return int(a)
 
 
-@instruction("integer.fromfloat", "float -> integer")
 @instruction("float.frominteger", "integer -> float")
-def convert(a: float) -> float:
-    """a, moved to the other stack. A float is rounded towards 0 to make an integer."""
+def from_integer(a: float) -> float:
+    """a, as a float."""
+    return a
+
+
+@instruction("integer.fromfloat", "float -> integer")
+def from_float(a: float) -> float:
+    """a, rounded towards 0."""
     return a
 
 
