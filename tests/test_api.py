@@ -72,3 +72,9 @@ def test_the_examples_in_docstrings_hold(name):
     assert PUBLIC[name].__doc__
     for test in doctest.DocTestFinder().find(PUBLIC[name], globs=names):
         assert not runner.run(test).failed
+
+
+def test_help_gives_each_default_as_python_spells_it():
+    lines = inspect.getdoc(pushopt.simplify).splitlines()
+    assert {"overwrite : bool, default False", "dialect : str, default 'pushopt'"} <= set(lines)
+    assert max(map(len, lines)) <= 100

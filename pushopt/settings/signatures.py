@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from pushopt.settings.declaration import Settings, shown
+from pushopt.settings.declaration import Settings
 
 Call = TypeVar("Call", bound=Callable[..., Any])
 
@@ -27,10 +27,10 @@ def takes(options: type[Settings]) -> Callable[[Call], Call]:
         keywords += [inspect.Parameter(name, rest.KEYWORD_ONLY, default=None) for name in aliases]
         lines = ["Other Parameters", "----------------"]
         for name, each in declared.items():
-            default = "" if each.default is None else f", default {shown(each.default)}"
+            default = "" if each.default is None else f", default {each.default!r}"
             lines.append(f"{name} : {each.reader.annotation}{default}")
             alias = f" Also spelt `{each.alias}`." if each.alias else ""
-            lines.append(textwrap.indent(each.help + alias, "    "))
+            lines.append(textwrap.indent(textwrap.fill(each.help + alias, 84), "    "))
         head, returns, tail = (inspect.getdoc(call) or "").partition("Returns\n-------")
         call.__doc__ = "\n".join([head.rstrip(), "", *lines, "", returns + tail])
         call.__signature__ = signature.replace(  # type: ignore[attr-defined]
