@@ -4,7 +4,7 @@ import math
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Unpack, cast
+from typing import Unpack
 
 import numpy as np
 
@@ -175,9 +175,7 @@ def _round(
                 if linear and program.tokens.count("(") == 1
                 else partial(simplification.shorten, flatten=Variation.flatten)
             )
-            # That loop only compares fitnesses with `<=`, so it can take ours in place of floats.
-            fitness = cast(simplification.Fitness, errors_of)
-            shorter = simplification.simplify(program, fitness, tries, shorten, seed, workers)
+            shorter = simplification.simplify(program, errors_of, tries, shorten, seed, workers)
         version = version.with_program(place, shorter)
     return replace(version, routines=prune(version.routines))
 

@@ -1,13 +1,14 @@
 """`evolve`."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Unpack
 
 from pushopt.gp.search import GPSearch
 from pushopt.gp.stepping import PushGP
 from pushopt.runs.folder import Run
-from pushopt.runs.launch import launch, viewing
+from pushopt.runs.launch import launch
 from pushopt.runs.settings_files import gather
 from pushopt.settings.gp import EvolveOptions
 from pushopt.settings.keywords import EvolveKeywords
@@ -53,4 +54,4 @@ def evolve(
     True
     """
     values = gather(EvolveOptions, file, settings)
-    return launch(GPSearch, values, viewing(callback, PushGP._watching))
+    return launch(GPSearch, values, callback, partial(PushGP._watching, values.get("workers")))

@@ -36,7 +36,9 @@ class Plan(NamedTuple):
     """How one child is to be made. Each has its own seed, so workers can make them in any order."""
 
     place: int
-    draw: float  # From 0 to 100. The lowest mean simplification, then variation, then a copy.
+    # From 0 to 100. Below the percentage `simplification`, the child is simplified. In the next
+    # `crossover + mutation` it is varied, and above that it is a copy.
+    draw: float
     seed: int
 
 
@@ -62,6 +64,7 @@ class GPSearch(ProgramSearch[Evolution]):
         self.history: list[dict[str, Any]] = []
 
     def check_new(self) -> None:
+        super().check_new()
         if self.settings.breeding.selection == "lexicase" and self.total_runs == 1:
             raise InputError("lexicase with a single run would pick one parent; give more runs")
 
@@ -95,7 +98,7 @@ class GPSearch(ProgramSearch[Evolution]):
 
     def _scorer(self, number: int) -> Scorer:
         instance_set = InstanceSet(self.fitness_function, self.training.runs, "generation", number)
-        return Scorer(instance_set, self.settings.variation.probe)
+        return Scorer(instance_set, self.training.probe)
 
     def _children(self, scorer: Scorer, workers: Workers) -> tuple[list[Program], list[Probe]]:
         """The next programs and, unless they are to race, their probes on the next instances."""
@@ -109,7 +112,7 @@ class GPSearch(ProgramSearch[Evolution]):
         # Built-in variation is left to the workers, where it overlaps with other children's runs.
         bred = [breed(plan) for plan in plans] if self.variator.serial else None
 
-        def develop(plan: Plan) -> tuple[int, Program, Probe | None]:
+        def make_child(plan: Plan) -> tuple[int, Program, Probe | None]:
             child, seed = bred[plan.place] if bred else breed(plan)
             if number and plan.draw < breeding.simplification:
                 # This uses the previous generation's instances, so that the child is not fitted to
@@ -120,7 +123,7 @@ class GPSearch(ProgramSearch[Evolution]):
             return plan.place, child, None if self.racing else scorer.probe(child)
 
         # The children with the lowest draws are simplified, which takes longest, so they go first.
-        done = sorted(workers.map(develop, sorted(plans, key=lambda plan: plan.draw)))
+        done = sorted(workers.map(make_child, sorted(plans, key=lambda plan: plan.draw)))
         return [child for _, child, _ in done], [probe for _, _, probe in done if probe]
 
     def _parents(self) -> Parents:
@@ -175,6 +178,4 @@ class GPSearch(ProgramSearch[Evolution]):
             race = Race(instance_set, len(candidates).bit_length())
             order = np.argsort(race.scores(candidates, workers).fitness, kind="stable")
             candidates = [*dict.fromkeys(candidates[index] for index in order)][:SHORTLIST]
-        return select_winner(
-            candidates, self.fitness_function, self.variator, workers, self.provenance()
-        )
+        return select_winner(self, candidates, self.settings.finishing, self.variator, workers)

@@ -106,8 +106,8 @@ class OwnParents:
             rows = np.asarray(picked)
         except ValueError:  # It is ragged.
             rows = np.zeros(0)
-        whole = rows.shape == (2 * size,) and rows.dtype.kind in "iu"
-        if not (whole and rows.min() >= 0 and rows.max() < size):
+        are_integers = rows.shape == (2 * size,) and rows.dtype.kind in "iu"
+        if not (are_integers and rows.min() >= 0 and rows.max() < size):
             raise InputError(
                 f"{selection.subject}: expected it to return {2 * size} whole numbers from 0 to "
                 f"{size - 1}, but got {' '.join(quote(picked).split())}"

@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable
 from random import Random
-from typing import Protocol
+from typing import Protocol, Self, TypeVar
 
 from pushopt.interpreter import Program
 from pushopt.runs.workers import Workers
@@ -11,8 +11,15 @@ from pushopt.runs.workers import Workers
 TRIES_AHEAD = 8  # For each worker, at most.
 
 
-class Fitness(Protocol):
-    def __call__(self, program: Program, ceiling: float = ..., /) -> float:
+class Comparable(Protocol):
+    def __le__(self, other: Self, /) -> bool: ...
+
+
+Error = TypeVar("Error", bound=Comparable)  # A number, or anything else for which lower is better.
+
+
+class Fitness(Protocol[Error]):
+    def __call__(self, program: Program, ceiling: Error = ..., /) -> Error:
         """A program's error, which may be given as infinite if it is above the ceiling."""
 
 
@@ -30,7 +37,7 @@ def shorten(rng: Random, program: Program, flatten: float) -> Program:
 
 def simplify(
     program: Program,
-    fitness: Fitness,
+    fitness: Fitness[Error],
     tries: int,
     shorten: Callable[[Random, Program], Program],
     seed: int,
@@ -46,7 +53,7 @@ def simplify(
     """
     error, done, ahead = fitness(program), 0, 1
 
-    def attempt(number: int) -> tuple[Program, float]:
+    def attempt(number: int) -> tuple[Program, Error]:
         shorter = shorten(Random(seed + number), program)
         return shorter, error if twins(shorter, program) else fitness(shorter, error)
 

@@ -54,16 +54,16 @@ class PushGP:
         options = PushGPOptions.from_user(
             {"progress": False} | gather(PushGPOptions, file, settings)
         )
-        self._search, self._count = GPSearch(options.search), options.workers
+        self._search, self._worker_count = GPSearch(options.search), options.workers
         self._search.check_new()
         self._progress = options.progress
         self._workers: Workers | None = None
 
     @classmethod
-    def _watching(cls, search: GPSearch, workers: Workers) -> Self:
+    def _watching(cls, workers: int | None, search: GPSearch) -> Self:
         """The view that a callback has of a search that `evolve` is running."""
         view = cls.__new__(cls)
-        view._search, view._count = search, workers.count
+        view._search, view._worker_count = search, workers
         view._progress, view._workers = False, None
         return view
 
@@ -155,7 +155,7 @@ class PushGP:
             if self._workers is None:
                 stack = ExitStack()
                 self._release = weakref.finalize(self, stack.close)
-                self._workers = stack.enter_context(Workers(self._count))
+                self._workers = stack.enter_context(Workers(self._worker_count))
                 self._search.check_machine(self._workers.count)
                 self._search.prepare(self._workers)
             yield self._workers

@@ -11,7 +11,7 @@ from pushopt.errors import InputError, error_context
 from pushopt.gp.search import GPSearch
 from pushopt.runs.batch import Batch, run_batches
 from pushopt.runs.folder import RANKING, SETTINGS, Run
-from pushopt.runs.launch import launch_options, new_folder, resumable
+from pushopt.runs.launch import folder_name, launch_options, new_folder, resumable
 from pushopt.runs.progress import Progress
 from pushopt.runs.resuming import check_unchanged, stored_record, stored_search
 from pushopt.runs.settings_files import gather
@@ -24,6 +24,7 @@ from pushopt.settings.signatures import takes
 from pushopt.settings.swarm import SwarmSettings
 
 STUDY = "study"  # What its record has in place of the name of a search.
+# The settings that may be raised when a study is resumed.
 MAY_GROW = "repeats", "best_repeats", "generations"
 
 
@@ -125,7 +126,9 @@ def _searches(plan: StudyOptions, folder: Run | None, options: Launch) -> dict[s
     for function, swarm in product(
         training.functions or (), plan.design.swarms or [training.swarm]
     ):
-        name = f"{function}-swarm{swarm}"
+        name = f"{folder_name(function)}-swarm{swarm}"
+        if name in searches:
+            raise InputError(f"two batches would share the folder {name}; rename one of the suites")
         settings = plan.search.changed(functions=(function,), swarm=swarm)
         batch = Run(folder.path / name) if folder else None
         if batch and stored_record(batch, GPSearch.name, resume=True):

@@ -12,19 +12,21 @@ from pushopt.interpreter import Program
 from pushopt.runs.search import Winner
 from pushopt.runs.workers import Workers
 from pushopt.seeds import derive
-from pushopt.training.fitness import FitnessFunction, InstanceSet
+from pushopt.settings.gp import Finishing
+from pushopt.training.fitness import InstanceSet
 from pushopt.training.scoring import Scorer
+from pushopt.training.search import ProgramSearch
 from pushopt.training.tasks import task_record
 
 log = logging.getLogger(__name__)
 
 
 def select_winner(
+    search: ProgramSearch[Any],
     candidates: Sequence[Program],
-    fitness_function: FitnessFunction,
+    settings: Finishing,
     variator: Variator,
     workers: Workers,
-    provenance: dict[str, Any],
 ) -> Winner:
     """Pick the best candidate on fresh instances, improve it, and measure it on yet others.
 
@@ -32,8 +34,8 @@ def select_winner(
     measured on the same ones would flatter it.
     """
     log.info("Choosing the winner on fresh instances.")
-    training, settings = fitness_function.settings, variator.settings
-    scorer = Scorer(InstanceSet(fitness_function, training.final_runs, "choose"), settings.probe)
+    training, fitness_function = search.training, search.fitness_function
+    scorer = Scorer(InstanceSet(fitness_function, training.final_runs, "choose"), training.probe)
     probes = workers.map(scorer.probe, candidates)
     best = candidates[int(scorer.population(candidates, probes, workers).fitness.argmin())]
     seed = derive("simplify the winner", training.seed)
@@ -50,6 +52,6 @@ def select_winner(
     )
     error = fitness_function.fitness(errors)
     measured = {"error": error, "errors": by_function, "error_runs": errors.size, "finished": True}
-    task = task_record(fitness_function, settings.genome)
-    optimiser = replace(optimiser, trained_on=task, provenance=provenance | measured)
+    task = task_record(fitness_function, variator.settings.genome)
+    optimiser = replace(optimiser, trained_on=task, provenance=search.provenance() | measured)
     return Winner(optimiser, error, errors.size)

@@ -14,7 +14,7 @@ solutions   ids, quality and descriptors as arrays, and their checks
 store       the genomes, behind the ids that containers hold
 rows        finding an id in the store
 genomes     copies of genomes that share nothing
-snapshot    a loop's progress, and its form in a checkpoint
+snapshot    a loop's state, and its form in a checkpoint
 metrics     the figures that sum up a collection
 guarded     locks and copies for the objects above
 arm         the paper's test task

@@ -9,7 +9,7 @@ from pushopt.qd.loop import QualityDiversity
 from pushopt.qd.programs import ProgramIlluminator
 from pushopt.qd.search import ArmSearch, Illuminator
 from pushopt.runs.folder import Run
-from pushopt.runs.launch import launch, viewing
+from pushopt.runs.launch import launch
 from pushopt.runs.settings_files import gather
 from pushopt.settings.declaration import spelled
 from pushopt.settings.execution import Launch
@@ -58,4 +58,4 @@ def illuminate(
     if task == "arm" and others:
         raise InputError(f"{spelled(min(others))} has no meaning for the arm")
     kind: type[Illuminator[Any]] = ArmSearch if task == "arm" else ProgramIlluminator
-    return launch(kind, values, viewing(callback, lambda search, workers: search.loop))
+    return launch(kind, values, callback, lambda search: search.loop)

@@ -8,13 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pushopt.compiled.jit import entry
 from pushopt.errors import InputError, error_context, quote
 from pushopt.qd.container import Container
 from pushopt.qd.guarded import Guarded
 from pushopt.qd.metrics import Metrics
 from pushopt.qd.selectors import named_selector
-from pushopt.qd.snapshot import Batch, Progress, from_plain, to_plain
+from pushopt.qd.snapshot import LoopState, PendingBatch, from_plain, to_plain
 from pushopt.qd.solutions import Solutions, read_ids, read_results
 from pushopt.qd.store import Store
 from pushopt.seeds import derive
@@ -22,11 +21,10 @@ from pushopt.settings.qd import BATCH_SIZE, Diversity
 from pushopt.settings.training import read_seed
 from pushopt.settings.values import SWITCH
 
-__all__ = ["Metrics", "QualityDiversity"]
-
 RANDOM_BATCHES = 2
-REWARD, PENALTY = 1.0, -0.5  # To a parent's curiosity, when its child enters and when it does not.
 
+Create = Callable[[np.random.Generator, int], Iterable[Any]]
+Vary = Callable[..., Iterable[Any]]
 Evaluate = Callable[[np.ndarray], tuple[ArrayLike, ArrayLike]]
 
 
@@ -77,8 +75,8 @@ class QualityDiversity(Guarded):
             str(Diversity.selector)
         ),
         *,
-        create: Callable[[np.random.Generator, int], Iterable[Any]],
-        vary: Callable[..., Iterable[Any]],
+        create: Create,
+        vary: Vary,
         crossover: bool = False,
         batch_size: int = Diversity.batch_size,
         seed: int = 1,
@@ -106,7 +104,7 @@ class QualityDiversity(Guarded):
         with error_context("batch_size"):
             self._batch_size: int = BATCH_SIZE(batch_size)
         rng = np.random.default_rng(derive("batches", read_seed(seed)))
-        self._now, self._tidy_at = Progress(Store(container.dimensions), rng), 0
+        self._state, self._size_limit = LoopState(Store(container.dimensions), rng), 0
         self._check_container()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -130,38 +128,38 @@ class QualityDiversity(Guarded):
     @property
     def batches(self) -> int:
         """How many batches have been told."""
-        return self._now.batches
+        return self._state.batches
 
     @property
     def parents(self) -> np.ndarray:
         """The ids of the last batch's parents. For a random batch, the children before it."""
-        return self._now.parents.copy()
+        return self._state.parents.copy()
 
     @property
     def children(self) -> np.ndarray:
-        """The ids of the last batch's children, whether or not they entered, but for failures."""
-        return self._now.children.copy()
+        """The ids of the last batch's children, whether or not they entered. Failures have none."""
+        return self._state.children.copy()
 
     @property
     def population(self) -> np.ndarray:
         """`parents` and then `children`."""
         with self._lock:
-            return np.concatenate([self._now.parents, self._now.children])
+            return np.concatenate([self._state.parents, self._state.children])
 
     def solutions(self, ids: ArrayLike) -> Solutions:
         """The quality and descriptors of the solutions with these ids."""
         with self._lock:
-            return self._now.store.solutions(read_ids(ids))
+            return self._state.store.solutions(read_ids(ids))
 
     def curiosity(self, ids: ArrayLike) -> np.ndarray:
         """For each id, 1 for every child of it that entered, minus 0.5 for every other child."""
         with self._lock:
-            return self._now.store.curiosity(read_ids(ids))
+            return self._state.store.curiosity(read_ids(ids))
 
     def genomes(self, ids: ArrayLike) -> np.ndarray:
         """Copies of the genomes of the solutions with these ids."""
         with self._lock:
-            return self._now.store.genomes(self._now.store.rows(read_ids(ids)))
+            return self._state.store.genomes(self._state.store.rows(read_ids(ids)))
 
     def ask(self) -> np.ndarray:
         """Get the next batch to evaluate. Until `tell`, it is the same batch.
@@ -172,10 +170,10 @@ class QualityDiversity(Guarded):
             A row for each genome. If `create` makes lists, it is an array of their items.
         """
         with self._lock:
-            now = self._now
-            if now.asked is None:
-                now.asked = self._breed()
-            return now.store.lend(now.asked.genomes)
+            state = self._state
+            if state.asked is None:
+                state.asked = self._breed()
+            return state.store.lend(state.asked.genomes)
 
     def tell(self, quality: ArrayLike, descriptors: ArrayLike) -> np.ndarray:
         """Give the results of the batch from `ask`. A NaN, infinite or masked value is a failure.
@@ -193,30 +191,30 @@ class QualityDiversity(Guarded):
             Whether each child entered the container. A failure never does.
         """
         with self._lock:
-            now, container = self._now, self._container
-            if now.asked is None:
+            state, container = self._state, self._container
+            if state.asked is None:
                 raise InputError("tell needs a batch from ask")
-            asked, store = now.asked, now.store
+            asked, store = state.asked, state.store
             if not store.size:  # Another loop may have begun to fill the container.
                 self._check_container()
             genomes, parents = asked.genomes, asked.parents
             quality, descriptors, succeeded = read_results(
                 len(genomes), container.dimensions, quality, descriptors
             )
-            now.asked = None
+            state.asked = None
             children = store.add(genomes[succeeded], quality, descriptors)
             entered = container._offer_checked((children, quality, descriptors))
             if len(children) < len(genomes):
                 entered, of_children = np.zeros(len(genomes), bool), entered
                 entered[succeeded] = of_children
-            if parents is not None:
-                _credit(store.columns["curiosity"], asked.parent_rows, entered)
+            if asked.parent_rows is not None:
+                store.credit(asked.parent_rows, entered)
             # A random batch has no parents, so the batch before it stands in for them.
-            now.parents, now.children = now.children if parents is None else parents, children
-            now.batches += 1
-            if store.size > self._tidy_at:
+            state.parents, state.children = state.children if parents is None else parents, children
+            state.batches += 1
+            if store.size > self._size_limit:
                 store.keep(self._needed_ids())
-                self._tidy_at = 4 * (store.size + 2 * self._batch_size)
+                self._schedule_dropping()
             return entered
 
     def run(self, evaluate: Evaluate, batches: int) -> None:
@@ -257,7 +255,7 @@ class QualityDiversity(Guarded):
             )
             with self._lock:
                 ids, members = ids[succeeded], self._container.members
-                means = self._now.store.add_results(Solutions(ids, quality, descriptors))
+                means = self._state.store.add_results(Solutions(ids, quality, descriptors))
                 self._container.refill(members.pick(~np.isin(members.ids, ids)))
                 self._container._offer_checked((*means,), returning=True)
 
@@ -293,11 +291,11 @@ class QualityDiversity(Guarded):
             evaluations, novelty and local_quality.
         """
         with self._lock:
-            if not self._now.batches:
+            if not self._state.batches:
                 raise InputError("there is no collection before the first batch")
             members = self._container.members
             members = members.pick(np.argsort(-members.quality, kind="stable"))
-            return self._now.store.take(members.ids) | self._container.scores(members)._asdict()
+            return self._state.store.take(members.ids) | self._container.scores(members)._asdict()
 
     def state(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
         """Get all that `restore` needs, in a form that can be stored without a pickle.
@@ -310,9 +308,9 @@ class QualityDiversity(Guarded):
             The rest, as JSON can hold it.
         """
         with self._lock:
-            columns, notes = to_plain(self._now, self._container.ids, self._needed_ids())
-            if state := self._selector_method("state"):
-                notes["selector"] = deepcopy(state())
+            columns, notes = to_plain(self._state, self._container.ids, self._needed_ids())
+            if selector_state := self._selector_method("state"):
+                notes["selector"] = deepcopy(selector_state())
             return columns, notes
 
     def restore(self, columns: Mapping[str, np.ndarray], notes: Mapping[str, Any]) -> None:
@@ -325,7 +323,7 @@ class QualityDiversity(Guarded):
         """
         with self._lock, error_context("the saved state"):
             try:
-                now, members = from_plain(self._container.dimensions, columns, notes)
+                state, members = from_plain(self._container.dimensions, columns, notes)
                 copy(self._container).refill(members)  # So that a refusal changes nothing.
                 if restore := self._selector_method("restore"):
                     # Format 1 has NSLC's state among the loop's own notes.
@@ -335,16 +333,17 @@ class QualityDiversity(Guarded):
             except (LookupError, TypeError, ValueError, OverflowError) as error:
                 raise InputError(f"it is damaged, or another loop's: {quote(error)}") from error
             self._container.refill(members)
-            self._now, self._tidy_at = now, 4 * (now.store.size + 2 * self._batch_size)
+            self._state = state
+            self._schedule_dropping()
 
-    def _breed(self) -> Batch:
-        now, count = self._now, self._batch_size
-        store, rng, chosen = now.store, now.rng, None
-        population = len(now.parents) + len(now.children)
-        if now.batches >= RANDOM_BATCHES and population and len(self._container):
+    def _breed(self) -> PendingBatch:
+        state, count = self._state, self._batch_size
+        store, rng, chosen = state.store, state.rng, None
+        population = len(state.parents) + len(state.children)
+        if state.batches >= RANDOM_BATCHES and population and len(self._container):
             chosen = self._selector(self, rng, count)
         if chosen is None:
-            return Batch(store.own_copy(self.create(rng, count), count), None, None)
+            return PendingBatch(store.own_copy(self.create(rng, count), count), None, None)
         try:  # `error_context` would add a twentieth to the time of a quick batch.
             parents = read_ids(chosen)
             if len(parents) != count:
@@ -356,13 +355,16 @@ class QualityDiversity(Guarded):
             children = self.vary(rng, store.genomes(rows), store.genomes(rng.permutation(rows)))
         else:
             children = self.vary(rng, store.genomes(rows))
-        return Batch(store.own_copy(children, count), parents, rows)
+        return PendingBatch(store.own_copy(children, count), parents, rows)
+
+    def _schedule_dropping(self) -> None:
+        """Unneeded solutions are dropped in bulk, once the store has grown about fourfold."""
+        self._size_limit = 4 * (self._state.store.size + 2 * self._batch_size)
 
     def _members_to_reassess(self, count: int) -> np.ndarray:
-        store = self._now.store
         ids = self._container.ids[np.argsort(-self._container.quality, kind="stable")]
         best, rest = ids[: count // 2], ids[count // 2 :]
-        evaluations = store.columns["evaluations"][store.rows(rest)]
+        evaluations = self._state.store.evaluations(rest)
         return np.concatenate([best, rest[np.argsort(evaluations, kind="stable")]])[:count]
 
     def _needed_ids(self) -> np.ndarray:
@@ -385,11 +387,3 @@ def _read_count(name: str, count: int) -> int:
     if not isinstance(count, (int, np.integer)) or count < 0:
         raise InputError(f"{name}: expected a whole number from 0, but got {quote(count)}")
     return count
-
-
-@entry
-def _credit(curiosity: np.ndarray, parent_rows: np.ndarray, entered: np.ndarray) -> None:
-    for child in range(len(entered)):
-        if parent_rows[child] >= len(curiosity):
-            raise IndexError("the loop was changed in the middle of a call")
-        curiosity[parent_rows[child]] += REWARD if entered[child] else PENALTY

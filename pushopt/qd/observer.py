@@ -1,7 +1,7 @@
 """Measuring the quality and the descriptors of programs."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -104,14 +104,22 @@ class Observer:
         """Quality, and then each descriptor."""
         return self._values(*self.observe(program))
 
+    def quality(self, programs: np.ndarray, workers: Workers) -> np.ndarray:
+        """Quality alone. No descriptor is called, so a user's cannot change its state."""
+        return np.array([runs.gains[-1] for runs, _ in self._observe_all(programs, workers)])
+
     def evaluate(self, programs: np.ndarray, workers: Workers) -> tuple[np.ndarray, np.ndarray]:
         """Workers make the runs. The descriptors, which may be a user's, are called here."""
+        values = np.array([self._values(*each) for each in self._observe_all(programs, workers)])
+        return values[:, 0], values[:, 1:]
+
+    def _observe_all(
+        self, programs: np.ndarray, workers: Workers
+    ) -> Iterator[tuple[Observation, dict[str, float]]]:
+        """`observe` for each program. Of those that are sure to behave alike, only one is run."""
         keys = [self.fitness_function.key(program) for program in programs]
         distinct = dict(zip(keys, programs, strict=True))
         known = dict(zip(distinct, workers.map(self.observe, list(distinct.values())), strict=True))
-        rows = []
         for key, program in zip(keys, programs, strict=True):
             runs, performances = known[key]
-            rows.append(self._values(runs._replace(program=program), performances))
-        values = np.array(rows)
-        return values[:, 0], values[:, 1:]
+            yield runs._replace(program=program), performances

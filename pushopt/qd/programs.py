@@ -40,7 +40,7 @@ class ProgramIlluminator(Illuminator[ProgramIllumination], ProgramSearch[Program
         for (name, descriptor), dim in product(self.descriptors.items(), training.dims):
             if descriptor is None and name not in trained:
                 check_dimension(name, dim)
-        self.open(
+        self.make_loop(
             settings.diversity,
             settings.training.seed,
             [column_name(name) for name in self.descriptors],
@@ -105,10 +105,8 @@ class ProgramIlluminator(Illuminator[ProgramIllumination], ProgramSearch[Program
         """Measure every member afresh, since those that got in were often lucky."""
         programs = self.loop.collection()["genome"]
         observer = self._observer(self.training.final_runs, "collection")
-        quality, _ = observer.evaluate(programs, workers)
+        quality = observer.quality(programs, workers)
         finalists = programs[np.argsort(-quality, kind="stable")[:FINALISTS]].tolist()
-        winner = select_winner(
-            finalists, self.fitness_function, self.variator, workers, self.provenance()
-        )
+        winner = select_winner(self, finalists, self.settings.finishing, self.variator, workers)
         self._fresh_quality = quality
         return winner

@@ -12,7 +12,8 @@ from pushopt.qd import arm
 from pushopt.qd.archive import Archive
 from pushopt.qd.container import Container, Scores
 from pushopt.qd.grid import Grid
-from pushopt.qd.loop import Metrics, QualityDiversity
+from pushopt.qd.loop import Create, QualityDiversity, Vary
+from pushopt.qd.metrics import Metrics
 from pushopt.qd.selectors import Selector, named_selector
 from pushopt.runs.folder import Run
 from pushopt.runs.operators import Operator
@@ -67,11 +68,20 @@ class Illuminator(Search[SettingsT]):
     unit = "batch"
     length_setting = "batches"
     state_name = "checkpoint"
-    whole_rounds = False
+    atomic_rounds = False
     quality_offset = 0.0
     genome_column = "genome"
 
-    def open(self, settings: Diversity, seed: int, axes: Sequence[str], **operators: Any) -> None:
+    def make_loop(
+        self,
+        settings: Diversity,
+        seed: int,
+        axes: Sequence[str],
+        *,
+        create: Create,
+        vary: Vary,
+        crossover: bool = False,
+    ) -> None:
         """Make the loop, with a descriptor for each name in `axes`."""
         self.axes, dimensions = axes, len(axes)
         if taken := [name for name in axes if name in OTHER_COLUMNS]:
@@ -87,7 +97,13 @@ class Illuminator(Search[SettingsT]):
         else:
             selector = OwnSelector(self.operators.add("selector", settings.selector))
         self.loop = QualityDiversity(
-            container, selector, batch_size=settings.batch_size, seed=seed, **operators
+            container,
+            selector,
+            batch_size=settings.batch_size,
+            seed=seed,
+            create=create,
+            vary=vary,
+            crossover=crossover,
         )
         self.history: list[Metrics] = []
 
@@ -104,8 +120,8 @@ class Illuminator(Search[SettingsT]):
 
     def note_batch(self) -> str:
         # Novelty is slow to compute, so it is noted only after batch 1, 2, ... 10, 20, ... 100, ...
-        round_number = len(str(self.loop.batches).rstrip("0")) == 1
-        metrics = self.loop.metrics(self.quality_offset, novelty=round_number)
+        is_round_figure = len(str(self.loop.batches).rstrip("0")) == 1
+        metrics = self.loop.metrics(self.quality_offset, novelty=is_round_figure)
         self.history.append(metrics)
         return f"size {metrics.size:,}  best quality {metrics.best_quality or 0:.4g}"
 
@@ -158,7 +174,9 @@ class ArmSearch(Illuminator[ArmIllumination]):
 
     def __init__(self, settings: ArmIllumination) -> None:
         super().__init__(settings)
-        self.open(settings.diversity, settings.seed, ("x", "y"), create=arm.create, vary=arm.vary)
+        self.make_loop(
+            settings.diversity, settings.seed, ("x", "y"), create=arm.create, vary=arm.vary
+        )
 
     def advance(self, workers: Workers) -> str:
         self.loop.run(arm.evaluate, 1)

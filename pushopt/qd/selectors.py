@@ -1,7 +1,7 @@
 """How parents are picked (Cully and Demiris, 2018, section III-B).
 
-`Selector` is the protocol, for these and for a user's own. Add one to SELECTORS, and the command
-line has it too.
+`Selector` is the protocol, for these and for a user's own. A new built-in one goes in SELECTORS,
+and its name in `settings.qd.SELECTOR_NAMES`, which `--help` reads without importing NumPy.
 """
 
 from collections.abc import Mapping

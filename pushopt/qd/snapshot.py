@@ -1,4 +1,4 @@
-"""How far a loop has come, and that as a table and plain notes for a checkpoint."""
+"""A loop's state, and its form in a checkpoint: a table, and notes that JSON can hold."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -14,7 +14,7 @@ _COUNT = integer_in(0, 2**62)
 
 
 @dataclass(slots=True)
-class Batch:
+class PendingBatch:
     """Genomes that were asked for, and whose results have not been told."""
 
     genomes: np.ndarray
@@ -23,7 +23,7 @@ class Batch:
 
 
 @dataclass
-class Progress:
+class LoopState:
     """All that changes as a loop runs, but for its container and its selector."""
 
     store: Store
@@ -31,14 +31,14 @@ class Progress:
     batches: int = 0
     parents: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))
     children: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))
-    asked: Batch | None = None
+    asked: PendingBatch | None = None
 
 
 def to_plain(
-    now: Progress, members: np.ndarray, needed: np.ndarray
+    state: LoopState, members: np.ndarray, needed: np.ndarray
 ) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
     """The columns of the `needed` solutions, and notes. Genomes that await results come last."""
-    asked, store = now.asked, now.store
+    asked, store = state.asked, state.store
     if asked and asked.parents is not None:
         needed = np.concatenate([needed, asked.parents])
     ids, _ = store.distinct(needed)
@@ -47,10 +47,10 @@ def to_plain(
         "ids": ids.tolist(),
         "next_id": store.next_id,
         "members": members.tolist(),
-        "parents": now.parents.tolist(),
-        "children": now.children.tolist(),
-        "batches": now.batches,
-        "random": now.rng.bit_generator.state,
+        "parents": state.parents.tolist(),
+        "children": state.children.tolist(),
+        "batches": state.batches,
+        "random": state.rng.bit_generator.state,
     }
     if asked:
         notes["asked_parents"] = None if asked.parents is None else asked.parents.tolist()
@@ -63,7 +63,7 @@ def to_plain(
 
 def from_plain(
     dimensions: int, columns: Mapping[str, np.ndarray], notes: Mapping[str, Any]
-) -> tuple[Progress, Solutions]:
+) -> tuple[LoopState, Solutions]:
     """The checked inverse of `to_plain`. It also returns the container's members."""
     # Format 1 lists no ids, because there a solution's id is its row.
     ids = read_ids(notes.get("ids", range(len(columns["genome"]))))
@@ -79,12 +79,14 @@ def from_plain(
     )
     rng = np.random.default_rng(0)
     rng.bit_generator.state = notes["random"]
-    now = Progress(store, rng, _COUNT(notes["batches"]), parents.ids, children.ids)
+    state = LoopState(store, rng, _COUNT(notes["batches"]), parents.ids, children.ids)
     if "asked_parents" in notes:
         genomes = columns["genome"][told.stop :]
         if notes["asked_parents"] is None:
-            now.asked = Batch(store.own_copy(genomes, len(genomes)), None, None)
+            state.asked = PendingBatch(store.own_copy(genomes, len(genomes)), None, None)
         else:
             chosen = read_ids(notes["asked_parents"])
-            now.asked = Batch(store.own_copy(genomes, len(chosen)), chosen, store.rows(chosen))
-    return now, members
+            state.asked = PendingBatch(
+                store.own_copy(genomes, len(chosen)), chosen, store.rows(chosen)
+            )
+    return state, members

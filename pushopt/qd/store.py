@@ -10,10 +10,13 @@ from typing import Any
 
 import numpy as np
 
+from pushopt.compiled.jit import entry
 from pushopt.errors import InputError
 from pushopt.qd.genomes import deep_copy, has_mutable_objects
 from pushopt.qd.rows import RowIndex
 from pushopt.qd.solutions import Solutions, read_floats, read_ids, read_solutions
+
+REWARD, PENALTY = 1.0, -0.5  # To a parent's curiosity, when its child enters and when it does not.
 
 
 def as_batch(genomes: Iterable[Any]) -> np.ndarray:
@@ -65,6 +68,13 @@ class Store:
 
     def curiosity(self, ids: np.ndarray) -> np.ndarray:
         return self.columns["curiosity"].take(self._row_index.find_again(ids, self.next_id))
+
+    def credit(self, parent_rows: np.ndarray, entered: np.ndarray) -> None:
+        """Update the curiosity of each child's parent, by whether the child entered."""
+        _credit(self.columns["curiosity"], parent_rows, entered)
+
+    def evaluations(self, ids: np.ndarray) -> np.ndarray:
+        return self.columns["evaluations"].take(self.rows(ids))
 
     def solutions(self, ids: np.ndarray) -> Solutions:
         rows, columns = self.rows(ids), self.columns
@@ -174,3 +184,11 @@ class Store:
 
     def _index(self, ids: np.ndarray) -> None:
         self._row_index, self.size = RowIndex(ids, self.next_id), len(ids)
+
+
+@entry
+def _credit(curiosity: np.ndarray, parent_rows: np.ndarray, entered: np.ndarray) -> None:
+    for child in range(len(entered)):
+        if parent_rows[child] >= len(curiosity):
+            raise IndexError("the loop was changed in the middle of a call")
+        curiosity[parent_rows[child]] += REWARD if entered[child] else PENALTY

@@ -15,6 +15,7 @@ batch            independent runs in one folder
 settings_files   settings from TOML or from OptoPsh's parameter files
 workers          threads, for compiled work
 processes        other processes, here or on a cluster
+parcels          a task as bytes, with the users' code that it needs
 progress         what is shown meanwhile
 saving           how often work in progress is saved
 """

@@ -7,11 +7,11 @@ next one back, so only this process touches the disk, and a lost worker costs on
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack
 from typing import Any, NamedTuple
 
 from pushopt.errors import InputError
-from pushopt.runs.folder import Run
+from pushopt.runs.folder import Run, extent
 from pushopt.runs.processes import Executor, cluster, processes
 from pushopt.runs.progress import Progress
 from pushopt.runs.search import Checkpoint, Search, Winner
@@ -34,8 +34,14 @@ class Batch(NamedTuple):
     def writer(self) -> RunWriter:
         return RunWriter(self.folder, type(self.search))
 
+    @property
+    def is_finished(self) -> bool:
+        """Whether its folder already holds all that it asks for, ranked."""
+        wanted = {"repeats": self.repeats, "rounds": self.search.length}
+        return self.folder.started and extent(self.folder) == wanted and self.folder.is_finished
+
     def members(self) -> Iterator[tuple[RunWriter, Settings]]:
-        """Each run with its settings, which would make the same run alone."""
+        """Each run's writer and settings. A search with those settings alone gives that run."""
         for number in range(1, self.repeats + 1):
             seed = derive("repeat", *self.search.identity(), number) >> 16  # JSON keeps 53 bits.
             writer = RunWriter(self.folder.member(number), type(self.search))
@@ -70,21 +76,22 @@ def run_batches(
             if not writer.has_finished(batch.search.length):
                 unfinished.append((writer, settings))
 
-    if unfinished:
-        search = batches[0].search
-        search.forecast(len(unfinished), workers.count)
-        with _executor(where, min(workers.count, len(unfinished))) as executor:
-            for batch in batches:
-                batch.writer.begin(batch.search, repeats=batch.repeats)
+    # Beginning a batch clears its result, so those that are finished are left alone.
+    pending = [batch for batch in batches if not batch.is_finished]
+    with ExitStack() as stack:
+        if unfinished:  # This comes first, so that an unreachable scheduler changes no folder.
+            executor = stack.enter_context(_executor(where, min(workers.count, len(unfinished))))
+        for batch in pending:
+            batch.writer.begin(batch.search, repeats=batch.repeats)
+        if unfinished:
+            search = batches[0].search
+            search.forecast(len(unfinished), workers.count)
             threads = 1 if where.scheduler else max(1, workers.count // len(unfinished))
             chunks = [Chunk(writer, settings, None, threads) for writer, settings in unfinished]
             total = sum(batch.repeats for batch in batches)
             _run_chunks(chunks, total, search.length, executor, progress)
-    for batch in batches:
-        extent = {"repeats": batch.repeats, "rounds": batch.search.length}
-        if not batch.writer.is_ranked(**extent):
-            runs = [writer.run for writer, _ in batch.members()]
-            batch.writer.save_ranking(batch.search.rank(runs, workers), **extent)
+    for batch in pending:
+        batch.writer.save_ranking(batch.search.rank(batch.folder.members(), workers))
 
 
 def _executor(where: Execution, count: int) -> AbstractContextManager[Executor]:
@@ -100,7 +107,8 @@ def _run_chunks(
     earlier = finished * length
     progress.begin(waiting[0].writer.kind.unit, total * length, earlier + sum(rounds.values()))
 
-    def ready(chunk: Chunk) -> Chunk:
+    def with_snapshot(chunk: Chunk) -> Chunk:
+        """A run is read from disk only when its turn comes, so that few are in memory."""
         if chunk.snapshot:
             return chunk
         with claimed(chunk.writer.run):
@@ -108,7 +116,7 @@ def _run_chunks(
             return chunk._replace(snapshot=chunk.writer.load())
 
     queue = deque(waiting)
-    for chunk, outcome in executor.stream(_run_chunk, queue, ready):
+    for chunk, outcome in executor.stream(_run_chunk, queue, with_snapshot):
         with claimed(chunk.writer.run):
             if outcome.finished:
                 chunk.writer.finish(outcome.snapshot, outcome.winner)

@@ -112,7 +112,7 @@ class Run:
     def is_finished(self) -> bool:
         """Whether every run in it has done all the rounds that were last asked of it."""
         for batch in self.batches():
-            if not batch.started or (batch.repeats and not batch.has(RANKING)):
+            if not batch.started or (batch.repeats and not _is_ranked(batch)):
                 return False
             length = batch.record["length"]
             if not all(
@@ -161,6 +161,21 @@ class Run:
 
 def table_path(run: Run, name: str) -> Path:
     return run.path / f"{name}.parquet"
+
+
+def extent(batch: Run) -> dict[str, int]:
+    """How large a batch was last asked to be. Its ranking notes the extent that it was made for."""
+    record = batch.record
+    return {"repeats": record["repeats"], "rounds": record["length"]}
+
+
+def _is_ranked(batch: Run) -> bool:
+    """A batch that is being extended still has its earlier ranking, which does not count."""
+    if not batch.has(RANKING) or (batch.has_optimiser and not batch.record.get("result", True)):
+        return False
+    return bool(
+        read_table(table_path(batch, RANKING), RANKING, [])[1].get("extent") == extent(batch)
+    )
 
 
 def _upgraded(record: dict[str, Any]) -> dict[str, Any]:

@@ -1,8 +1,11 @@
 """From a user's settings to a finished run or batch."""
 
 import logging
+import re
+import shlex
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,21 +18,30 @@ from pushopt.runs.folder import Run
 from pushopt.runs.progress import Progress
 from pushopt.runs.resuming import SearchT, stored_record, stored_search
 from pushopt.runs.saving import SaveTimer
+from pushopt.runs.search import Search
 from pushopt.runs.unsaved import UnsavedRun
 from pushopt.runs.workers import Workers
 from pushopt.runs.writer import RunWriter, claimed
 from pushopt.settings.declaration import Values
 from pushopt.settings.execution import Launch
 
-# Called after each round. It ends the search by returning True or by raising StopIteration.
-Callback = Callable[[SearchT, Workers], object]
 View = TypeVar("View")
 
 log = logging.getLogger(__name__)
 
 
-def launch(kind: type[SearchT], values: Values, callback: Callback[SearchT] | None = None) -> Run:
-    """Start or resume a search. `values` are the settings that the user gave, already read."""
+def launch(
+    kind: type[SearchT],
+    values: Values,
+    callback: Callable[[View], object] | None = None,
+    view: Callable[[SearchT], View] | None = None,
+) -> Run:
+    """Start or resume a search. `values` are the settings that the user gave, already read.
+
+    After each round, `callback` is given the search, or the `view` of it that users may see.
+    """
+    if not (callback is None or callable(callback)):
+        raise InputError(f"callback: expected a function, but got {quote(callback)}")
     unsaved = values.get("out") is False
     options, given = launch_options({**values, "out": None} if unsaved else values)
     execution, run = options.execution, Run(options.out) if options.out else None
@@ -48,16 +60,19 @@ def launch(kind: type[SearchT], values: Values, callback: Callback[SearchT] | No
             raise InputError("a scheduler takes a batch of runs, so give repeats too")
         if repeats and unsaved:
             raise InputError("repeats need a folder, so out cannot be False")
-        if repeats and callback:
+        if repeats and callback is not None:
             raise InputError("a callback follows a single run, so it cannot be given with repeats")
         search.check_machine(workers.count)
         search.fingerprint()  # This calls each problem, so one that fails leaves no folder behind.
 
+        shown: Any = view(search) if view else search
+        report = None if callback is None else partial(callback, shown)
         if unsaved:
             search.prepare(workers)
-            _do_rounds(search, workers, progress, callback, lambda: None)
+            _do_rounds(search, workers, progress, report, lambda: None)
             return UnsavedRun(search, search.finish(workers))
-        run = run or new_folder("-".join((given.get("functions") or [kind.name])[:3]).lower())
+        names = given.get("functions") or [kind.name]
+        run = run or new_folder("-".join(map(folder_name, names[:3])).lower())
         with claimed(run), resumable(run):
             # Another process may have come and gone before the claim.
             stored_record(run, kind.name, options.resume)
@@ -65,7 +80,7 @@ def launch(kind: type[SearchT], values: Values, callback: Callback[SearchT] | No
             if repeats:
                 run_batches([Batch(run, search, repeats)], execution, workers, progress)
             elif not (writer := RunWriter(run, kind)).has_finished(search.length):
-                _run_in_folder(search, writer, workers, progress, callback)
+                _run_in_folder(search, writer, workers, progress, report)
     return run
 
 
@@ -78,15 +93,9 @@ def launch_options(values: Values) -> tuple[Launch, dict[str, Any]]:
     return options, {name: value for name, value in values.items() if name not in own}
 
 
-def viewing(
-    callback: Callable[[View], object] | None, view: Callable[[SearchT, Workers], View]
-) -> Callback[SearchT] | None:
-    """Have a user's callback called with the public `view` of a search."""
-    if callback is None:
-        return None
-    if not callable(callback):
-        raise InputError(f"callback: expected a function, but got {quote(callback)}")
-    return lambda search, workers: callback(view(search, workers))
+def folder_name(function: str) -> str:
+    """A function's name as part of a folder's. The label `(suite mine)` gives `suite-mine`."""
+    return re.sub(r"[^\w-]+", "-", function).strip("-")
 
 
 def new_folder(stem: str) -> Run:
@@ -112,16 +121,17 @@ def resumable(run: Run) -> Iterator[None]:
         yield
     except KeyboardInterrupt:
         if run.started:
-            log.info(f"The work so far is saved. To continue: --resume --out {run.path}")
+            folder = shlex.quote(str(run.path))
+            log.info(f"The work so far is saved. To continue: --resume --out {folder}")
         raise
 
 
 def _run_in_folder(
-    search: SearchT,
+    search: Search[Any],
     writer: RunWriter,
     workers: Workers,
     progress: Progress,
-    callback: Callback[SearchT] | None,
+    callback: Callable[[], object] | None,
 ) -> None:
     if snapshot := writer.load():
         search.resume(snapshot)
@@ -131,31 +141,31 @@ def _run_in_folder(
     def save() -> None:
         writer.save(search.snapshot(), search.best_so_far())
 
-    def call_back(search: SearchT, workers: Workers) -> object:
+    def guarded_callback() -> object:
         try:
-            return callback(search, workers) if callback else None
-        except Exception:  # The round is whole, so a mistake in the callback need not lose it.
+            return callback() if callback else None
+        except Exception:  # The round is complete, so a mistake in the callback need not lose it.
             save()
             raise
 
     try:
-        _do_rounds(search, workers, progress, call_back, lambda: timer.now_and_then(save))
+        _do_rounds(search, workers, progress, guarded_callback, lambda: timer.now_and_then(save))
         if search.length != length:  # The folder becomes that of a run of this length.
             writer.begin(search)
         winner = search.finish(workers)
     except KeyboardInterrupt:
         # A user's operator may be partway through the next round, so then the last save stands.
-        if search.rounds > earlier and search.whole_rounds and not search.operators:
+        if search.rounds > earlier and search.atomic_rounds and not search.operators:
             save()
         raise
     writer.finish(search.snapshot(), winner)
 
 
 def _do_rounds(
-    search: SearchT,
+    search: Search[Any],
     workers: Workers,
     progress: Progress,
-    callback: Callback[SearchT] | None,
+    callback: Callable[[], object] | None,
     save: Callable[[], None],
 ) -> None:
     search.forecast(1, workers.count)
@@ -165,9 +175,10 @@ def _do_rounds(
         save()
         progress.update(search.rounds, note)
         try:
-            answer = callback(search, workers) if callback else None
+            answer = callback() if callback else None
         except StopIteration:
             answer = True
         # Only True counts, since `lambda search: file.write(...)` returns a number by accident.
+        # A callback that steps the search itself may also take it past its length.
         if answer is True or answer is np.True_ or search.rounds > search.length:
             search.stop()

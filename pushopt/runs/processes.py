@@ -11,7 +11,7 @@ from concurrent import futures
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 import psutil
 from loky import BrokenProcessPool, ProcessPoolExecutor
@@ -22,10 +22,12 @@ from pushopt.runs.parcels import Undeliverable, pack, perform
 from pushopt.usercode.loading import loaded_files, neighbours
 
 CONNECT_SECONDS = 10
-LOOK_SECONDS = 5  # Between checks that a scheduler still has workers.
+CHECK_SECONDS = 5  # Between checks that a scheduler still has workers.
 ANSWER_SECONDS = 120  # A scheduler that is silent for so long has stopped.
 CLUSTER_SLOTS = 1024  # Tasks handed to a scheduler at once. Its workers may come and go.
 
+Task = TypeVar("Task")
+Result = TypeVar("Result")
 Work = Callable[[Any], Any]
 
 log = logging.getLogger(__name__)
@@ -39,20 +41,23 @@ class Executor:
         self.slots = slots  # How many tasks keep it busy.
 
     def stream(
-        self, function: Work, queue: deque[Any], ready: Work = lambda task: task
-    ) -> Iterator[tuple[Any, Any]]:
+        self,
+        function: Callable[[Task], Result],
+        queue: deque[Task],
+        ready: Callable[[Task], Task] = lambda task: task,
+    ) -> Iterator[tuple[Task, Result]]:
         """Each task with its result, as they end. The caller may add to the queue meanwhile.
 
         `ready` is applied to a task just before it is sent, to add what is large, such as a
         checkpoint.
         """
-        running: dict[Future[Any], Any] = {}
+        running: dict[Future[Any], Task] = {}
         while queue or running:
             with self._one_line_failures():
                 while queue and len(running) < self.slots:
                     task = ready(queue.popleft())
                     running[future := self._submit(function, task)] = task
-                    if future.done():
+                    if future.done():  # It could not be sent, so deal with that first.
                         break
             # On Windows, a wait without a timeout cannot be interrupted.
             for future in wait(running, 0.5, FIRST_COMPLETED).done:
@@ -133,7 +138,7 @@ class _Cluster(Executor):
         super().__init__(client.get_executor(pure=False), CLUSTER_SLOTS)
         self.client, self.address = client, address
         self.by_value = [*loaded_files(), *neighbours()]
-        self._had_workers, self._next_look = True, 0.0
+        self._had_workers, self._next_check = True, 0.0
 
     def _submit(self, function: Work, task: Any) -> Future[Any]:
         parcel = pack(function, task, self.by_value)
@@ -169,8 +174,8 @@ class _Cluster(Executor):
 
     def _say_if_waiting(self) -> None:
         """A scheduler with no workers keeps the tasks until one joins, which looks like a hang."""
-        if time.monotonic() > self._next_look:
-            self._next_look = time.monotonic() + LOOK_SECONDS
+        if time.monotonic() > self._next_check:
+            self._next_check = time.monotonic() + CHECK_SECONDS
             has_workers = bool(self.client.nthreads(callback_timeout=ANSWER_SECONDS))
             if self._had_workers and not has_workers:
                 log.info(f"Waiting for workers to join {self.address}.")

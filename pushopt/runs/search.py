@@ -50,7 +50,7 @@ class Search(ABC, Generic[SettingsT]):
     length_setting: ClassVar[str]  # The setting that counts rounds, and the history table's name.
     state_name: ClassVar[str]  # The state table's name.
     # Whether an interrupted round leaves the state as it was. If not, it is not saved at Ctrl-C.
-    whole_rounds: ClassVar[bool] = True
+    atomic_rounds: ClassVar[bool] = True
 
     def __init__(self, settings: SettingsT) -> None:
         """Refuse settings that cannot work, before anything is written."""

@@ -5,17 +5,14 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import ExitStack
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from loky import cpu_count
 
-from pushopt.runs.processes import Executor, processes
+from pushopt.runs.processes import Executor, Result, Task, processes
 from pushopt.swarm.stepper import this_thread
 
 PARTS_PER_PROCESS = 8
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
 
 class Workers:
@@ -24,7 +21,7 @@ class Workers:
     def __init__(self, count: int | None) -> None:
         self.count = count or cpu_count()
         self._cancelled = threading.Event()
-        self.threads = ThreadPoolExecutor(self.count, initializer=self._enrol)
+        self.threads = ThreadPoolExecutor(self.count, initializer=self._share_cancellation)
         self._stack = ExitStack()
         self._processes: Executor | None = None
 
@@ -36,7 +33,7 @@ class Workers:
         if self.count > 1 and not self._processes:
             self._processes = self._stack.enter_context(processes(self.count))
 
-    def _enrol(self) -> None:
+    def _share_cancellation(self) -> None:
         """Let the swarm loop on this thread see when the work is cancelled."""
         this_thread.cancelled = self._cancelled
 
@@ -56,8 +53,8 @@ class Workers:
         if self._processes:
             parts = min(len(tasks), PARTS_PER_PROCESS * self.count)
             shares = deque((function, part, tasks[part::parts]) for part in range(parts))
-            for (_, part, _), done in self._processes.stream(_do_share, shares):
-                results[part::parts] = done
+            for (_, part, _), share in self._processes.stream(_do_share, shares):
+                results[part::parts] = share
             return results
         # The threads draw from one iterator. Making a future for each task would add about 5% to
         # a typical task's time, all of it with the GIL held.
@@ -77,6 +74,6 @@ class Workers:
         return results
 
 
-def _do_share(share: tuple[Callable[[Any], Any], int, Sequence[Any]]) -> list[Any]:
+def _do_share(share: tuple[Callable[[Task], Result], int, Sequence[Task]]) -> list[Result]:
     function, _, tasks = share
     return [function(task) for task in tasks]

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from pushopt import __version__
 from pushopt.errors import InputError
-from pushopt.runs.folder import OPTIMISER, RANKING, SETTINGS, Run, table_path
+from pushopt.runs.folder import OPTIMISER, RANKING, SETTINGS, Run, extent, table_path
 from pushopt.runs.search import Checkpoint, Search, Winner
 from pushopt.storage.files import locked, write_json
 from pushopt.storage.parquet import read_table, write_table
@@ -34,8 +34,10 @@ def write_record(run: Run, record: dict[str, Any]) -> None:
     write_json(run.path / SETTINGS, "run", record | {"version": __version__})
 
 
-def write_ranking(run: Run, ranking: pa.Table, **extent: int) -> None:
-    write_table(table_path(run, RANKING), RANKING, ranking, extent=extent)
+def write_ranking(run: Run, ranking: pa.Table) -> None:
+    write_table(
+        table_path(run, RANKING), RANKING, ranking, extent=extent(run) if run.repeats else {}
+    )
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,10 @@ class RunWriter:
         return Checkpoint(history, state, notes["notes"])
 
     def saved_rounds(self) -> int:
-        return int(self._notes(self.kind.state_name).get("rounds", 0))
+        name = self.kind.state_name
+        if not self.run.has(name):
+            return 0
+        return int(read_table(table_path(self.run, name), name, [])[1].get("rounds", 0))
 
     def has_finished(self, length: int) -> bool:
         """Whether the run ended after `length` rounds. If it has done more, that is refused."""
@@ -91,20 +96,14 @@ class RunWriter:
             raise InputError(f"{self.run.path} already has {done}, and a run cannot be shortened")
         return rounds == length and self.run.record.get("finished") == rounds
 
-    def save_ranking(self, ranking: pa.Table, **extent: int) -> None:
-        """Rank a batch, whose best run gives it its winner. `extent` says how far the runs came."""
+    def save_ranking(self, ranking: pa.Table) -> None:
+        """Rank a batch, whose best run gives it its winner."""
         run, best = self.run, Run(self.run.path / ranking["run"][0].as_py())
         if best.has_optimiser:
             winner = Winner(best.optimiser, best.error, best.error_runs)
             winner.optimiser.save(run.path / OPTIMISER)
             write_record(run, run.record | {"result": winner.result})
-        write_ranking(run, ranking, **extent)
-
-    def is_ranked(self, **extent: int) -> bool:
-        return bool(self._notes(RANKING).get("extent") == extent)
+        write_ranking(run, ranking)
 
     def _write(self, name: str, table: pa.Table, **notes: Any) -> None:
         write_table(table_path(self.run, name), name, table, **notes)
-
-    def _notes(self, name: str) -> dict[str, Any]:
-        return read_table(table_path(self.run, name), name, [])[1] if self.run.has(name) else {}

@@ -8,6 +8,7 @@ from pushopt import limits
 from pushopt.errors import InputError
 from pushopt.settings.declaration import Condition, Settings, Values, group, like, setting, when
 from pushopt.settings.execution import REPEATS, Execution, Launch
+from pushopt.settings.functions import OwnSuite
 from pushopt.settings.language import FLOAT_LITERALS
 from pushopt.settings.operators import operator
 from pushopt.settings.supplied import Supplied
@@ -40,15 +41,15 @@ SIMPLIFYING = Condition(
 TUNABLE = Condition(
     FLOAT_LITERALS.text, lambda values: not values["tuning"] or FLOAT_LITERALS.holds(values)
 )
-PROBING = Condition(
-    "more than one run of each function, in runs or final-runs",
-    lambda values: values["final_runs"] > 1 or ("generations" in values and values["runs"] > 1),
-)
 
 
 def _several_runs(values: Values) -> bool:
-    functions = 1 if "swarms" in values else len(values["functions"] or ())  # A study's are apart.
-    return bool(values["problem"] or values["runs"] * len(values["dims"]) * functions > 1)
+    functions = values["functions"] or ()
+    # What a user's problem or suite holds is not known until it is loaded.
+    if values["problem"] or any(isinstance(each, OwnSuite) for each in functions):
+        return True
+    count = 1 if "swarms" in values else len(functions)  # A study trains on one at a time.
+    return bool(values["runs"] * len(values["dims"]) * count > 1)
 
 
 RACING = Condition(
@@ -76,7 +77,11 @@ class Variation(Settings):
         "(parent, mate, rng) that returns a child.",
         alias="variation",
     )
-    max_points: int = setting(100, integer_in(1, limits.POINTS), "Largest size of a program.")
+    max_points: int = setting(
+        100,
+        integer_in(1, limits.POINTS),
+        "Largest size of a program, counting each instruction, literal and inner list.",
+    )
     random_points: int = setting(50, integer_in(1, limits.POINTS), "Largest size of random code.")
     float_resolution: float = setting(
         0.01, float_in(1e-12, 1e12), "Spacing of random float literals.", FLOAT_LITERALS
@@ -126,7 +131,7 @@ class Variation(Settings):
     node_selection: str = setting(
         "uniform",
         choice("uniform", "size-tournament"),
-        "A tree is varied at a random point (uniform), or at the largest subtree among several "
+        "A tree is varied at a random subtree (uniform), or at the largest among several "
         "random ones (size-tournament).",
         PARENTS,
         VARYING,
@@ -149,13 +154,12 @@ class Variation(Settings):
         NESTED,
         SIMPLIFYING,
     )
-    probe: float = setting(
-        10.0,
-        float_in(1e-3, 100),
-        "Percentage of its runs that every program makes. Of programs that visit exactly the same "
-        "points in those runs, only one makes the rest, and the others are ranked as it is.",
-        PROBING,
-    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finishing(Settings):
+    section = "The winner"
+
     final_tries: int = setting(1000, TRIES, "Simplification tries for the winner.")
     tuning: int = setting(
         0,
@@ -217,6 +221,7 @@ class Evolution(Settings):
     training: Training = group(Training)
     breeding: Breeding = group(Breeding)
     variation: Variation = group(Variation)
+    finishing: Finishing = group(Finishing)
 
     def check(self) -> None:
         crossover, mutation = self.variation.crossover, self.variation.mutation

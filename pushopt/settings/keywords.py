@@ -182,7 +182,7 @@ class TrainingKeywords(LanguageKeywords, total=False):
     """A problem of your own, a list of them, or a factory."""
     problems: object | None
     budget: float
-    """Starting points and moves in one optimisation run."""
+    """Points that one optimisation run may try, counting any that are out of bounds."""
     preset: str
     """Defaults for the other settings: the paper's method, or a search for general optimisers."""
     seed: int
@@ -196,7 +196,10 @@ class TrainingKeywords(LanguageKeywords, total=False):
     """Optimisation runs that score a program, per function and dimension."""
     final_runs: int
     """Fresh runs per function and dimension that choose the winner, and as many again that give its
-    reported error. All functions and dimensions together need at least 50."""
+    reported error. Over all functions and dimensions, they must add up to 50 or more."""
+    probe: float
+    """Percentage of its runs that every program makes. Of programs that visit exactly the same
+    points in those runs, only one makes the rest, and the others are ranked as it is."""
     swarm: int
     """Members of the swarm, each with its own point and stacks."""
     feedback: str
@@ -220,7 +223,7 @@ class VariationKeywords(TypedDict, total=False):
     returns a child."""
     variation: str | Callable[..., object]
     max_points: int
-    """Largest size of a program."""
+    """Largest size of a program, counting each instruction, literal and inner list."""
     random_points: int
     """Largest size of random code."""
     float_resolution: float
@@ -240,23 +243,25 @@ class VariationKeywords(TypedDict, total=False):
     perturbation: float
     """Percentage of a linear genome's mutations that only rescale a few float literals."""
     node_selection: str
-    """A tree is varied at a random point (uniform), or at the largest subtree among several random
-    ones (size-tournament)."""
+    """A tree is varied at a random subtree (uniform), or at the largest among several random ones
+    (size-tournament)."""
     node_tournament: int
     """Subtrees in a size tournament."""
     flatten: float
     """Percentage of a tree's simplification tries that remove a pair of brackets. The others delete
     code."""
-    probe: float
-    """Percentage of its runs that every program makes. Of programs that visit exactly the same
-    points in those runs, only one makes the rest, and the others are ranked as it is."""
+
+
+class FinishingKeywords(TypedDict, total=False):
     final_tries: int
     """Simplification tries for the winner."""
     tuning: int
     """Rounds of CMA-ES on the winner's float literals, before and after it is simplified."""
 
 
-class EvolutionKeywords(TrainingKeywords, BreedingKeywords, VariationKeywords, total=False):
+class EvolutionKeywords(
+    TrainingKeywords, BreedingKeywords, VariationKeywords, FinishingKeywords, total=False
+):
     pass
 
 
@@ -319,7 +324,7 @@ class HybridKeywords(MeasurementKeywords, OutputKeywords, ReadingKeywords, total
 
 
 class ProgramIlluminationKeywords(
-    TrainingKeywords, DiversityKeywords, VariationKeywords, total=False
+    TrainingKeywords, DiversityKeywords, VariationKeywords, FinishingKeywords, total=False
 ):
     descriptors: str | Iterable[str | Callable[..., object]]
     """Two or more of step-size, improvement, axes-changed, coverage, spread, earliness, the

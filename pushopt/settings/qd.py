@@ -8,7 +8,7 @@ from pushopt import limits
 from pushopt.errors import InputError
 from pushopt.settings.declaration import Condition, Settings, group, like, setting, when
 from pushopt.settings.execution import Launch
-from pushopt.settings.gp import Variation, folder_or_none
+from pushopt.settings.gp import Finishing, Variation, folder_or_none
 from pushopt.settings.operators import OPERATORS, operator
 from pushopt.settings.supplied import Supplied
 from pushopt.settings.training import Training
@@ -110,6 +110,7 @@ class ProgramIllumination(Settings):
         40, integer_in(0, limits.POPULATION), "Members that are evaluated again after each batch."
     )
     variation: Variation = group(Variation)
+    finishing: Finishing = group(Finishing)
 
     def check(self) -> None:
         if self.variation.crossover + self.variation.mutation == 0:

@@ -6,7 +6,7 @@ from typing import Any
 from pushopt import limits
 from pushopt.errors import InputError, error_context
 from pushopt.settings.declaration import Condition, Settings, Values, group, like, setting, when
-from pushopt.settings.functions import FUNCTIONS
+from pushopt.settings.functions import FUNCTIONS, SUITES
 from pushopt.settings.language import Language
 from pushopt.settings.presets import PRESET_TASK, PRESETS
 from pushopt.settings.supplied import PROBLEMS, Supplied
@@ -16,7 +16,6 @@ from pushopt.settings.values import SWITCH, choice, float_in, integer_in, interv
 BUDGET = replace(integer_in(1, limits.BUDGET), annotation="float")  # So that 1e4 is no type error.
 RUNS = integer_in(1, limits.RUNS)
 SEED = integer_in(0, 2**63 - 1)
-FEWEST_FINAL_RUNS = 50
 # What an optimiser remembers of its training, to be measured in the same way.
 STORED = (
     "functions",
@@ -29,9 +28,32 @@ STORED = (
     "offset_range",
 )
 
+
+def _has_functions(values: Values) -> bool:
+    return bool(values["functions"] or not values["problem"] or _describes_by_function(values))
+
+
+def _has_scalable_functions(values: Values) -> bool:
+    # Only searches have a preset. In a report, `dims` picks among CEC 2011's results.
+    if "preset" not in values or not values["functions"] or _describes_by_function(values):
+        return True
+    return not set(values["functions"]) <= set(SUITES["cec2011"])
+
+
+def _describes_by_function(values: Values) -> bool:
+    """Whether a quality-diversity descriptor is a benchmark function, which is run in `dims`."""
+    return any(str(each).upper() in SUITES["cec2005"] for each in values.get("descriptors", ()))
+
+
 NAMED_FUNCTIONS = Condition(
-    "functions, since a problem of your own has its own dimension",
-    lambda values: bool(values["functions"] or not values["problem"]),
+    "functions, since a problem of your own has its own dimension", _has_functions
+)
+SCALABLE_FUNCTIONS = Condition(
+    "other functions than CEC 2011's, which have their own dimensions", _has_scalable_functions
+)
+PROBING = Condition(
+    "more than one run of each function, in runs or final-runs",
+    lambda values: values["final_runs"] > 1 or ("generations" in values and values["runs"] > 1),
 )
 
 
@@ -51,12 +73,17 @@ class Training(Settings):
         several(integer_in(1, limits.DIMENSIONS)),
         "Dimensions of those functions.",
         NAMED_FUNCTIONS,
+        SCALABLE_FUNCTIONS,
         alias="dim",
     )
     problem: tuple[Supplied, ...] | None = setting(
         None, PROBLEMS, "A problem of your own, a list of them, or a factory.", alias="problems"
     )
-    budget: int = setting(1000, BUDGET, "Starting points and moves in one optimisation run.")
+    budget: int = setting(
+        1000,
+        BUDGET,
+        "Points that one optimisation run may try, counting any that are out of bounds.",
+    )
     preset: str = setting(
         "paper",
         choice(*PRESETS),
@@ -81,7 +108,15 @@ class Training(Settings):
         50,
         RUNS,
         "Fresh runs per function and dimension that choose the winner, and as many again that "
-        "give its reported error. All functions and dimensions together need at least 50.",
+        "give its reported error. Over all functions and dimensions, they must add up to 50 or "
+        "more.",
+    )
+    probe: float = setting(
+        10.0,
+        float_in(1e-3, 100),
+        "Percentage of its runs that every program makes. Of programs that visit exactly the same "
+        "points in those runs, only one makes the rest, and the others are ranked as it is.",
+        PROBING,
     )
     swarm: int = like(SwarmSettings, "swarm")
     feedback: str = like(SwarmSettings, "feedback")
@@ -110,15 +145,11 @@ class Training(Settings):
 
     @property
     def problems(self) -> int:
-        """How many are named, with each function counted in each dimension."""
+        """How many are named. A function counts in each dimension, and a user's file once."""
         return len(self.functions or ()) * len(self.dims) + len(self.problem or ())
 
     def check(self) -> None:
         check_problems(self.functions, self.problem)
-        if (count := self.final_runs * self.problems) < FEWEST_FINAL_RUNS:
-            raise InputError(
-                f"final-runs: a winner is chosen on {FEWEST_FINAL_RUNS} runs or more, not {count}"
-            )
         check_budget(self.swarm, self.budget)
 
 

@@ -147,14 +147,22 @@ class InstanceSet:
         return errors, checksums
 
     def run_table(
-        self, optimiser: Optimiser, instance_table: InstanceTable, family: int, **options: Any
+        self,
+        optimiser: Optimiser,
+        instance_table: InstanceTable,
+        family: int,
+        *,
+        cutoff: float = math.inf,
+        hashes: bool = False,
     ) -> tuple[np.ndarray, Any]:
         """The same for one family. With fitness by gain, the errors are turned into scores."""
         settings = self.fitness_function.settings
-        outcome = swarm.run(optimiser, instance_table, settings.budget, **options)
+        outcome = swarm.run(
+            optimiser, instance_table, settings.budget, cutoff=cutoff, hashes=hashes
+        )
         errors = outcome.errors
         if settings.fitness == "gain":
-            errors = shortfall(
+            errors = gain_scores(
                 errors, [instance.typical_error for instance in instance_table.instances]
             )
         elif self.fitness_function.families[family].known_minimum:
@@ -162,12 +170,12 @@ class InstanceSet:
         return np.maximum(errors, LOWEST), outcome.hashes
 
 
-def shortfall(errors: np.ndarray, typical_errors: list[float]) -> np.ndarray:
+def gain_scores(errors: np.ndarray, typical_errors: list[float]) -> np.ndarray:
     """The score of each run: log₁₀(1 + 20 / (gain + 0.01)). Lower is better.
 
-    The gain is log₁₀(the error of a typical random point / the run's error). Doubling it lowers the
+    The gain is log₁₀(the median error of random points / the run's error). Doubling it lowers the
     score by about the same on a sphere, where a gain of 10 is possible, as on a plateau, where 0.1
     is good. So easy functions do not outweigh hard ones.
     """
-    decades = np.log10(np.maximum(typical_errors / np.maximum(errors, TARGET), 1))
-    return np.log10(1 + 20 / (decades + LEAST_GAIN))
+    gains = np.log10(np.maximum(typical_errors / np.maximum(errors, TARGET), 1))
+    return np.log10(1 + 20 / (gains + LEAST_GAIN))

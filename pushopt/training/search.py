@@ -11,6 +11,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from pushopt.errors import InputError
 from pushopt.interpreter import Program
 from pushopt.runs.folder import Run
 from pushopt.runs.search import Search, SettingsT, as_stored
@@ -20,6 +21,7 @@ from pushopt.swarm import Optimiser, check_memory, prepare
 from pushopt.training.fitness import FitnessFunction, InstanceSet
 from pushopt.training.tasks import task_record
 
+FEWEST_FINAL_RUNS = 50  # On fewer, luck would choose the winner.
 RANKING_FACTOR = 4  # A batch's winners are close, so they are ranked on more runs than chose them.
 ENGINE_SECONDS = 1e-6  # What the engine adds to each call of a Python objective.
 
@@ -41,6 +43,13 @@ class ProgramSearch(Search[SettingsT]):
 
     def identity(self) -> tuple[str | int, ...]:
         return self.training.seed, *self.fitness_function.cases, self.training.swarm
+
+    def check_new(self) -> None:
+        count = self.training.final_runs * len(self.fitness_function.families)
+        if count < FEWEST_FINAL_RUNS:
+            raise InputError(
+                f"final-runs: a winner is chosen on {FEWEST_FINAL_RUNS} runs or more, not {count}"
+            )
 
     def check_machine(self, workers: int) -> None:
         dims = (family.dim for family in self.fitness_function.families)

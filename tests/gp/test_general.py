@@ -17,7 +17,7 @@ from pushopt.report.commands import search_command
 from pushopt.runs.workers import Workers
 from pushopt.settings.gp import Evolution
 from pushopt.swarm import run
-from pushopt.training.fitness import FitnessFunction, InstanceSet, shortfall
+from pushopt.training.fitness import FitnessFunction, InstanceSet, gain_scores
 from pushopt.training.racing import Race
 from pushopt.training.scoring import Scorer
 
@@ -64,7 +64,7 @@ def test_quality_diversity_takes_the_preset():
 
 
 def test_a_score_depends_only_on_the_decades_gained():
-    scores = shortfall(np.array([1, 1e4, 1e9, np.inf, 0]), [100, 1e6, 1, 1, 1e-6])
+    scores = gain_scores(np.array([1, 1e4, 1e9, np.inf, 0]), [100, 1e6, 1, 1, 1e-6])
     assert scores == pytest.approx(np.log10(1 + 20 / np.array([2.01, 2.01, 0.01, 0.01, 2.01])))
 
 
@@ -142,7 +142,7 @@ def test_a_general_optimiser_and_its_pool_can_be_examined_on_anything():
     [pool] = pushopt.hybrid(pushopt.evolve(**SMALL).optimiser, runs=1, progress=False)
     assert "score on fresh instances" in pushopt.show(pool)
     assert len(pushopt.trace(pool, function="F3"))  # It does not exist in the training's 5-D.
-    assert pushopt.explain(pool, problem=pushopt.problem(sum, [(0, 1)]), runs=2).measure == "error"
+    assert pushopt.explain(pool, problem=pushopt.problem(sum, [(0, 1)]), runs=2).measure == "value"
 
 
 def test_a_study_takes_the_preset_and_resumes():

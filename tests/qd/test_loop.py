@@ -133,7 +133,7 @@ def test_novelty_is_worked_out_only_when_something_reads_it(monkeypatch):
 def test_memory_does_not_grow_with_the_number_of_batches():
     loop = arm_loop("grid", "pop-curiosity", batch_size=50)
     loop.run(arm.evaluate, 400)
-    assert loop._now.store.size < 2000
+    assert loop._state.store.size < 2000
 
 
 def test_reassessment_turns_out_the_lucky():

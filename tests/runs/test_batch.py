@@ -10,6 +10,8 @@ from helpers import ROOT, TINY, contents, start, wait_for
 
 import pushopt
 from pushopt import InputError
+from pushopt.gp.search import GPSearch
+from pushopt.runs import batch as batches
 from pushopt.runs import processes
 from pushopt.runs.settings_files import gather
 from pushopt.settings.gp import StudyOptions
@@ -34,6 +36,53 @@ def test_a_batch_grows_but_does_not_shrink():
     assert contents(Path("grown")) == contents(Path("whole"))
     with pytest.raises(InputError, match="cannot shrink"):
         pushopt.evolve(repeats=2, resume=True, out="grown")
+
+
+def interrupt(*arguments):
+    raise KeyboardInterrupt
+
+
+def test_an_extended_batch_is_unfinished_until_it_is_ranked_again(monkeypatch):
+    batch = pushopt.evolve(**TINY, repeats=2, workers=1, out="batch")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(GPSearch, "rank", interrupt)
+        pushopt.evolve(repeats=3, resume=True, out="batch", progress=False)
+    assert not batch.is_finished
+    pushopt.evolve(resume=True, out="batch", progress=False)
+    assert batch.is_finished and len(batch.table("ranking")) == 3
+
+
+def test_an_extension_that_was_stopped_at_once_can_be_taken_back(monkeypatch):
+    before = contents(pushopt.evolve(**TINY, repeats=2, workers=1, out="batch").path)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(batches, "_run_chunks", interrupt)
+        pushopt.evolve(generations=99, resume=True, out="batch", progress=False)
+    batch = pushopt.evolve(**TINY, resume=True, out="batch")
+    assert batch.is_finished and contents(batch.path).items() >= before.items()
+
+
+def test_a_batch_keeps_its_result_while_the_rest_of_its_study_grows():
+    study = pushopt.study(**TINY, swarms=[1, 2], best_repeats=2, workers=1, out="study")
+    best = max(study.batches(), key=lambda batch: batch.repeats)
+    error = best.error
+    pushopt.study(repeats=2, resume=True, workers=1, out="study", progress=False)
+    assert study.is_finished and best.error == error
+
+
+def test_a_users_suite_counts_as_all_its_functions_and_gives_a_plain_folder_name():
+    def cone(dim, run):
+        return pushopt.problem(lambda x: abs(x).sum(), [(-1, 2)] * dim, minimum=0)
+
+    settings = {"functions": pushopt.Suite(dict.fromkeys("abcde", cone)), "dim": 2, "budget": 5}
+    settings |= {"population": 4, "generations": 1, "final_tries": 0, "runs": 1, "heats": 2}
+    settings |= {"workers": 1, "progress": False}
+    run = pushopt.evolve(**settings, final_runs=10)
+    assert (run.error_runs, run.path) == (50, Path("runs/suite"))
+    with pytest.raises(InputError, match="50 runs or more, not 45"):
+        pushopt.evolve(**settings, final_runs=9)
+    two = [settings["functions"], pushopt.Suite({"other": cone})]
+    with pytest.raises(InputError, match="share the folder suite-swarm1"):
+        pushopt.study(**settings | {"functions": two})
 
 
 @pytest.fixture(scope="module")

@@ -15,9 +15,11 @@ from pushopt.settings.qd import IlluminateOptions
 
 PLAIN = {"instructions": "vector.best,vector.+"}
 OWN = {"genome": "mine.py:vary"}
+OWN_PROBLEM = {"functions": None, "problem": "mine.py:p"}
 # A setting, its value, other settings that make it idle, and ones with which it applies.
 SHARED = [
     ("dims", 3, {"functions": None, "problem": "mine.py:p"}, {"problem": "mine.py:p"}),
+    ("dims", 3, {"functions": "cec2011"}, {"functions": "CEC2011-F1,F1"}),
     ("scale_range", "1,2", {"transform": False}, {}),
     ("offset_range", "0,1", {"transform": False}, {}),
     ("integer_range", "0,5", {"preset": "general"}, {}),
@@ -42,6 +44,7 @@ EVOLVE = [
     ("tournament", 3, {"selection": "mine.py:pick"}, {}),
     ("geography_radius", 3, {"preset": "general"}, {}),
     ("heats", 2, {"runs": 1}, {"runs": 1, "dims": "2,3"}),
+    ("heats", 2, {"runs": 1}, {"runs": 1, "functions": "mine.py:suite"}),
     ("simplification_tries", 3, {"simplification": 0}, {}),
     ("flatten", 5, {"simplification": 0, "final_tries": 0}, {"final_tries": 0}),
     ("node_selection", "size-tournament", {"crossover": 0, "mutation": 0}, {"crossover": 0}),
@@ -52,6 +55,8 @@ STUDY = [
     ("heats", 2, {"runs": 1, "functions": "F1,F9"}, {"runs": 2}),
 ]
 QD = [
+    ("dims", 2, {"functions": "cec2011"}, {"functions": "cec2011", "descriptors": "coverage,F9"}),
+    ("dims", 2, OWN_PROBLEM, OWN_PROBLEM | {"descriptors": "coverage,f9"}),
     ("distance", 0.3, {}, {"selector": "nslc"}),
     ("neighbours", 3, {}, {"container": "archive"}),
     ("epsilon", 0.3, {"selector": "nslc"}, {"container": "archive"}),
@@ -136,7 +141,10 @@ def test_a_study_takes_swarm_and_swarms_together_only_from_a_record():
     assert again.path.name == "study_2" and again.table("ranking") == first.table("ranking")
 
 
-@pytest.mark.parametrize("path", sorted(ROOT.glob("examples/*.toml")), ids=lambda path: path.name)
+SEARCH_FILES = sorted(set(ROOT.glob("examples/*.toml")) - {ROOT / "examples/tune.toml"})
+
+
+@pytest.mark.parametrize("path", SEARCH_FILES, ids=lambda path: path.name)
 def test_the_examples_have_no_idle_setting(path):
     options = StudyOptions if path.stem == "paper" else EvolveOptions
-    assert options.from_user(gather(options, path, {})).search.variation.probe == 100
+    assert options.from_user(gather(options, path, {})).search.training.probe == 100

@@ -1,6 +1,7 @@
 """Users' own selections, variations, selectors and descriptors."""
 
 import runpy
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -176,6 +177,47 @@ def test_an_edited_operator_is_refused_until_the_change_is_accepted():
     assert pushopt.evolve(out="run", resume=True, generations=7, progress=False).is_finished
 
 
+def test_the_state_of_a_bound_method_is_its_objects(mine):
+    settings = TINY | {"selection": mine["Narrowing"]().__call__, "generations": 5}
+    pushopt.evolve(**settings, out="whole")
+    pushopt.evolve(**settings | {"generations": 3}, out="resumed")
+    pushopt.evolve(**settings, out="resumed", resume=True)
+    assert tables("whole") == tables("resumed")
+
+
+def test_choosing_a_winner_leaves_a_descriptors_state_alone():
+    class Cycling:
+        calls = 0
+
+        def __call__(self, observation):
+            self.calls += 1
+            return self.calls % 101 / 100
+
+    settings = QD | {"descriptors": ["step-size", Cycling()]}
+    pushopt.illuminate(**settings, out="whole")
+    pushopt.illuminate(**settings | {"batches": 2}, out="resumed")
+    pushopt.illuminate(**settings, out="resumed", resume=True)
+    assert tables("whole") == tables("resumed")
+
+
+def remembering(calls, errors, rng, count):
+    calls.append(count)
+    return [len(calls)] * count
+
+
+class Slotted:
+    __slots__ = ("last",)
+
+    def __call__(self, errors, rng, count):
+        self.last = count
+        return [0] * count
+
+
+class OneWay(Slotted):
+    def state(self):
+        return 1
+
+
 class Forgetful:
     def __call__(self, errors, rng, count):
         self.last = errors
@@ -192,6 +234,9 @@ class Forgetful:
         ({"selection": lambda errors, rng, count: [[0], 1]}, "whole numbers"),
         ({"selection": lambda errors: 0}, "the selection .* raised TypeError"),
         ({"selection": Forgetful()}, "attribute 'last'.*state()"),
+        ({"selection": Slotted()}, "state that cannot be saved"),
+        ({"selection": partial(remembering, [])}, "state that cannot be saved"),
+        ({"selection": OneWay()}, "both the methods state and restore"),
         ({"selection": Forgetful}, "the class Forgetful itself"),
         ({"selection": "my parts.py:np"}, "expected a function"),
         ({"selection": "my parts.py"}, "file.py:name"),
