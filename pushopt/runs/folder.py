@@ -171,11 +171,13 @@ def extent(batch: Run) -> dict[str, int]:
 
 def _is_ranked(batch: Run) -> bool:
     """A batch that is being extended still has its earlier ranking, which does not count."""
-    if not batch.has(RANKING) or (batch.has_optimiser and not batch.record.get("result", True)):
+    if not batch.has(RANKING):
         return False
-    return bool(
-        read_table(table_path(batch, RANKING), RANKING, [])[1].get("extent") == extent(batch)
-    )
+    notes, record = read_table(table_path(batch, RANKING), RANKING, [])[1], batch.record
+    if "result" not in record:  # It is pushopt 0.1's, whose rankings may have no extent.
+        return bool(notes.get("extent", extent(batch)) == extent(batch))
+    has_result = record["result"] is not None or not batch.has_optimiser
+    return has_result and notes.get("extent") == extent(batch)
 
 
 def _upgraded(record: dict[str, Any]) -> dict[str, Any]:
