@@ -8,7 +8,11 @@ from pushopt.cli.options import command
 from pushopt.settings.minimisation import MinimizeCommandOptions
 
 
-@command(MinimizeCommandOptions, usual=["budget", "workers", "log", "timeout", "seed"])
+@command(
+    MinimizeCommandOptions,
+    usual=["budget", "workers", "log", "timeout", "seed"],
+    context_settings={"ignore_unknown_options": True},
+)
 @click.argument("file")
 @click.argument("program", nargs=-1, required=True)
 def minimize(file: str, program: tuple[str, ...], **settings: Any) -> None:

@@ -17,8 +17,9 @@ state         what to evaluate next, and what to do with the result
 journal       recording a search, and bringing it back
 results       SciPy's result
 ask_tell      `AskTell`
+calls         the function as it travels to workers
 evaluators    calling the function: in turn, on workers, or on a whole batch
-serving       the shortest way round the loop, for a plain search
+serving       the shortest way round the loop, for an unaided search
 loop          the loop behind `minimize`
 minimize      its arguments
 external      a program as the function

@@ -17,7 +17,7 @@ from pushopt.benchmarks.objectives import as_number
 from pushopt.errors import InputError, error_context
 from pushopt.minimisation.constraints import Margins, read_margins
 from pushopt.minimisation.encoding import Argument
-from pushopt.minimisation.journal import Journal
+from pushopt.minimisation.journal import ROUNDED, Journal
 from pushopt.minimisation.results import result_of
 from pushopt.minimisation.state import FOREIGN, Candidate
 from pushopt.minimisation.task import Task, read_task
@@ -61,7 +61,7 @@ class AskTell:
         sigma0: Any = None,
         integrality: ArrayLike | None = None,
         constraints: Any = None,
-        known: tuple[Any, Any] | None = None,
+        known: tuple[Any, ...] | None = None,
         **settings: Unpack[SearchSettingsKeywords],
     ) -> None:
         """Start a search, or go on with that of a log.
@@ -93,6 +93,7 @@ class AskTell:
         self._lock, self._encoding = threading.RLock(), task.encoding
         self._thread = ThreadPoolExecutor(1) if task.algorithm.needs_one_thread else None
         self._closed, self._tells = False, 0
+        self._stray = False  # Whether the last point that was told had not been asked.
         # Points that were outstanding when a log ended, or that were made ahead of being asked.
         self._unasked: dict[Candidate, None] = {}
         self._current: Candidate | None = None  # What `ask()` gives until it is told.
@@ -217,6 +218,11 @@ class AskTell:
         candidates: list[Candidate] = []
         while len(candidates) < count and (candidate := self._next()):
             candidates.append(candidate)
+        if self._stray and not (candidates or self._state.done):  # The caller's loop would spin.
+            raise InputError(
+                f"the search awaits {len(self._state.outstanding):,} outstanding points, but the "
+                "last point that was told is none of them; tell points with all their digits"
+            )
         return self._arguments(candidates)
 
     def _arguments(self, candidates: list[Candidate]) -> Any:
@@ -242,7 +248,7 @@ class AskTell:
             all are at least 0.
         """
         if values is MISSING:
-            self._call(self._tell_current, as_number(points), read_margins(constraints))
+            self._call(self._tell_current, points, read_margins(constraints))
             return
         if isinstance(points, Mapping) or np.ndim(values) == 0:
             points, values, constraints = [points], [values], [constraints]
@@ -255,17 +261,17 @@ class AskTell:
             margins = [read_margins(each) for each in constraints]
         self._call(self._tell_many, rows, numbers, margins)
 
-    def _tell_current(self, value: float, margins: Margins) -> None:
+    def _tell_current(self, given: Any, margins: Margins) -> None:
         if self._current is None:
             raise InputError("tell needs a point from ask(), or else the points with the values")
-        candidate, state = self._current, self._state
-        if state.plain and len(state.outstanding) == 1 and not (margins or self._closed):
+        candidate, state, value = self._current, self._state, as_number(given)
+        if state.unaided and len(state.outstanding) == 1 and not (margins or self._closed):
             self._journal.record(candidate, value)
             self._current = None
             if state.tell_and_ask(candidate, value):
                 self._unasked[candidate] = None
         else:
-            self._tell(candidate, value, margins, foreign=False)
+            self._tell(candidate, value, margins)
         self._tells += 1
         if not self._unasked or state.done:
             self._look_ahead()
@@ -274,18 +280,26 @@ class AskTell:
         self, rows: list[np.ndarray], values: list[float], margins: list[Margins]
     ) -> None:
         for row, value, own in zip(rows, values, margins, strict=True):
-            asked = self._state.match(row)
+            asked = self._state.match(row, ROUNDED)
+            if asked is None and self._was_told(row, value):
+                continue
+            self._stray = asked is None
             candidate = asked or Candidate(row, FOREIGN, self._journal.task.margins(row))
-            candidate.row = row
-            self._tell(candidate, value, own, foreign=asked is None)
+            rounded, candidate.row = not np.array_equal(candidate.row, row), row
+            self._tell(candidate, value, own, foreign=asked is None, rounded=rounded)
         self._tells += 1
         self._look_ahead()
 
-    def _tell(self, candidate: Candidate, value: float, margins: Margins, *, foreign: bool) -> None:
+    def _was_told(self, row: np.ndarray, value: float) -> bool:
+        """A result that is told again, as when a notebook's cell is run twice, counts once."""
+        known = self._state.history.find(row)
+        return known is not None and known[0] == value
+
+    def _tell(self, candidate: Candidate, value: float, margins: Margins, **how: Any) -> None:
         if self._closed:
             raise InputError("the search was closed")
-        candidate.margins += margins
-        self._journal.record(candidate, value, foreign=foreign)
+        candidate.told = margins
+        self._journal.record(candidate, value, **how)
         self._state.tell(candidate, value)
         self._unasked.pop(candidate, None)
         if candidate is self._current:

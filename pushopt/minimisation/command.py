@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from pushopt.errors import InputError, error_context, quote, suggest
+from pushopt.minimisation.calls import Call
 from pushopt.minimisation.encoding import Encoding
-from pushopt.minimisation.evaluators import Call, open_evaluator
+from pushopt.minimisation.evaluators import open_evaluator
 from pushopt.minimisation.external import ExternalProgram
 from pushopt.minimisation.loop import run_search
 from pushopt.minimisation.task import read_task

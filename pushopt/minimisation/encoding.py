@@ -17,6 +17,7 @@ Argument = Any  # An array, or a dict by the names of the variables.
 
 # Bounds that are this many first steps wide say nothing of the problem's scale.
 ENORMOUS = 1000
+TINY = 1e-3
 INTEGER_CHANGES = 0.3  # How many integer axes even the smallest step changes, on average.
 MOST_CHANGE = 0.1  # But each changes with at most this probability.
 
@@ -38,9 +39,10 @@ class Encoding:
         # With every axis fixed, the algorithm still needs one to move on.
         self.free = np.flatnonzero(self.lower < self.upper)
         self.free = self.free if len(self.free) else np.array([0])
-        self.plain = len(self.free) == self.dim and not (self.logs.any() or self.discrete.any())
+        self.is_identity = len(self.free) == self.dim and not (
+            self.logs.any() or self.discrete.any()
+        )
         self.steppable = np.flatnonzero(self.discrete & (self.lower < self.upper))
-        self._start: tuple[np.ndarray, np.ndarray] | None = None
 
     def _read_variables(self, bounds: Mapping[str, Any], integrality: Any) -> None:
         if integrality is not None:
@@ -49,10 +51,12 @@ class Encoding:
             raise InputError(f"bounds: expected 1 to {limits.DIMENSIONS:,} variables")
         self.variables = {name: _variable(name, each) for name, each in bounds.items()}
         axes = [
-            (0, len(each.values) - 1, False) if isinstance(each, Choice) else vars(each).values()
+            (0, len(each.values) - 1, False)
+            if isinstance(each, Choice)
+            else (each.low, each.high, each.log)
             for each in self.variables.values()
         ]
-        self.lower, self.upper, logs = np.array([list(axis) for axis in axes], float).T.copy()
+        self.lower, self.upper, logs = np.array(axes, float).T.copy()
         self.logs = logs.astype(bool)
         self.discrete = np.array([not isinstance(each, Real) for each in self.variables.values()])
         self.unordered = np.array([isinstance(each, Choice) for each in self.variables.values()])
@@ -154,15 +158,14 @@ class Encoding:
 
     def decode(self, point: np.ndarray) -> np.ndarray:
         """A new row, from search coordinates."""
-        if self.plain:
+        if self.is_identity:
             return point.copy()
         row = self.lower.copy()
         row[self.free] = point
-        np.exp(np.minimum(row, 709), out=row, where=self.logs)
+        if self.logs.any():  # To 14 digits, so that exp(log(x0)) is x0, and is not evaluated twice.
+            numbers = np.exp(np.minimum(row[self.logs], 709)).tolist()
+            row[self.logs] = [float(f"{number:.14g}") for number in numbers]
         np.rint(row, out=row, where=self.discrete)
-        if self._start:  # exp(log(x0)) may not be x0, which would then be evaluated twice.
-            same = self.free[point == self._start[0]]
-            row[same] = self._start[1][same]
         # Adding 0 turns −0 into 0, so that equal points have equal bits.
         return np.minimum(np.maximum(row, self.lower), self.upper) + 0.0
 
@@ -178,14 +181,15 @@ class Encoding:
                 )
             return SearchSpace(bounds, bounds, None, sigma0, self._least_step())
         start = self.encode(x0)
-        self._start = start, x0
-        step = (
-            np.where(self.logs[self.free], 1, np.maximum(abs(start), 1))
-            if sigma0 is None
-            else sigma0
-        )
+        step = np.where(self.logs[self.free], 1, np.maximum(abs(start), 1))
+        step = step if sigma0 is None else sigma0
         # On such an axis, the guess gives the scale: the start box is two steps to each side.
-        near = high / 2 - low / 2 > ENORMOUS / 2 * step
+        near = high / ENORMOUS - low / ENORMOUS > step
+        if (
+            sigma0 is None
+        ):  # A tiny guess is most likely a quantity in SI units, such as 1e-9 farads.
+            tiny = (abs(start) > 0) & (abs(start) < TINY) & ~self.logs[self.free]
+            step = np.where(tiny, 10 * abs(start), step)
         box = (
             np.where(near, np.maximum(low, start - 2 * step), low),
             np.where(near, np.minimum(high, start + 2 * step), high),

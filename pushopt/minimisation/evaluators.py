@@ -4,13 +4,14 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
 from contextlib import ExitStack
-from dataclasses import dataclass
 from typing import Any
+from uuid import uuid4
 
 import numpy as np
 from loky import cpu_count
 
 from pushopt.errors import InputError, error_context
+from pushopt.minimisation.calls import Call, Job
 from pushopt.runs.processes import Executor, processes
 from pushopt.settings.execution import WORKERS
 
@@ -19,17 +20,6 @@ Evaluator = Callable[[list[Any]], Iterable[tuple[int, Any]]]
 Workers = int | Callable[..., Iterable[Any]] | futures.Executor
 
 BATCH_FOR_A_MAP = 8  # How many workers a map has is not known, and must not decide the result.
-
-
-@dataclass(frozen=True)
-class Call:
-    """A function with its further arguments. Unlike a closure, any `map` can pickle it."""
-
-    function: Callable[..., Any]
-    args: tuple[Any, ...]
-
-    def __call__(self, point: Any) -> Any:
-        return self.function(point, *self.args)
 
 
 def open_evaluator(
@@ -52,7 +42,7 @@ def open_evaluator(
     if vectorized:
         return lambda points: enumerate(_all_at_once(call, points)), 1
     if callable(mapper):
-        return lambda points: enumerate(map(_awaited, mapper(call, points))), BATCH_FOR_A_MAP
+        return _sharing(lambda jobs: map(_awaited, mapper(call.attempt, jobs))), BATCH_FOR_A_MAP
     if count == 1:
         return lambda points: enumerate(map(call, points)), 1
     return _streaming(call, stack.enter_context(processes(count))), count
@@ -82,19 +72,15 @@ def _column(values: list[Any]) -> np.ndarray:
 
 
 def _streaming(call: Call, executor: Executor) -> Evaluator:
-    function, args = call.function, call.args
+    return _sharing(lambda jobs: (end for _, end in executor.stream(call.attempt, deque(jobs))))
 
-    # A closure is sent by value, so a worker need not import this package and numba to run it.
-    def attempt(task: tuple[int, Any]) -> tuple[Any, Exception | None]:
-        try:
-            return function(task[1], *args), None
-        except Exception as error:
-            return None, error
 
+def _sharing(attempts: Callable[[list[Job]], Iterable[tuple[int, Any, Any]]]) -> Evaluator:
     def evaluate(points: list[Any]) -> Iterator[tuple[int, Any]]:
         """If one fails, the others are still waited for, since their values are worth logging."""
         failures = {}
-        for (place, _), (value, error) in executor.stream(attempt, deque(enumerate(points))):
+        jobs = [Job(place, point, uuid4().hex) for place, point in enumerate(points)]
+        for place, value, error in attempts(jobs):
             if error is None:
                 yield place, value
             else:

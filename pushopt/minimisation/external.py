@@ -39,15 +39,14 @@ class ExternalProgram:
         self.words, self.timeout = words, timeout
         self._placeholder = re.compile(r"\{(" + "|".join(map(re.escape, names)) + r")\}")
         used = {name for word in words for name in self._placeholder.findall(word)}
+        if not (self._placeholder.search(words[0]) or shutil.which(words[0])):
+            raise InputError(_why_missing(words[0]))
         if unused := [name for name in names if name not in used]:
             raise InputError(
                 f"the command never uses the variable {unused[0]}: add {{{unused[0]}}}"
             )
-        if not (self._placeholder.search(words[0]) or shutil.which(words[0])):
-            why = "is not executable" if os.path.exists(words[0]) else "is not found"  # noqa: PTH110
-            raise InputError(f"the program {quote(words[0])} {why}")
         self._lock = threading.Lock()
-        self._failures: float = 0  # Before the first success, after which it is −∞.
+        self._failures, self._succeeded = 0, False
 
     def __enter__(self) -> Self:
         # In a session of its own, a Ctrl-C or a kill that is meant for our group does not reach it.
@@ -66,7 +65,7 @@ class ExternalProgram:
     def fingerprint(self) -> Parts:
         """The command's words, and the content of each file among them."""
         parts = {"the command": digest(list(self.words))}
-        for word in filter(os.path.isfile, self.words):
+        for word in filter(os.path.isfile, (shutil.which(self.words[0]) or "", *self.words[1:])):
             with Path(word).open("rb") as file:
                 parts[word] = hashlib.file_digest(file, "sha256").hexdigest()[:16]
         return parts
@@ -80,15 +79,14 @@ class ExternalProgram:
                 self._failures += 1
                 if self._watchdog.returncode is not None:  # We have killed it ourselves.
                     return math.nan
-                if self._failures >= FIRST_FAILURES:
+                if self._failures >= FIRST_FAILURES and not self._succeeded:
                     raise InputError(
-                        f"the first {FIRST_FAILURES} evaluations all failed; "
+                        f"the first {FIRST_FAILURES} calls of this run all failed; "
                         f"{shlex.join(words)} {failure}"
                     ) from None
             log.warning(f"Failed: {shlex.join(words)} {failure}")
             return math.nan
-        with self._lock:
-            self._failures = -math.inf
+        self._succeeded = True
         return value
 
     def _run(self, words: list[str]) -> float:
@@ -133,6 +131,15 @@ class ExternalProgram:
     def _tell_watchdog(self, line: str) -> None:
         if self._watchdog.stdin and self._watchdog.returncode is None:
             self._watchdog.stdin.write(f"{line}\n".encode())
+
+
+def _why_missing(program: str) -> str:
+    if program.startswith("-"):
+        return f"there is no option {quote(program)}"
+    if shutil.which(f"./{program}"):
+        return f"the program {quote(program)} is not on the PATH; write ./{program}"
+    why = "is not executable" if os.path.exists(program) else "is not found"  # noqa: PTH110
+    return f"the program {quote(program)} {why}"
 
 
 def _text(value: Any) -> str:

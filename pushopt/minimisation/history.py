@@ -27,9 +27,9 @@ class Evaluation(NamedTuple):
     violation: float = 0.0
 
     @property
-    def standing(self) -> tuple[float, bool, float]:
-        """Lower is better: the feasible come first, and NaN comes after any other value."""
-        return self.violation, math.isnan(self.value), self.value
+    def standing(self) -> tuple[bool, float, float]:
+        """Lower is better. Failed evaluations come last, and infeasible ones before those."""
+        return math.isnan(self.value), self.violation, self.value
 
 
 class History:

@@ -24,6 +24,9 @@ from pushopt.usercode.fingerprints import CHANGED, Parts, unchanged
 
 # A log belongs to the search that has the same of these.
 IDENTITY = {"seed": "seed", "box": "box", "variables": "set of variables", "x0": "x0"}
+# How near a point must be to one that was asked, as a share of the start box, to be taken for it:
+# in a replay, and when a user tells it, perhaps with fewer digits.
+SAME_POINT, ROUNDED = 1e-12, 1e-3
 
 
 class Journal:
@@ -46,9 +49,10 @@ class Journal:
         log = Log(task.settings.log)
         try:
             header, entries = _header(task, seed, code), log.entries
-            if log.header and all(math.isnan(entry.f) for entry in entries):
-                entries = [] if _changes(log.header, code) else entries  # Those only failed.
             if log.header and entries:
+                # Calls that all failed are worth nothing to a function that has been mended since.
+                if all(math.isnan(entry.f) for entry in entries) and _changes(log.header, code):
+                    entries, accept_changes = [], True
                 header = _continued(log, header, task.settings.seed is None, accept_changes)
             with error_context(log.path):
                 journal = cls(task, header["seed"], entries)
@@ -65,7 +69,10 @@ class Journal:
             entry._replace(n=entry.n if entry.n is not None else n)
             for n, entry in enumerate(entries)
         ]
-        entries = sorted(numbered, key=lambda entry: entry.n or 0)[:budget]
+        entries = sorted(numbered, key=lambda entry: entry.n or 0)
+        if budget < max((entry.budget or 0 for entry in entries), default=0):
+            entries = entries[:budget]
+        self.left_out = len(numbered) - len(entries)
         found = [self._evaluation(entry) for entry in entries]
         first = max((n for n, entry in enumerate(entries) if entry.restart), default=0)
         self.replayed, first_budget = len(entries), entries[first].budget if entries else None
@@ -80,7 +87,9 @@ class Journal:
 
     def _evaluation(self, entry: Entry) -> Evaluation:
         with error_context(f"evaluation {(entry.n or 0) + 1}"):
-            return Evaluation(self._logged.row(entry.x), entry.f, entry.violation)
+            row = entry.x if isinstance(entry.x, np.ndarray) else self._logged.row(entry.x)
+        # The constraints may have been changed. The value is as good as ever.
+        return Evaluation(row, entry.f, violation(self.task.margins(row) + entry.constraints))
 
     def _follow(self, entry: Entry, evaluation: Evaluation) -> bool:
         """Ask and tell as was done for an entry. False if the search asks for other points."""
@@ -88,14 +97,16 @@ class Journal:
         state.plan_for(entry.budget or state.budget)
         if not self.ask_up_to(state.asked + 1 if entry.asked is None else entry.asked):
             return False
-        candidate = (
-            Candidate(evaluation.row, FOREIGN) if entry.foreign else state.match(evaluation.row)
-        )
-        if candidate is None or candidate in self.held:
+        row = evaluation.row
+        if entry.foreign:
+            candidate = Candidate(row, FOREIGN, self.task.margins(row))
+        elif same := state.match(row, ROUNDED if entry.rounded else SAME_POINT, self.held):
+            candidate = same
+        else:
             return False
-        candidate.row, candidate.margins = evaluation.row, entry.constraints
+        candidate.row, candidate.told = row, entry.constraints
         if entry.n == state.history.count:
-            self.record(candidate, entry.f, foreign=entry.foreign)
+            self.record(candidate, entry.f, foreign=entry.foreign, rounded=entry.rounded)
             state.tell(candidate, entry.f)
         else:
             self.held[candidate] = entry
@@ -114,37 +125,37 @@ class Journal:
         value: float,
         *,
         foreign: bool = False,
+        rounded: bool = False,
         n: int | None = None,
     ) -> None:
         """Note an evaluation that is about to be told or, with `n`, will be told as number n."""
         state = self.state
         in_turn = n is None and not foreign and state.asked == self._asked + 1
-        is_plain = in_turn and state.budget == self._budget and not candidate.margins
-        if self.log or not is_plain:
+        is_usual = in_turn and state.budget == self._budget and not (candidate.told or rounded)
+        if self.log or not is_usual:
             entry = Entry(
                 x=self.log and _as_json(self._logged, candidate.row),
                 f=value,
-                violation=violation(candidate.margins),
-                constraints=candidate.margins,
+                violation=violation(candidate.margins + candidate.told),
+                constraints=candidate.told,
                 budget=None if state.budget == self._budget else state.budget,
                 n=n,
                 asked=None if in_turn else state.asked,
                 foreign=foreign,
+                rounded=rounded,
                 restart=bool(state.earlier and not self._budget),
             )
             if self.log:
                 self.log.add(entry)
-            if n is None and not is_plain:
+            if n is None and not is_usual:
                 self.marks[state.history.count] = entry
         self._asked, self._budget = state.asked, state.budget
 
     def entries(self) -> list[Entry]:
         """What replays this search."""
-        plain = Entry(None, 0)
+        usual = Entry(None, 0)
         return [
-            self.marks.get(n, plain)._replace(
-                x=_as_json(self._logged, line[:-2]), f=line[-2], violation=line[-1]
-            )
+            self.marks.get(n, usual)._replace(x=line[:-2].copy(), f=line[-2])
             for n, line in enumerate(self.state.history.table())
         ]
 

@@ -5,11 +5,14 @@ A line is on the disk as soon as its evaluation ends, so a crash can tear only t
 
 import json
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Any, NamedTuple
+
+import numpy as np
 
 from pushopt.errors import InputError, error_context
 from pushopt.minimisation.encoding import Encoding
@@ -26,12 +29,13 @@ class Entry(NamedTuple):
     x: Any  # A list of numbers, or a dict by the names of the variables.
     f: float
     violation: float = 0.0
-    constraints: tuple[float, ...] = ()  # Their values, from which the violation comes.
+    constraints: tuple[float, ...] = ()  # The values that were told. Functions are called again.
     budget: int | None = None  # What the search was told. It holds until another is given.
     # These are there only if points were not asked and told one at a time.
     n: int | None = None  # How many values were told before this one.
     asked: int | None = None  # How many points had been asked by then.
     foreign: bool = False  # Whether it was never asked.
+    rounded: bool = False  # Whether it was told with fewer digits than it was asked with.
     restart: bool = False  # Whether a new search went on here from the evaluations before it.
 
 
@@ -74,7 +78,7 @@ def _entry(line: dict[str, Any]) -> Entry:
     x, value = line["x"], float(line["f"])
     n, asked = (None if line.get(key) is None else int(line[key]) for key in ("n", "asked"))
     budget = BUDGET(line["budget"]) if "budget" in line else None
-    flags = bool(line.get("foreign")), bool(line.get("restart"))
+    flags = (bool(line.get(name)) for name in ("foreign", "rounded", "restart"))
     constraints = tuple(map(float, line.get("constraints", ())))
     outside = float(line.get("violation", 0))
     return Entry(x, value, outside, constraints, budget, n, asked, *flags)
@@ -142,7 +146,7 @@ class Log:
 
 
 def logged_encoding(encoding: Encoding) -> Encoding:
-    """The same axes, with choices that JSON can hold. Any other is known by its place, as "#2"."""
+    """The same axes, with choices that JSON can hold. Any other is known by its description."""
     if encoding.variables is None:
         return encoding
     return Encoding({name: _labelled(each) for name, each in encoding.variables.items()})
@@ -151,7 +155,11 @@ def logged_encoding(encoding: Encoding) -> Encoding:
 def _labelled(variable: Variable) -> Variable:
     if not isinstance(variable, Choice):
         return variable
-    return Choice(
-        value if isinstance(value, str | int | float | None) and value == value else f"#{place + 1}"
-        for place, value in enumerate(variable.values)
-    )
+    return Choice(_label(place, value) for place, value in enumerate(variable.values, 1))
+
+
+def _label(place: int, value: Any) -> Any:
+    value = value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, str | int | float | None) and value == value:
+        return value
+    return f"#{place} {re.sub(' at 0x[0-9a-f]+', '', repr(value))[:200]}"

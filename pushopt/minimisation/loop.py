@@ -13,7 +13,8 @@ import numpy as np
 
 from pushopt.benchmarks.objectives import as_number
 from pushopt.errors import InputError
-from pushopt.minimisation.evaluators import Call, Evaluator
+from pushopt.minimisation.calls import Call
+from pushopt.minimisation.evaluators import Evaluator
 from pushopt.minimisation.journal import Journal
 from pushopt.minimisation.results import result_of
 from pushopt.minimisation.serving import serve
@@ -68,14 +69,13 @@ def _call_in_turn(state: OptimisationState, call: Call) -> None:
     """The same points as batches of one, with less work for each."""
     ask, tell, argument = state.ask, state.tell, state.encoding.argument
     function, args, encoding = call.function, call.args, state.encoding
-    plain = (
-        state.plain and encoding.plain and not encoding.variables and state.task.algorithm.compiled
-    )
+    direct = state.unaided and encoding.is_identity and not encoding.variables
+    direct = direct and state.task.algorithm.compiled
     while candidate := ask():
         # Even a compiled function is first called from Python, where a wrong signature or return
         # type gives a readable error.
         tell(candidate, as_number(function(argument(candidate.row), *args)))
-        if plain and state.history.count > 1:
+        if direct and state.history.count > 1:
             serve(state, call)
 
 

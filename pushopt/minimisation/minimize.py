@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 from pushopt.algorithms.loading import AlgorithmSource
 from pushopt.benchmarks import Problem
 from pushopt.errors import InputError, quote, suggest
-from pushopt.minimisation.evaluators import Call, Workers, open_evaluator
+from pushopt.minimisation.calls import Call
+from pushopt.minimisation.evaluators import Workers, open_evaluator
 from pushopt.minimisation.loop import run_search
 from pushopt.minimisation.task import read_task
 from pushopt.settings.keywords import MinimizeKeywords
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 # SciPy passes these to every method, which shows that it is the caller. They are of no use here.
 DERIVATIVES = {"jac", "hess", "hessp"}
+LIMITS = {"maxiter", "maxfev", "maxfun", "max_evals", "n_trials"}  # Others' names for a budget.
 SCIPY_NAMES = {"maxfev": "budget", "maxfun": "budget", "disp": "progress"}
 
 log = logging.getLogger(__name__)
@@ -40,7 +42,7 @@ def minimize(
     args: Any = (),
     integrality: ArrayLike | None = None,
     constraints: Any = None,
-    known: tuple[Any, Any] | None = None,
+    known: tuple[Any, ...] | None = None,
     optimiser: AlgorithmSource | None = None,
     workers: Workers | None = None,
     vectorized: bool = False,
@@ -70,7 +72,8 @@ def minimize(
     constraints : dict, LinearConstraint, NonlinearConstraint or a list of them, optional
         Inequalities, as in SciPy. `fun` is called only where they hold.
     known : (points, values), optional
-        Earlier evaluations to start from. They are not repeated, and use no budget.
+        Earlier evaluations to start from. They are not repeated, and use no budget. A third item
+        may hold their constraints' values, as `AskTell.tell` takes them.
     optimiser : str, Optimiser or callable, optional
         Anything that `evaluate` takes. By default, "general".
     workers : int, map-like or executor, optional
@@ -105,7 +108,8 @@ def minimize(
         x0, box, given = box, None, _scipy_options(given)  # SciPy puts x0 second.
     for name in given.keys() - MinimizeOptions.declared().keys() - DERIVATIVES:
         known_names = inspect.signature(minimize).parameters
-        raise InputError(f"minimize has no option {quote(name)}; {suggest(name, known_names)}")
+        hint = "give a budget" if name in LIMITS else suggest(name, known_names)
+        raise InputError(f"minimize has no option {quote(name)}; {hint}")
     options = MinimizeOptions.from_user({key: given[key] for key in given.keys() - DERIVATIVES})
     if box is not None and bounds is not None:
         raise InputError("minimize needs the bounds once: minimize(fun, bounds). Give x0 by name")
@@ -135,7 +139,7 @@ def minimize(
             task,
             options.changed(batch=batch) if batch > 1 else options,
             evaluate,
-            code=lambda: fingerprint(fun=fun, args=call.args, constraints=task.constraints),
+            code=lambda: fingerprint(fun=fun, args=call.args, variables=task.encoding.variables),
             direct=call if workers in (None, 1) and not vectorized else None,
             callback=callback,
         )

@@ -79,13 +79,33 @@ class NoisyAnswer:
         if not len(lines):
             return None
         rows, values = lines[:, :-2], lines[:, -2]
-        points, count = self._encoding.encode(rows), math.isqrt(2 * len(lines))
-        groups = [
-            np.argsort((((points - points[centre]) / self._widths) ** 2).sum(axis=1))[:count]
-            for centre in np.argsort(values)[:CENTRES]
-        ]
-        group = min(groups, key=lambda group: values[group].mean())
-        unordered = self._encoding.unordered[self._encoding.free]
+        points, unordered = (
+            self._encoding.encode(rows),
+            self._encoding.unordered[self._encoding.free],
+        )
+
+        def neighbours(centre: int) -> np.ndarray:
+            """Nearest first. Points with other choices are left out, as of another function."""
+            alike = np.flatnonzero((points[:, unordered] == points[centre, unordered]).all(axis=1))
+            distances = (((points[alike] - points[centre]) / self._widths) ** 2).sum(axis=1)
+            order = np.lexsort((alike != centre, distances))
+            return alike[order[: math.isqrt(4 * len(lines))]]
+
+        groups = [neighbours(centre) for centre in np.argsort(values)[:CENTRES]]
+        count = _best_count([values[neighbours(each)] for each in range(len(lines))[-CENTRES:]])
+        group = min((group[:count] for group in groups), key=lambda group: values[group].mean())
         middle = np.where(unordered, points[group[0]], points[group].mean(axis=0))
         estimate = Evaluation(rows[group[0]], float(values[group].mean()))
         return estimate, self._encoding.decode(middle)
+
+
+def _best_count(neighbourhoods: list[np.ndarray]) -> int:
+    """How many neighbours to average: as many as best predict a point's value from the others'.
+
+    With little noise, that is few. Each neighbourhood has the point's own value first.
+    """
+    known = [values for values in neighbourhoods if len(values) > 1]
+    counts = [2**power for power in range(max(map(len, known), default=1).bit_length())]
+    return min(
+        counts, key=lambda n: sum((values[1 : n + 1].mean() - values[0]) ** 2 for values in known)
+    )

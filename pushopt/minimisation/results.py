@@ -48,6 +48,8 @@ def result_of(journal: Journal, iterations: int, *, last: bool = False) -> "Opti
         message = "No point was feasible." if answer.violation else "No value was finite."
     if journal.replayed and journal.log:
         message += f" The first {journal.replayed:,} values came from the log."
+    if journal.left_out:
+        message += f" It has {journal.left_out:,} more, which a larger budget would use."
     if journal.diverged:
         message += " Its points could not be replayed, so the search went on from the best of them."
     lines = state.history.table(writeable=last)

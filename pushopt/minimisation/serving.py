@@ -1,4 +1,4 @@
-"""The shortest way round the loop, for a plain search: the engine calls the function itself.
+"""The shortest way round the loop, for an unaided search: the engine calls the function itself.
 
 If the function is compiled with numba, so is the whole loop.
 """
@@ -13,7 +13,7 @@ from numba.extending import is_jitted
 
 from pushopt.benchmarks.objectives import as_number
 from pushopt.minimisation import history
-from pushopt.minimisation.evaluators import Call
+from pushopt.minimisation.calls import Call
 from pushopt.minimisation.state import OptimisationState
 
 

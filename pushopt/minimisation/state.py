@@ -1,7 +1,7 @@
 """One minimisation under way: what to evaluate next, and what to do with the result."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,9 +20,9 @@ from pushopt.settings.minimisation import Stopping
 MOST_REPEATS = 100  # Known points in a row from the algorithm, before random ones are tried too.
 MOST_SKIPPED = 20_000  # Known or infeasible points in a row, before the search is given up.
 STUCK = f"Stopped early: {MOST_SKIPPED:,} points in a row were known or infeasible."
-SAME_POINT = 1e-5  # A told point this near an asked one, as a share of the start box, is that one.
 
-# In place of a ticket, for points that the algorithm did not propose. It is told only of the first.
+# In place of a ticket, for a point that the algorithm did not propose. It learns the value of a
+# FOREIGN point, and never hears of an UNTOLD one.
 FOREIGN, UNTOLD = object(), object()
 
 
@@ -32,7 +32,8 @@ class Candidate:
 
     row: np.ndarray
     ticket: Any = None  # The algorithm's. None while this is the last point that it proposed.
-    margins: Margins = ()  # Of the constraints that were given as functions, and then those told.
+    margins: Margins = ()  # Of the constraints that were given as functions.
+    told: Margins = ()  # Of those whose values the user told.
     repeats: tuple[Any, ...] = ()  # Further tickets, if the algorithm proposes it again meanwhile.
 
 
@@ -66,9 +67,10 @@ class OptimisationState:
         self._first = None if earlier else task.x0
         self._noisy, self._may_stop = task.settings.noisy, task.settings.stopping != Stopping()
         # Whether every new point of the algorithm is evaluated, and no other, up to the budget.
-        self.plain = not (self._noisy or self._may_stop or task.constraints or self._discrete)
+        self.unaided = not (self._noisy or self._may_stop or task.constraints or self._discrete)
 
-        seed = derive("minimize", seed, *[len(earlier)] * bool(earlier))
+        # A search that goes on from others must not draw their points again.
+        seed = derive("minimize", seed, len(earlier)) if earlier else derive("minimize", seed)
         ranked = sorted([*task.known, *earlier], key=lambda each: each.standing)
         self._space = task.space(ranked, from_x0=not earlier)
         self._rng = np.random.default_rng(derive("own points", seed))
@@ -93,6 +95,9 @@ class OptimisationState:
         return bool(self.ending) or self.history.count >= self.budget
 
     def answer(self) -> Evaluation | None:
+        """If nothing has been evaluated, it is the point that came nearest to being feasible."""
+        if (nearest := self._least_infeasible) and self.done and not self.history.best:
+            return Evaluation(nearest.row, math.nan, violation(nearest.margins))
         return self._noise.answer(final=self.done) if self._noisy else self.history.best
 
     def ask(self) -> Candidate | None:
@@ -104,20 +109,23 @@ class OptimisationState:
             if self._latest:
                 self._set_latest_aside()
             candidate = None
-            if repeats or not self.plain or self._first is not None:
+            if repeats or not self.unaided or self._first is not None:
                 candidate = self._own_point(spent, repeats)
             if candidate is None:
                 if (point := self.proposer.ask()) is None:
-                    return self._give_up(self.proposer.ending)
+                    self._give_up(self.proposer.ending)
+                    return None
                 self._latest = candidate = Candidate(self.encoding.decode(point))
             if not self._noisy and self._is_repeat(candidate):
                 if spent >= self._unknown:
-                    return self._give_up("Every point has been evaluated.")
+                    self._give_up("Every point has been evaluated.")
+                    return None
                 repeats += 1
             elif not (self.task.constraints and self._is_infeasible(candidate)):
                 return self._hand_out(candidate)
             skipped += 1
-        return self._give_up(STUCK)
+        self._give_up(STUCK)
+        return None
 
     def _own_point(self, spent: int, repeats: int) -> Candidate | None:
         """A point to evaluate in place of the algorithm's next, if one is due."""
@@ -164,34 +172,35 @@ class OptimisationState:
         self.asked += 1
         return candidate
 
-    def _give_up(self, ending: str) -> Candidate | None:
-        if self.outstanding:  # Their values may yet let the search go on.
-            return None
-        if (nearest := self._least_infeasible) and not self.history.best:
-            # A result needs a value, so the one point that came nearest to feasible is evaluated.
-            return self._hand_out(Candidate(nearest.row, UNTOLD, nearest.margins))
-        self.ending = ending
-        return None
+    def _give_up(self, ending: str) -> None:
+        if not self.outstanding:  # Otherwise their values may yet let the search go on.
+            self.ending = ending
 
     def _set_latest_aside(self) -> None:
         if self._latest:
             self._latest.ticket, self._latest = self.proposer.set_aside(), None
 
-    def match(self, row: np.ndarray) -> Candidate | None:
-        """The outstanding point that a row stands for, though it may have lost some digits."""
-        if (same := self._by_row.get(row.tobytes())) or not self.outstanding:
-            return same
-        waiting, encode = list(self.outstanding), self.encoding.encode
-        gaps = encode(np.array([each.row for each in waiting])) - encode(row)
-        shares = np.where(
-            self.encoding.discrete[self.encoding.free], gaps, gaps / self._space.widths
-        )
-        distances = abs(shares).max(axis=1)
-        return waiting[distances.argmin()] if distances.min() <= SAME_POINT else None
+    def match(
+        self, row: np.ndarray, tolerance: float, taken: Container[Candidate] = ()
+    ) -> Candidate | None:
+        """The outstanding point that a row stands for. Of several as near, it is the oldest.
+
+        On each axis they may differ by `tolerance` of the start box or of 1% of the value.
+        """
+        if not self._noisy and (same := self._by_row.get(row.tobytes())):
+            return None if same in taken else same
+        if not (waiting := [each for each in self.outstanding if each not in taken]):
+            return None
+        encoding, point = self.encoding, self.encoding.encode(row)
+        gaps = abs(encoding.encode(np.array([each.row for each in waiting])) - point)
+        allowed = tolerance * np.maximum(self._space.widths, 0.01 * abs(point))
+        distances = (gaps / np.where(encoding.discrete[encoding.free], 1e-12, allowed)).max(axis=1)
+        return waiting[distances.argmin()] if distances.min() <= 1 else None
 
     def tell(self, candidate: Candidate, value: float) -> None:
         """The value of an outstanding point, or of a new Candidate with the ticket FOREIGN."""
-        outside, former_best = violation(candidate.margins), self.history.best
+        margins, former_best = candidate.margins + candidate.told, self.history.best
+        outside = violation(margins)
         self.history.add(candidate.row, value, outside)
         key = self.outstanding.pop(candidate, b"")
         self._by_row.pop(key, None)
@@ -207,16 +216,16 @@ class OptimisationState:
             self.proposer.tell(value, ticket, outside, free=True)
         if self._noisy:
             self._noise.note(Evaluation(candidate.row, value, outside))
-        elif (candidate.margins or self._discrete) and self.task.algorithm.takes_foreign_points:
-            self.plain = False
+        elif (margins or self._discrete) and self.task.algorithm.takes_foreign_points:
+            self.unaided = False
             self._surrogate = self._surrogate or Surrogate(self.encoding, self._space, self._rng)
             best, own = self.history.best is not former_best, candidate.ticket is FOREIGN
-            self._surrogate.note(candidate.row, value, candidate.margins, best, own and bool(key))
+            self._surrogate.note(candidate.row, value, margins, best, own and bool(key))
         if self._may_stop:
             self.check_stopping()
 
     def tell_and_ask(self, candidate: Candidate, value: float) -> bool:
-        """`tell` and then `ask`, in fewer steps, for a plain search with one point outstanding.
+        """`tell` and then `ask`, in fewer steps, for an unaided search with one point outstanding.
 
         `candidate` becomes the next point. False if `ask` is needed for that instead.
         """

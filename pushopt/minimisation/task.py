@@ -17,6 +17,7 @@ from pushopt.minimisation.constraints import (
     Margins,
     margins_at,
     read_constraints,
+    read_margins,
     violation,
 )
 from pushopt.minimisation.encoding import Encoding
@@ -73,7 +74,7 @@ def read_task(
     clip_x0: bool = False,
 ) -> Task:
     """Check what a user gave to `minimize` or `AskTell`."""
-    points, values = _known_pair(known)
+    points, values, told = _known_lists(known)
     encoding = Encoding(bounds, integrality, points[0] if x0 is None and points else x0)
     with error_context("x0"):
         start = None if x0 is None else encoding.row(x0, clip=clip_x0)
@@ -86,18 +87,21 @@ def read_task(
     with error_context("known"):
         rows = [encoding.row(point) for point in points]
         numbers = [as_number(value) for value in values]
-    task.known.extend(
-        map(Evaluation, rows, numbers, (violation(task.margins(row)) for row in rows))
-    )
+        margins = [
+            task.margins(row) + read_margins(own) for row, own in zip(rows, told, strict=True)
+        ]
+    task.known.extend(map(Evaluation, rows, numbers, map(violation, margins)))
     task.space(task.known[:1], from_x0=True)  # Bounds that cannot be searched are refused now.
     return task
 
 
-def _known_pair(known: Any) -> tuple[list[Any], list[Any]]:
+def _known_lists(known: Any) -> tuple[list[Any], list[Any], list[Any]]:
+    """The points, their values, and their constraints' values or None."""
     try:
-        points, values = ([], []) if known is None else known
-        if not isinstance(points, Mapping) and len(points) == len(values):
-            return list(points), list(values)
+        points, values, *rest = ([], []) if known is None else known
+        [told] = rest or [[None] * len(values)]
+        if not isinstance(points, Mapping) and len(points) == len(values) == len(told):
+            return list(points), list(values), list(told)
     except (TypeError, ValueError):
         pass
     raise InputError("known: expected (points, values), with a value for each point")

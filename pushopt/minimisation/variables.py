@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from numbers import Real as RealNumber
 from typing import Any
 
+import numpy as np
+
 from pushopt.errors import InputError, quote
 
 LARGEST_INTEGER = 2**52  # Floats can tell any smaller integer from its halves.
@@ -104,7 +106,9 @@ class Choice:
     def index(self, value: Any) -> int:
         """The place of a value. One of the same type is preferred, since True equals 1."""
         places = [place for place, each in enumerate(self.values) if each is value]
-        places = places or [place for place, each in enumerate(self.values) if each == value]
+        places = places or [
+            place for place, each in enumerate(self.values) if np.array_equal(each, value)
+        ]
         if not places:
             raise InputError(f"{quote(value)} is not one of {quote(self.values)}")
         return min(places, key=lambda place: type(self.values[place]) is not type(value))

@@ -31,7 +31,7 @@ class Stopping(Settings):
         Condition("values without noise", lambda values: not values.get("noisy")),
     )
     max_time: float | None = setting(
-        None, SECONDS, "Start no new evaluation after this many seconds."
+        None, SECONDS, "Start no new batch of evaluations after this many seconds."
     )
 
 

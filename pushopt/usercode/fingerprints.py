@@ -28,7 +28,7 @@ Parts = dict[str, str]
 
 PLAIN = (type(None), bool, int, float, complex, str, bytes, range, type(...))
 LONGEST_NAME = 80  # What lies deeper belongs to the part that holds it.
-MOST_NAMED_ITEMS = 32  # A larger container is one part.
+MOST_NAMED_ITEMS = 1000  # A larger container is one part.
 # Ends a message about code that has changed.
 CHANGED = (
     "if the edit does not alter its values, give --accept-changes (accept_changes=True); "

@@ -41,6 +41,7 @@ def test_it_asks_what_minimize_does(optimiser, batch):
 @given(st.sampled_from(METHODS), st.lists(st.integers(-6, 6), max_size=30), st.randoms())
 def test_any_order_of_asking_and_telling_is_recorded_and_can_be_copied(optimiser, moves, rng):
     search, waiting, told = AskTell(BOX, optimiser=optimiser, budget=60, seed=1), [], []
+    unasked = np.random.default_rng(0)
     for move in moves:
         if move > 0:
             waiting += list(search.ask(move))
@@ -49,7 +50,7 @@ def test_any_order_of_asking_and_telling_is_recorded_and_can_be_copied(optimiser
         points = (
             [waiting.pop() for _ in waiting[:-move]]
             if move
-            else [np.array([rng.uniform(-5, 5) for _ in BOX])]
+            else [unasked.uniform(-5, 5, len(BOX))]
         )
         search.tell(points, [bowl(x) for x in points])
         told += points
@@ -140,3 +141,30 @@ def test_a_bad_tell_is_refused_whole(points, values, message):
         search.tell(points, values)
     with pytest.raises(InputError, match="no result before"):
         search.result  # noqa: B018
+
+
+@pytest.mark.parametrize("optimiser", ["general", "cma-es"])
+def test_points_that_lost_digits_are_matched_or_else_named(optimiser):
+    def run(digits):
+        search = AskTell([(100, 101)] * 3, optimiser=optimiser, budget=200, seed=1)
+        while not search.done:
+            points = search.ask(4).round(digits)
+            search.tell(points, bowl(points - 100))
+        return search
+
+    assert copy.copy(run(3)).result.fun < 1e-3
+    with pytest.raises(InputError, match="with all their digits"):
+        run(1)
+
+
+def test_results_that_are_told_twice_count_once():
+    search = AskTell(BOX, seed=1)
+    points = search.ask(3)
+    for _ in range(2):
+        search.tell(points, bowl(points))
+    assert search.result.nfev == 3
+
+
+def test_known_points_carry_their_constraints():
+    search = AskTell(BOX, known=([[0] * 4, [1] * 4], [0.0, 5.0], [[-1], [1]]))
+    assert search.result.fun == 5

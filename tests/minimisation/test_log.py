@@ -153,3 +153,45 @@ def test_ask_and_tell_in_any_order_goes_on_from_its_log_as_its_copy_does():
     assert search.done and reopened.result.nfev == 41
     assert reopened.ask(5) == copy.outstanding == waiting
     assert reopened.ask(7) == copy.ask(7)
+
+
+@pytest.mark.parametrize("make", [np.array, lambda sizes: [(size, size) for size in sizes]])
+def test_a_log_of_other_choices_is_refused(make):
+    AskTell({"size": Choice(make([16, 32]))}, log=LOG).tell({"size": make([16])[0]}, 1.0)
+    with pytest.raises(InputError, match="another set of variables"):
+        AskTell({"size": Choice(make([512, 128]))}, log=LOG)
+
+
+def test_a_setting_beside_one_that_the_function_writes_to_still_counts():
+    def simulate(x, settings):
+        settings["x"] = x
+        return settings["p7"] * x[0]
+
+    usual = {f"p{number}": 1.0 for number in range(40)} | {"x": None}
+    minimize(simulate, BOX, args=dict(usual), budget=5, log=LOG)
+    with pytest.raises(InputError, match="p7' has changed"):
+        minimize(simulate, BOX, args=usual | {"p7": 2.0}, log=LOG)
+
+
+def test_a_log_serves_a_search_with_tighter_constraints():
+    fun = Counted()
+    minimize(fun, BOX, budget=100, seed=1, log=LOG)
+    tighter = {"type": "ineq", "fun": lambda x: x[0] - 2}
+    result = minimize(fun, BOX, budget=200, log=LOG, constraints=tighter)
+    assert result.x[0] >= 2 and result.fun < 1.1 and len(fun.calls) == 200
+
+
+def test_a_noisy_search_in_batches_is_replayed():
+    rng, settings = np.random.default_rng(), {"noisy": True, "batch": 8, "budget": 200, "log": LOG}
+
+    def fun(x):
+        return x @ x + rng.normal()
+
+    first, again = minimize(fun, BOX, **settings), minimize(fun, BOX, **settings)
+    assert again.fun == first.fun and "could not" not in again.message
+
+
+def test_a_log_of_failures_is_not_given_to_another_search():
+    minimize(lambda x: math.nan, BOX, budget=3, log=LOG)
+    with pytest.raises(InputError, match="another box"):
+        minimize(Counted(), BOX[1:], log=LOG)

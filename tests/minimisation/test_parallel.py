@@ -39,6 +39,10 @@ def test_a_dask_client_is_a_map():
     distributed = pytest.importorskip("distributed")
     with distributed.Client(processes=False, dashboard_address=None) as client:
         result = minimize(lambda x: x @ x, BOX, workers=client.map, **SETTINGS)
+        noisy = minimize(
+            lambda x: time.perf_counter(), BOX, workers=client.map, noisy=True, budget=200
+        )
+    assert len(set(noisy.fun_history)) == 200
     assert result.fun == minimize(lambda x: x @ x, BOX, batch=8, **SETTINGS).fun
 
 
@@ -50,7 +54,8 @@ def test_a_vectorized_function_of_variables_gets_a_dict_of_arrays():
     assert result.x == {"n": 0, "c": "bb"}
 
 
-def test_a_workers_exception_passes_through_and_the_rest_of_its_batch_is_logged(tmp_path):
+@pytest.mark.parametrize("workers", [2, map])
+def test_a_workers_exception_passes_through_and_the_rest_of_its_batch_is_logged(tmp_path, workers):
     first = minimize(uneven, BOX, batch=4, budget=4, seed=1).x_history
 
     def fragile(x):
@@ -59,5 +64,5 @@ def test_a_workers_exception_passes_through_and_the_rest_of_its_batch_is_logged(
         return uneven(x)
 
     with pytest.raises(KeyError, match="worn out"):
-        minimize(fragile, BOX, workers=2, batch=4, budget=4, seed=1, log="log.jsonl")
+        minimize(fragile, BOX, workers=workers, batch=4, budget=4, seed=1, log="log.jsonl")
     assert len((tmp_path / "log.jsonl").read_text().splitlines()) == 1 + 3

@@ -91,10 +91,8 @@ def test_a_good_guess_is_improved_on(distance):
 
 
 def test_sigma0_is_the_deviation_of_the_first_steps():
-    steps = [
-        AskTell(x0=[5, 5], sigma0=[1e-3, 10], optimiser="cma-es", seed=n).ask(4)[1:] - 5
-        for n in range(40)
-    ]
+    start = {"x0": [5, 5], "sigma0": [1e-3, 10], "optimiser": "cma-es", "budget": 4}
+    steps = [minimize(bowl, **start, seed=n).x_history[1:] - 5 for n in range(40)]
     np.testing.assert_allclose(np.concatenate(steps).std(axis=0), [1e-3, 10], rtol=0.2)
     ours = np.array(
         [AskTell(x0=[5, 5], sigma0=[1e-3, 10], seed=n).ask(2)[1] - 5 for n in range(200)]
@@ -138,7 +136,7 @@ def test_the_violation_leads_to_a_tiny_feasible_region():
 
 def test_with_nothing_feasible_there_is_no_success():
     result = minimize(bowl, BOX, constraints={"type": "ineq", "fun": lambda x: x[0] - 6}, seed=1)
-    assert not result.success and result.violation == pytest.approx(1) and result.nfev == 1
+    assert not result.success and result.violation == pytest.approx(1) and result.nfev == 0
 
 
 @METHODS
@@ -208,3 +206,19 @@ def test_a_history_that_has_moved_to_disk_is_whole(monkeypatch):
 def test_bad_calls_are_explained(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+@pytest.mark.parametrize("x0", [[1e-9, 1e-9], [1e-6, 1], [3e4, 2e-12]])
+def test_a_guess_gives_the_scale_of_an_axis_without_bounds(x0):
+    result = minimize(lambda x: bowl(x / x0, 3), x0=x0, budget=300, seed=1)
+    np.testing.assert_allclose(result.x / x0, 3, atol=1e-2)
+
+
+def test_a_noisy_search_that_is_cut_short_does_not_average_over_choices():
+    variables = {"x": Real(-1, 1), "kind": Choice(["a", "c"])}
+    for seed in range(6):
+        search = AskTell(variables, noisy=True, seed=seed)
+        for _ in range(20):
+            point = search.ask()
+            search.tell(point["x"] ** 2 + 10 * (point["kind"] == "a"))
+        assert search.result.x["kind"] == "c" and search.result.fun < 0.5
