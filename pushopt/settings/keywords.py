@@ -373,7 +373,7 @@ class StoppingKeywords(TypedDict, total=False):
     """Stop once the search has converged: the better half of its last 10 × D + 20 points differ by
     at most tol in value, and by at most √tol of the start box in place."""
     max_time: float | None
-    """Start no new evaluation after this many seconds."""
+    """Start no new batch of evaluations after this many seconds."""
 
 
 class SearchSettingsKeywords(StoppingKeywords, total=False):
