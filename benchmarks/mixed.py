@@ -15,6 +15,7 @@ from pathlib import Path
 import mixed_problems
 import numpy as np
 import optuna
+from scipy.stats import rankdata
 
 import pushopt
 
@@ -85,21 +86,22 @@ def main(cache, problems="tests", seeds=11):
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     warnings.simplefilter("ignore")
     Path(cache).touch()
-    seeds, ranks = range(int(seeds)), []
+    seeds, found = range(int(seeds)), {budget: [] for budget in BUDGETS}
     print(f"| problem | calls | pushopt | {' | '.join(PEERS)} |\n|---|" + "---:|" * 5)
     for problem in getattr(mixed_problems, problems.upper()):
         peers = [[cached(Path(cache), problem, peer, seed) for seed in seeds] for peer in PEERS]
         for place, budget in enumerate(BUDGETS):
             ours = [by_pushopt(problem, budget, seed) for seed in seeds]
             medians = np.median([ours, *np.array(peers)[:, :, place]], axis=1)
-            ranks.append((budget, medians[0] < medians[1:]))
+            found[budget].append(medians)
             cells = (f"**{m:.5g}**" if m == medians.min() else f"{m:.5g}" for m in medians)
             print(
                 f"| {problem.__name__.replace('_', ' ')} | {budget} | {' | '.join(cells)} |",
                 flush=True,
             )
-    for budget in BUDGETS:
-        wins = np.sum([won for each, won in ranks if each == budget], axis=0)
+    for budget, medians in found.items():
+        wins = np.sum([each[0] < each[1:] for each in medians], axis=0)
+        print(f"At {budget} calls, mean ranks: {rankdata(medians, axis=1).mean(axis=0).round(2)}")
         print(f"At {budget} calls, problems won against {', '.join(PEERS)}: {wins}")
 
 

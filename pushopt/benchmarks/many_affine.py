@@ -22,6 +22,7 @@ NAME = "MA-BBOB"
 COMPONENTS = 24
 EDGE = 5
 LAST_INSTANCE = 999_999
+TABLE_FILES = OPTIMA, WEIGHTS, INSTANCES = "opt_locs.csv", "weights.csv", "iids.csv"
 
 
 def _build(*arguments: Any) -> Any:
@@ -46,18 +47,18 @@ def from_tables(folder: Path) -> Suite:
     """The instances in a folder of the competition's three tables, which have a row for each."""
     if not folder.is_dir():
         raise InputError(f"functions: there is no folder {folder}")
-    optima = _table(folder / "opt_locs.csv", f"from -{EDGE} to {EDGE}", lambda x: abs(x) <= EDGE)
-    weights = _table(folder / "weights.csv", "of 0 or more", lambda x: 0 <= x < math.inf)
+    optima = _table(folder / OPTIMA, f"from -{EDGE} to {EDGE}", lambda x: abs(x) <= EDGE)
+    weights = _table(folder / WEIGHTS, "of 0 or more", lambda x: 0 <= x < math.inf)
     instances = _table(
-        folder / "iids.csv",
+        folder / INSTANCES,
         f"that is whole, from 0 to {LAST_INSTANCE:,}",
         lambda x: x.is_integer() and 0 <= x <= LAST_INSTANCE,
     )
     with error_context(folder):
         if not weights.shape == instances.shape == (len(optima), COMPONENTS):
             raise InputError(
-                f"weights.csv and iids.csv must each have {COMPONENTS} columns of values, and "
-                f"{len(optima)} rows as opt_locs.csv has"
+                f"{WEIGHTS} and {INSTANCES} must each have {COMPONENTS} columns of values, and "
+                f"{len(optima)} rows as {OPTIMA} has"
             )
         if len(empty := np.flatnonzero(~weights.any(axis=1))):
             raise InputError(f"every weight of instance {empty[0] + 1} is 0")

@@ -14,7 +14,7 @@ from pushopt.algorithms.protocol import Algorithm
 from pushopt.benchmarks.families import Family, families
 from pushopt.errors import InputError, error_context
 from pushopt.experiments.cells import Task
-from pushopt.experiments.origins import origin_of, suite_sources
+from pushopt.experiments.origins import origin_of, suite_files, suite_sources
 from pushopt.experiments.results import (
     IDENTITY,
     Row,
@@ -71,6 +71,7 @@ def evaluate(sources: AlgorithmSources, /, **settings: Unpack[EvaluateKeywords])
             return evaluation.in_memory()
         check_ending(out)
         inputs = [algorithm.source for algorithm in evaluation.algorithms]
+        inputs += suite_files(options.functions)
         with claimed_output(out, options.output.overwrite or options.resume, inputs):
             return evaluation.into_file(out)
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from pushopt.algorithms.evolved import Evolved
 from pushopt.algorithms.protocol import Algorithm
+from pushopt.benchmarks.many_affine import TABLE_FILES
 from pushopt.interpreter.outside import OUTSIDE
 from pushopt.settings.functions import OwnSuite
 from pushopt.settings.swarm import Reading
@@ -43,6 +44,12 @@ def suite_sources(functions: Sequence[str] | None) -> set[str]:
     """How the user's own suites among some functions were named, as their rows have it."""
     given = (each.given for each in functions or () if isinstance(each, OwnSuite))
     return {f"ma-bbob:{each}" if isinstance(each, Path) else str(each) for each in given}
+
+
+def suite_files(functions: Sequence[str] | None) -> list[str]:
+    """The instance tables that some functions are read from."""
+    given = (each.given for each in functions or () if isinstance(each, OwnSuite))
+    return [str(each / name) for each in given if isinstance(each, Path) for name in TABLE_FILES]
 
 
 def plugin_flags(names: Iterable[object]) -> list[str] | None:

@@ -94,8 +94,10 @@ class NoisyAnswer:
         groups = [neighbours(centre) for centre in np.argsort(values)[:CENTRES]]
         count = _best_count([values[neighbours(each)] for each in range(len(lines))[-CENTRES:]])
         group = min((group[:count] for group in groups), key=lambda group: values[group].mean())
-        middle = np.where(unordered, points[group[0]], points[group].mean(axis=0))
         estimate = Evaluation(rows[group[0]], float(values[group].mean()))
+        # The middle is the candidate for much noise, so it is taken from whole neighbourhoods.
+        whole = min(groups, key=lambda group: values[group].mean())
+        middle = np.where(unordered, points[whole[0]], points[whole].mean(axis=0))
         return estimate, self._encoding.decode(middle)
 
 

@@ -136,6 +136,8 @@ class Optimiser:
     def with_program(self, place: int, program: Program) -> "Optimiser":
         """A copy with another program at one place of the pool, counting from 0."""
         routines = list(self.routines)
+        if place not in range(len(routines)):
+            raise InputError(f"place must be from 0 to {len(routines) - 1}, not {place!r}")
         routines[place] = routines[place]._replace(program=program)
         return replace(self, routines=tuple(routines))
 

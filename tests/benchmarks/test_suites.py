@@ -143,6 +143,12 @@ def test_a_damaged_table_is_refused(file, edit, message):
         at_the_centre("ma-bbob:tables", dims=2)
 
 
+def test_results_never_replace_a_table():
+    write_tables("tables")
+    with pytest.raises(InputError, match="is the input"):
+        at_the_centre("ma-bbob:tables", dims=2, out="tables/iids.csv", overwrite=True)
+
+
 def test_an_edit_to_any_row_of_the_tables_stops_a_resume():
     write_tables("tables")
     settings = {"dims": 2, "runs": 3, "out": "results.csv", "resume": True}

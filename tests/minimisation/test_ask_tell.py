@@ -48,9 +48,7 @@ def test_any_order_of_asking_and_telling_is_recorded_and_can_be_copied(optimiser
             continue
         rng.shuffle(waiting)
         points = (
-            [waiting.pop() for _ in waiting[:-move]]
-            if move
-            else [unasked.uniform(-5, 5, len(BOX))]
+            [waiting.pop() for _ in waiting[:-move]] if move else [unasked.uniform(-5, 5, len(BOX))]
         )
         search.tell(points, [bowl(x) for x in points])
         told += points

@@ -37,7 +37,7 @@ def test_neither_units_nor_values_change_its_moves():
 
 
 def test_it_beats_cma_es_on_functions_that_it_was_not_trained_on():
-    grid = {"functions": "F1,F2,F10,F13", "dim": 30, "runs": 7, "shifted": True}
+    grid = {"functions": "F1,F2,F10,F13", "dim": 30, "runs": 10, "shifted": True}
     results = pushopt.evaluate(["general", "cma-es"], **grid)
     assert pushopt.compare(results).tests["wins"].to_pylist() == [4, 0]
 

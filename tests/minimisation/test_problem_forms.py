@@ -148,8 +148,9 @@ def test_a_noisy_answer_is_an_estimate(optimiser):
         )
         true.append(bowl(result.x))
         told.append(result.fun)
-        lucky.append(bowl(result.x_history[result.fun_history.argmin()]))
-    assert abs(np.mean(told) - np.mean(true)) < 0.15 and np.mean(true) < np.mean(lucky)
+        lucky.append(result.fun_history.min())
+    assert abs(np.mean(told) - np.mean(true)) < 0.15 and max(lucky) < -2
+    assert np.mean(true) < 0.5  # Half of the noise's deviation.
 
 
 @METHODS
