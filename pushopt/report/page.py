@@ -104,7 +104,7 @@ def _parts(sources: list[Any], options: ReportOptions, given: Values) -> Iterato
     if is_log(source):
         refuse_idle(ReportOptions, given, (), "a report of a log of minimize")
         return log_sections(LoggedSearch.read(source))
-    options.check_one_budget()
+    options.check_can_run()
     if not ((path := _path(source)) and (run := Run(path)).started):
         refuse_idle(ReportOptions, given, (*MEASURING, *READING), "a report of an optimiser")
         return _optimiser(source, options)

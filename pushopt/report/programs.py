@@ -15,6 +15,7 @@ from pushopt.interpreter import Program
 from pushopt.report.commands import search_command
 from pushopt.report.layout import Table, render, shown
 from pushopt.settings import declaration
+from pushopt.settings.functions import SUITES
 from pushopt.settings.keywords import ReadingKeywords
 from pushopt.settings.signatures import takes
 from pushopt.settings.swarm import Reading
@@ -78,8 +79,10 @@ def facts(optimiser: Optimiser) -> Iterator[tuple[str, str]]:
 
 def _task_text(task: TrainingTask) -> str:
     dims = ", ".join(map(str, task.dims))
-    named = [f"{', '.join(task.functions)} in {dims}-D"] if task.functions else []
-    problems = "; ".join([*named, *(task.own_problems or ())]) or "unknown problems"
+    fixed = [name for name in task.functions or () if name in SUITES["cec2011"]]
+    scalable = [name for name in task.functions or () if name not in fixed]
+    named = [f"{', '.join(scalable)} in {dims}-D" * bool(scalable), ", ".join(fixed)]
+    problems = "; ".join([*filter(None, named), *(task.own_problems or ())]) or "unknown problems"
     return f"{problems}, at a budget of {task.budget:,}"
 
 

@@ -413,14 +413,15 @@ class PlotKeywords(ReadingKeywords, OutputKeywords, total=False):
     """For results, the budgets to show, such as 1e3 or 10D,100D. For optimisers, the budget to use;
     by default, that of training."""
     budgets: float | str | Iterable[float] | None
+    dims: int | str | Iterable[int] | None
+    """For results, the dimensions to show. For optimisers, the dimensions to use; by default, those
+    of training."""
+    dim: int | str | Iterable[int] | None
     alpha: float
     """Significance level, for a family of tests."""
     functions: object | None
     """Functions to use; by default, those of training."""
     function: object | None
-    dims: int | str | Iterable[int] | None
-    """Dimensions to use; by default, those of training."""
-    dim: int | str | Iterable[int] | None
     problem: object | None
     """A problem of your own, a list of them, or a factory."""
     problems: object | None
@@ -446,14 +447,15 @@ class ReportKeywords(ReadingKeywords, OutputKeywords, total=False):
     """For results, the budgets to show, such as 1e3 or 10D,100D. For optimisers, the budget to use;
     by default, that of training."""
     budgets: float | str | Iterable[float] | None
+    dims: int | str | Iterable[int] | None
+    """For results, the dimensions to show. For optimisers, the dimensions to use; by default, those
+    of training."""
+    dim: int | str | Iterable[int] | None
     alpha: float
     """Significance level, for a family of tests."""
     functions: object | None
     """Functions to use; by default, those of training."""
     function: object | None
-    dims: int | str | Iterable[int] | None
-    """Dimensions to use; by default, those of training."""
-    dim: int | str | Iterable[int] | None
     problem: object | None
     """A problem of your own, a list of them, or a factory."""
     problems: object | None
@@ -527,14 +529,15 @@ class ViewingKeywords(ReadingKeywords, total=False):
     """For results, the budgets to show, such as 1e3 or 10D,100D. For optimisers, the budget to use;
     by default, that of training."""
     budgets: float | str | Iterable[float] | None
+    dims: int | str | Iterable[int] | None
+    """For results, the dimensions to show. For optimisers, the dimensions to use; by default, those
+    of training."""
+    dim: int | str | Iterable[int] | None
     alpha: float
     """Significance level, for a family of tests."""
     functions: object | None
     """Functions to use; by default, those of training."""
     function: object | None
-    dims: int | str | Iterable[int] | None
-    """Dimensions to use; by default, those of training."""
-    dim: int | str | Iterable[int] | None
     problem: object | None
     """A problem of your own, a list of them, or a factory."""
     problems: object | None

@@ -50,7 +50,10 @@ class Filter(Settings):
     section = "Which results"
 
     functions: tuple[str, ...] | None = like(Measurement, "functions", help="Only these functions.")
-    dims: tuple[int, ...] | None = like(Measurement, "dims", help="Only these dimensions.")
+    # Even functions that have their own dimensions can be chosen by them.
+    dims: tuple[int, ...] | None = like(
+        Measurement, "dims", help="Only these dimensions.", conditions=()
+    )
     problem: tuple[Supplied, ...] | None = like(
         Measurement, "problem", help="Only this problem, as `evaluate` got it or as tables name it."
     )
@@ -111,21 +114,30 @@ class Viewing(Settings):
         help="For results, the budgets to show, such as 1e3 or 10D,100D. For optimisers, the "
         "budget to use; by default, that of training.",
     )
+    dims: tuple[int, ...] | None = like(
+        Filter,
+        "dims",
+        help="For results, the dimensions to show. For optimisers, the dimensions to use; by "
+        "default, those of training.",
+    )
     alpha: float = like(Statistics, "alpha")
-    measurement: Measurement = group(Measurement, without=["budget"], defaults={"runs": 15})
+    measurement: Measurement = group(Measurement, without=["budget", "dims"], defaults={"runs": 15})
     reading: Reading = group(Reading)
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        measurement = replace(self.measurement, dims=self.dims)
         if self.budget and isinstance(budget := self.budget[0], int):
-            object.__setattr__(self, "measurement", replace(self.measurement, budget=budget))
+            measurement = replace(measurement, budget=budget)
+        object.__setattr__(self, "measurement", measurement)
 
     @property
     def only(self) -> Filter:
         return Filter.split(self.values())[0]
 
-    def check_one_budget(self) -> None:
-        """For a picture that runs optimisers."""
+    def check_can_run(self) -> None:
+        """Refuse a budget or dimensions that could choose among results, but cannot be run."""
+        Measurement.from_user(self.measurement.values())
         if self.budget and self.budget != (self.measurement.budget,):
             raise InputError("budget: to run an optimiser, give one number of evaluations")
 
@@ -143,7 +155,7 @@ class PlotOptions(Viewing, Settings):  # Only a direct subclass of Settings gets
 
 @dataclass(frozen=True, kw_only=True)
 class ReportOptions(Viewing, Settings):
-    measurement: Measurement = group(Measurement, without=["budget"], defaults={"runs": 30})
+    measurement: Measurement = group(Measurement, without=["budget", "dims"], defaults={"runs": 30})
     published: Path | None = like(Statistics, "published")
     output: Output = output("An .html file.")
     execution: Execution = local_execution()

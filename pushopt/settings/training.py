@@ -34,8 +34,7 @@ def _has_functions(values: Values) -> bool:
 
 
 def _has_scalable_functions(values: Values) -> bool:
-    # Only searches have a preset. In a report, `dims` picks among CEC 2011's results.
-    if "preset" not in values or not values["functions"] or _describes_by_function(values):
+    if not values["functions"] or _describes_by_function(values):
         return True
     return not set(values["functions"]) <= set(SUITES["cec2011"])
 

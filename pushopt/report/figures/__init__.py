@@ -93,7 +93,7 @@ def plot(kind: str, sources: Any | Iterable[Any], /, **settings: Unpack[PlotKeyw
 
 def _draw(kind: str, sources: list[Any], options: PlotOptions, given: Values) -> Figure:
     if kind in DRAWERS:
-        options.check_one_budget()
+        options.check_can_run()
         return DRAWERS[kind](sources, options)
     if any(are_logs := [is_log(source) for source in sources]):
         if kind != "convergence" or not all(are_logs):

@@ -146,8 +146,10 @@ def _measure(optimisers: list[Optimiser], task: Training) -> list[Measured]:
         )
         for family in families(task.functions, task.dims, task.problem)
     }
-    # `dims` is refused where there are only problems of the user's own.
-    named: dict[str, Any] = {"functions": task.functions, "dims": task.functions and task.dims}
+    # `dims` is refused where every problem has its own dimension.
+    named: dict[str, Any] = {"functions": task.functions}
+    if "dims" not in Training.unused(Training.read(task.values())):
+        named["dims"] = task.dims
     results = evaluate(
         {optimiser.hash: optimiser for optimiser in optimisers},
         **named,
