@@ -78,13 +78,32 @@ def read_plain_csv(sheet: Spreadsheet) -> list[ImportedRun]:
                 known = column == "error" or function in (*SUITES["cec2005"], *SUITES["bbob"])
                 runs[key] = ImportedRun(*key[:3], (optimiser, key[3]), known, [])
             value = read_cell(cells, column, _value)
-            if runs[key].known_minimum and value < -1e-6:
-                raise InputError(
-                    f"{value:g} is below 0, but on {function} the {column} must be the error: "
-                    "the function's value less its minimum"
-                )
+            if runs[key].known_minimum:
+                _check_is_error(value, function, column)
             runs[key].values.append((read_cell(cells, "evaluations", BUDGET), value))
     return list(runs.values())
+
+
+def _check_is_error(value: float, function: str, column: str) -> None:
+    """A negative number would otherwise count as reaching every target."""
+    if value < -1e-6:
+        raise InputError(
+            f"{value:g} is below 0, but on {function} the {column} must be the error: "
+            "the function's value less its minimum"
+        )
+
+
+def matched(run: ImportedRun, known_minimum: bool) -> ImportedRun:
+    """The run, to be compared with pushopt's runs that have or lack a known minimum."""
+    with error_context(run.optimiser):
+        if run.known_minimum and not known_minimum:
+            raise InputError(
+                f"its runs on {run.function} hold errors, but pushopt's hold values, as it knows "
+                "no minimum there; give the values, in a column named value"
+            )
+        if known_minimum and not run.known_minimum:
+            _check_is_error(min(value for _, value in run.values), run.function, "value")
+    return run._replace(known_minimum=known_minimum)
 
 
 def _check_spelling(name: str, seen: dict[str, str]) -> None:

@@ -89,7 +89,7 @@ def _read(source: Results) -> pa.Table | list[ImportedRun]:
 def _imported_rows(runs: list[ImportedRun], own: list[Row], only: Filter) -> list[Row]:
     """Cut at the chosen budgets, or else at those of pushopt's runs, or else at the longest run."""
     known = {row["function"]: row["known_minimum"] for row in own}
-    runs = [run._replace(known_minimum=known.get(run.function, run.known_minimum)) for run in runs]
+    runs = [imported.matched(run, known.get(run.function, run.known_minimum)) for run in runs]
     beside, longest = defaultdict[int, set[int]](set), defaultdict[int, int](int)
     for row in own:
         beside[row["dim"]].add(row["budget"])

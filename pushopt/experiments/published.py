@@ -51,6 +51,11 @@ def _error(text: str) -> float:
     return error if (error := error_of(text)) > TARGET else 0.0
 
 
+def _share(text: str) -> float:
+    """A share has no thousands, so a comma can only be a decimal one."""
+    return float(float_in(0, 1)(text.replace(",", ".")))
+
+
 def _shares(sheet: Spreadsheet, cells: Cells) -> list[Row]:
     """The real entrants' shares, wherever the results are on exactly the BBOB functions."""
     columns = [name for name in sheet.names if re.fullmatch("[0-9]+d", name)]
@@ -58,17 +63,23 @@ def _shares(sheet: Spreadsheet, cells: Cells) -> list[Row]:
         raise InputError("expected columns of shares that are named for budgets, such as 100D")
     on_bbob = {each for each, functions in cells.items() if {*functions} == {*SUITES["bbob"]}}
     entrants: dict[str, dict[Setting, float]] = defaultdict(dict)
+    has_entrants = False
     for line, texts in sheet.rows([*SHARES_LAYOUT, *columns]):
         with error_context(f"line {line}"):
-            name, dim = text_of(read_cell(texts, "algorithm", TEXT)), read_cell(texts, "dim", COUNT)
+            # Names that are copied from a web page often have no-break spaces.
+            name = " ".join(text_of(read_cell(texts, "algorithm", TEXT)).split())
+            dim = read_cell(texts, "dim", COUNT)
             if VIRTUAL.fullmatch(name) or texts.get("suite", "bbob").lower() != "bbob":
                 continue
+            has_entrants = True
             for column in filter(texts.get, columns):
-                share = read_cell(texts, column, float_in(0, 1))
+                share = read_cell(texts, column, _share)
                 if (setting := Setting(False, dim, int(column[:-1]) * dim)) not in on_bbob:
                     continue
                 if entrants[name].setdefault(setting, share) != share:
                     raise InputError(f"{name} has two different shares in {dim}-D")
+    if not has_entrants:
+        raise InputError("it lists no real entrant on the suite bbob")
     if not entrants:
         raise InputError(
             "its shares are over all 24 BBOB functions, but in none of its dimensions and budgets "

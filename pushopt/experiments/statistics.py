@@ -97,7 +97,8 @@ def _statistics(errors: np.ndarray) -> list[float | None]:
     with np.errstate(over="ignore"):
         mean = order[-1] if order[-1] in (order[0], np.inf) else float(errors.mean())
         has_spread = len(errors) > 1 and np.isfinite(errors).all()
-        return [*order, mean, float(errors.std(ddof=1)) if has_spread else None]
+        # Centred first, so that equal runs have a deviation of exactly 0.
+        return [*order, mean, float((errors - mean).std(ddof=1)) if has_spread else None]
 
 
 def rank_means(errors: ArrayLike) -> list[float]:

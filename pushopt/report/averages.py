@@ -132,9 +132,15 @@ def _body(grid: Grid) -> list[Sequence[Any]]:
 
 
 def _published_rows(grid: Grid, budgets: list[str], words: Sequence[str]) -> list[Sequence[Any]]:
-    """The best entrant of each column, those that `words` pick, and the median of all."""
+    """The best entrants of each column, those that `words` pick, and the median of all."""
     shares = [{name: row["mean"] for name, row in grid.get(each, {}).items()} for each in budgets]
-    best = {max(column, key=column.__getitem__) for column in shares if column}
+    tops = [max(column.values(), default=0.0) for column in shares]
+    best = {
+        name
+        for column, top in zip(shares, tops, strict=True)
+        for name, share in column.items()
+        if 0 < share == top
+    }
     names = _best_first(grid, "mean", -1)
     picked = [
         name

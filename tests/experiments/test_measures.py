@@ -1,5 +1,6 @@
 """Targets, AOCC and other tools' results, against slow references."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -122,18 +123,63 @@ def test_the_names_of_iohs_functions_are_its_own():
 def test_published_shares_stand_beside_the_whole_suite_alone():
     runs = [f"mine,BBOB{number},2,1,1,1" for number in range(1, 25)]
     Path("r.csv").write_text("\n".join([PLAIN.splitlines()[0], *runs]))
-    entrants = [f"bbob,2,entrant{n},0.{n},0.{10 - n}" for n in range(1, 10)]
+    entrants = [f"bbob,2,entrant{n},0.{n},0.{max(10 - n, 2)}" for n in range(1, 10)]
     others = ["bbob,2,best 2009,1,1", "bbob-largescale,2,large,1,1"]
     Path("coco.csv").write_text("\n".join(["suite,dim,algorithm,10D,100D", *entrants, *others]))
     comparison = pushopt.compare("r.csv", budget="10D,100D", published="coco.csv")
     assert by_scope(comparison.published)["entrant3", None, "all"] == 0.5
     text = pushopt.format_comparison(comparison, tables="targets", entrants="Entrant4")
     assert [line.split()[0] for line in text.splitlines()[3:8]] == [
-        *("mine", "entrant1", "entrant4", "entrant9", "median")
+        *("mine", "entrant9", "entrant1", "entrant4", "median")
     ]
     assert "without knowing the budget" in text and "of 9 published" in text
     with pytest.raises(InputError, match="all 24"):
         pushopt.compare("r.csv", budget="10D", function="BBOB1", published="coco.csv")
+
+
+def published_beside_one_run(table):
+    runs = [f"mine,BBOB{number},2,1,1,1" for number in range(1, 25)]
+    Path("r.csv").write_text("\n".join([PLAIN.splitlines()[0], *runs]))
+    Path("coco.csv").write_text(table, encoding="utf-8")
+    return pushopt.compare("r.csv", budget="10D", published="coco.csv")
+
+
+def test_every_entrant_that_ties_for_best_is_shown():
+    entrants = [f"2,entrant{n},0.{min(n, 8)}" for n in range(1, 10)]
+    comparison = published_beside_one_run("\n".join(["dim,algorithm,10D", *entrants]))
+    text = pushopt.format_comparison(comparison, tables="targets")
+    assert re.findall("entrant[0-9]", text) == ["entrant8", "entrant9"]
+
+
+def test_published_shares_may_have_decimal_commas_and_no_break_spaces():
+    table = "dim;algorithm;10D\n2;best\xa02009;0,9\n2;NELDER\xa0hansen;0,188"
+    found = by_scope(published_beside_one_run(table).published)
+    assert found == {("NELDER hansen", 2, "10D"): 0.188, ("NELDER hansen", None, "all"): 0.188}
+
+
+@pytest.mark.parametrize("rows", ["", "bbob-noisy,2,other,0.5"])
+def test_a_published_table_without_entrants_says_so(rows):
+    with pytest.raises(InputError, match="no real entrant on the suite bbob"):
+        published_beside_one_run(f"suite,dim,algorithm,10D\n{rows}")
+
+
+@pytest.mark.parametrize(
+    ("minimum", "column", "value", "complaint"),
+    [(-9, "value", -3, "-3 is below 0"), (None, "error", 3, "hold errors, but pushopt's hold")],
+)
+def test_imported_values_and_errors_are_never_mixed(minimum, column, value, complaint):
+    bowl = pushopt.problem(lambda x: x @ x - 9, [(-5, 5)] * 2, minimum=minimum, name="dish")
+    own = pushopt.evaluate("centre", problem=bowl, budget=10, runs=1, progress=False)
+    header = f"optimiser,function,dimension,run,evaluations,{column}"
+    Path("r.csv").write_text(f"{header}\nmine,dish,2,1,1,{value}")
+    with pytest.raises(InputError, match=complaint):
+        pushopt.compare([own, "r.csv"])
+
+
+def test_equal_runs_have_no_spread():
+    runs = [f"mine,BBOB1,2,{run},1,29.974570699971032" for run in range(3)]
+    Path("r.csv").write_text("\n".join([PLAIN.splitlines()[0], *runs]))
+    assert pushopt.compare("r.csv").summary["std"].to_pylist() == [0]
 
 
 def test_the_critical_difference_is_demsars():
