@@ -221,6 +221,6 @@ def test_a_stored_optimiser_never_loads_the_suite_that_it_was_trained_on():
     settings = {"descriptors": "cone,F1", "batches": 2, "batch_size": 6, "workers": 1}
     pushopt.illuminate(functions="mine.py:mine", **SEARCH, **settings, out="run")
     Path("loaded").unlink()
-    with pytest.raises(InputError, match="must be given again"):
+    with pytest.raises(InputError, match="give --functions or --problem"):
         pushopt.simplify("run/optimiser.json", **QUIET)
     assert not Path("loaded").exists()
