@@ -1,6 +1,7 @@
 import copy
 import pickle
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -224,3 +225,12 @@ def test_a_stored_optimiser_never_loads_the_suite_that_it_was_trained_on():
     with pytest.raises(InputError, match="give --functions or --problem"):
         pushopt.simplify("run/optimiser.json", **QUIET)
     assert not Path("loaded").exists()
+
+
+def test_dims_are_refused_for_an_optimiser_that_was_trained_on_cec_2011():
+    pytest.importorskip("minionpy")
+    task = pushopt.TrainingTask(functions=("CEC2011-F1",), budget=10)
+    optimiser = replace(pushopt.Optimiser.load("everyday"), trained_on=task)
+    assert pushopt.explain(optimiser, runs=1, **QUIET).measure == "value"
+    with pytest.raises(InputError, match="dims has no effect"):
+        pushopt.explain(optimiser, dims=5, runs=1, **QUIET)
