@@ -41,6 +41,6 @@ if __name__ == "__main__":
     shares = {batch: share_of_targets(batch, instances) for batch in (1, 2, 4, 8, 16, 64)}
     for batch, share in shares.items():
         print(f"batch {batch}: share of targets {share:.3f}, {share / shares[1]:.0%} of serial")
-    for budget in (200, 400):
+    for budget in (200, 400, 1000):
         one, eight = seconds(1, budget), seconds(8, budget)
         print(f"budget {budget}: {one:.1f} s, and {eight:.1f} s on 8 workers: {one / eight:.1f}×")
