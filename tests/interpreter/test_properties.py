@@ -44,7 +44,7 @@ def run_random_swarms(count):
                 Optimiser(routines=routines, swarm=size), instance_table, 500_000 // limit
             )
             assert np.isfinite(outcome.errors).all()
-        machines = this_thread.idle_swarms[size, dim].machines
+        machines = this_thread.idle[size, dim].machines
         assert (np.abs(machines.rows) <= LIMIT).all()
         assert not machines.rows[..., dim:].any() and not machines.rows[:, 4096:].any()
         assert (np.sort(machines.records["vectors"]["items"]) == np.arange(4096)).all()
@@ -58,7 +58,7 @@ def run_random_programs(count):
         for program in random_programs(1000, part, ["all", *["extended"] * (part % 2 * 3)]):
             optimiser = Optimiser(routines=(Routine(program),), swarm=size)
             assert np.isfinite(run(optimiser, instance_table, 30).errors).all()
-        assert (np.abs(this_thread.idle_swarms[size, dim].machines.rows[:, :200]) <= LIMIT).all()
+        assert (np.abs(this_thread.idle[size, dim].machines.rows[:, :200]) <= LIMIT).all()
 
 
 def test_random_swarms_stay_inside_their_memory():
