@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from pushopt.errors import InputError
 from pushopt.settings.functions import SUITES
-from pushopt.settings.training import STORED, Measurement, Training
+from pushopt.settings.training import SCALABLE_FUNCTIONS, STORED, Measurement, Training
 from pushopt.swarm import Optimiser
 from pushopt.swarm.task import TrainingTask
 from pushopt.training.fitness import FitnessFunction
@@ -50,7 +50,7 @@ def task_of(
         if not fallback:
             return None
         values["functions"] = fallback
-    if options.dims and set(values["functions"] or [None]) <= set(SUITES["cec2011"]):
+    if options.dims and not SCALABLE_FUNCTIONS.holds(values):
         raise InputError("dims has no effect on CEC 2011's problems, which have their own")
     task = Training.of(values | {"swarm": optimiser.swarm})
     return replace(task, runs=min(task.runs, math.ceil(task.runs * FULL_PROBLEMS / task.problems)))

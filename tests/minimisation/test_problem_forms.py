@@ -141,15 +141,17 @@ def test_with_nothing_feasible_there_is_no_success():
 
 @METHODS
 def test_a_noisy_answer_is_an_estimate(optimiser):
-    rng, true, told, lucky = np.random.default_rng(1), [], [], []
+    rng, true, told, lucky, lowest = np.random.default_rng(1), [], [], [], []
     for seed in range(8):
         result = minimize(
             lambda x: bowl(x) + rng.normal(), BOX, noisy=True, optimiser=optimiser, seed=seed
         )
         true.append(bowl(result.x))
         told.append(result.fun)
-        lucky.append(result.fun_history.min())
-    assert abs(np.mean(told) - np.mean(true)) < 0.15 and max(lucky) < -2
+        lucky.append(bowl(result.x_history[result.fun_history.argmin()]))
+        lowest.append(result.fun_history.min())
+    assert abs(np.mean(told) - np.mean(true)) < 0.15 and np.mean(true) < np.mean(lucky)
+    assert max(lowest) < -2
     assert np.mean(true) < 0.5  # Half of the noise's deviation.
 
 
