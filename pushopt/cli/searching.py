@@ -10,7 +10,7 @@ from pushopt.cli.options import command
 from pushopt.settings.gp import EvolveOptions, StudyOptions
 from pushopt.settings.qd import IlluminateOptions
 
-USUAL = ["functions", "dims", "problem", "budget", "preset", "seed", "out", "resume"]
+USUAL = ["functions", "dims", "problem", "budget", "preset", "start_from", "seed", "out", "resume"]
 
 
 @command(EvolveOptions, usual=[*USUAL, "generations", "population"])

@@ -140,7 +140,7 @@ class GPSearch(ProgramSearch[Evolution]):
         breeding, variation = self.settings.breeding, self.settings.variation
         rng = Random(plan.seed)
         if parents is None:
-            return self.variator.program(rng), 0
+            return self.variator.first(rng, self.starts, plan.place), 0
         programs, standard = self.latest.programs, breeding.reproduction == "standard"
         if standard and plan.place == 0:
             child = programs[int(self.latest.fitness.argmin())]
@@ -168,14 +168,18 @@ class GPSearch(ProgramSearch[Evolution]):
         return self.provisional(parse(self.history[-1]["best_program"]))
 
     def finish(self, workers: Workers) -> Winner:
-        """The candidates are the best tenth of the last generation, and the best of every one."""
+        """The candidates are the best tenth of the last generation, the best of every one, and
+        the programs that the search started from."""
         programs = self.latest.programs
         tenth = np.argsort(self.latest.fitness, kind="stable")[: math.ceil(len(programs) / 10)]
         candidates = [programs[index] for index in tenth]
         candidates += [parse(row["best_program"]) for row in reversed(self.history)]
+        candidates += self.starts
         if self.racing:
             instance_set = InstanceSet(self.fitness_function, self.training.final_runs, "shortlist")
             race = Race(instance_set, len(candidates).bit_length())
             order = np.argsort(race.scores(candidates, workers).fitness, kind="stable")
             candidates = [*dict.fromkeys(candidates[index] for index in order)][:SHORTLIST]
+            # One unlucky heat must not leave the winner worse than what the user already had.
+            candidates += [each for each in self.starts[:SHORTLIST] if each not in candidates]
         return select_winner(self, candidates, self.settings.finishing, self.variator, workers)

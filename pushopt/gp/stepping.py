@@ -22,6 +22,7 @@ from pushopt.settings.gp import TRIES, PushGPOptions
 from pushopt.settings.keywords import PushGPKeywords
 from pushopt.settings.signatures import takes
 from pushopt.swarm import Optimiser
+from pushopt.training.starts import with_starts
 
 
 class PushGP:
@@ -44,15 +45,15 @@ class PushGP:
 
     @takes(PushGPOptions)
     def __init__(self, file: str | Path | None = None, **settings: Unpack[PushGPKeywords]) -> None:
-        """Check the settings. The first `step` makes the random generation.
+        """Check the settings. The first `step` makes the first generation.
 
         Parameters
         ----------
         file : str or path, optional
             Settings as TOML, or an OptoPsh parameter file. The keywords override it.
         """
-        options = PushGPOptions.from_user(
-            {"progress": False} | gather(PushGPOptions, file, settings)
+        options = with_starts(
+            PushGPOptions, {"progress": False} | gather(PushGPOptions, file, settings)
         )
         self._search, self._worker_count = GPSearch(options.search), options.workers
         self._search.check_new()

@@ -13,7 +13,7 @@ from pushopt.runs.batch import Batch, run_batches
 from pushopt.runs.folder import RANKING, SETTINGS, Run
 from pushopt.runs.launch import folder_name, launch_options, new_folder, resumable
 from pushopt.runs.progress import Progress
-from pushopt.runs.resuming import check_unchanged, stored_record, stored_search
+from pushopt.runs.resuming import check_unchanged, resumed_values, stored_record, stored_search
 from pushopt.runs.settings_files import gather
 from pushopt.runs.workers import Workers
 from pushopt.runs.writer import claimed, write_ranking, write_record
@@ -22,6 +22,7 @@ from pushopt.settings.gp import Evolution, StudyOptions
 from pushopt.settings.keywords import StudyKeywords
 from pushopt.settings.signatures import takes
 from pushopt.settings.swarm import SwarmSettings
+from pushopt.training.starts import with_starts
 
 STUDY = "study"  # What its record has in place of the name of a search.
 # The settings that may be raised when a study is resumed.
@@ -106,7 +107,7 @@ def _new(given: dict[str, Any], options: Launch) -> StudyOptions:
     copied = given.keys() >= always_stored and given["swarm"] == SwarmSettings.swarm
     if given.keys() >= {"swarm", "swarms"} and not copied:
         raise InputError("give a study swarms or swarm, not both")
-    return StudyOptions.from_user(options.values() | given)
+    return with_starts(StudyOptions, options.values() | given)
 
 
 def _extended(folder: Run, given: dict[str, Any]) -> StudyOptions:
@@ -117,7 +118,7 @@ def _extended(folder: Run, given: dict[str, Any]) -> StudyOptions:
     for name in MAY_GROW:
         if name in given and given[name] < (stored[name] or 0):
             raise InputError(f"{folder.path} has {stored[name]} {name}, and a study cannot shrink")
-    return StudyOptions.of(stored | given)
+    return StudyOptions.of(resumed_values(stored, given))
 
 
 def _searches(plan: StudyOptions, folder: Run | None, options: Launch) -> dict[str, GPSearch]:

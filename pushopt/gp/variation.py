@@ -1,6 +1,6 @@
 """Crossover and mutation of programs as trees."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from random import Random
 
 from pushopt.gp.random_code import RandomCode
@@ -8,10 +8,25 @@ from pushopt.gp.simplification import shorten
 from pushopt.interpreter import Program
 from pushopt.interpreter.program import Tokens, count_points
 
+RANDOM_SHARE = 0.2  # Of the first programs that are not given, when some are.
+VARIATION_TRIES = 10  # To make a first program that is not a copy of a given one.
+
 
 class Variator(RandomCode):
     # Whether children must be made one after another, in the search's own thread.
     serial = False
+
+    def first(self, rng: Random, starts: Sequence[Program], place: int) -> Program:
+        """A program of the first generation: a given one, a variation of one, or a random one."""
+        if place < len(starts):
+            return starts[place]
+        if not starts or rng.random() < RANDOM_SHARE:
+            return self.program(rng)
+        parent = starts[place % len(starts)]
+        for _ in range(VARIATION_TRIES):
+            if (child := self.vary(rng, parent, lambda: rng.choice(starts))) != parent:
+                break
+        return child
 
     def vary(self, rng: Random, parent: Program, mate: Callable[[], Program]) -> Program:
         """A child by mutation or by crossover, in their ratio. Only crossover calls for a mate."""

@@ -12,6 +12,7 @@ from pushopt.gp.genomes import make_variator
 from pushopt.gp.winner import select_winner
 from pushopt.interpreter import Program, parse
 from pushopt.qd.descriptors import column_name, named_descriptors
+from pushopt.qd.loop import RANDOM_BATCHES
 from pushopt.qd.observer import Observer
 from pushopt.qd.search import Illuminator
 from pushopt.qd.store import as_batch
@@ -55,7 +56,9 @@ class ProgramIlluminator(Illuminator[ProgramIllumination], ProgramSearch[Program
 
     def _create(self, generator: np.random.Generator, count: int) -> list[Program]:
         rng = Random(int(generator.integers(2**63)))
-        return [self.variator.program(rng) for _ in range(count)]
+        starts = self.starts if self.rounds < RANDOM_BATCHES else []
+        places = range(self.rounds * count, (self.rounds + 1) * count)
+        return [self.variator.first(rng, starts, place) for place in places]
 
     def _vary(
         self, generator: np.random.Generator, parents: np.ndarray, mates: np.ndarray
@@ -107,6 +110,7 @@ class ProgramIlluminator(Illuminator[ProgramIllumination], ProgramSearch[Program
         observer = self._observer(self.training.final_runs, "collection")
         quality = observer.quality(programs, workers)
         finalists = programs[np.argsort(-quality, kind="stable")[:FINALISTS]].tolist()
+        finalists += self.starts
         winner = select_winner(self, finalists, self.settings.finishing, self.variator, workers)
         self._fresh_quality = quality
         return winner

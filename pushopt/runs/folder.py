@@ -8,6 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from pushopt.errors import InputError, error_context
+from pushopt.settings.starts import NONE
 from pushopt.storage.files import read_json
 from pushopt.storage.parquet import read_table
 from pushopt.swarm import Optimiser
@@ -60,6 +61,9 @@ class Run:
             record = read_json(self.path / SETTINGS, "run", keep="version")
             if not all(isinstance(record.get(key), dict) for key in ("settings", "problems")):
                 raise InputError("'settings' or 'problems' is missing")
+        if "genome" in record["settings"]:
+            # A run that is older than this setting must not take it from today's preset.
+            record["settings"].setdefault("start_from", NONE)
         return record if "length" in record else _upgraded(record)
 
     @property

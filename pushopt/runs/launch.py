@@ -54,7 +54,7 @@ def launch(
         elif run and options.resume and not given:
             raise InputError(f"there is no run to resume in {run.path}")
         else:
-            search, repeats = kind(kind.settings_group.from_user(given)), options.repeats
+            search, repeats = kind(kind.new_settings(given)), options.repeats
             search.check_new()
         if execution.scheduler and not repeats:
             raise InputError("a scheduler takes a batch of runs, so give repeats too")

@@ -1,6 +1,7 @@
 """Finding out whether a folder is free, or holds a run that may be continued."""
 
 import logging
+import os
 from typing import Any, TypeVar
 
 from pushopt import __version__
@@ -9,6 +10,7 @@ from pushopt.runs.folder import SETTINGS, Run
 from pushopt.runs.search import Search
 from pushopt.settings.declaration import Values, shown, spelled
 from pushopt.settings.execution import Launch
+from pushopt.settings.starts import Start
 from pushopt.settings.supplied import Supplied
 from pushopt.usercode.fingerprints import CHANGED, matches
 
@@ -41,7 +43,7 @@ def stored_search(kind: type[SearchT], given: Values, run: Run, options: Launch)
             f"{run.path} was made by pushopt {version}, so it may end unlike an unbroken run."
         )
     check_unchanged(run, stored, given, kind.length_setting, "problem")
-    search = kind(kind.settings_group.of({**stored, **given}))
+    search = kind(kind.settings_group.of(resumed_values(stored, given)))
     before, now = record["problems"], search.fingerprint()
     if before.keys() != now.keys():  # The stored scores would not even have the right shape.
         was, is_now = ", ".join(before), ", ".join(now)
@@ -56,6 +58,11 @@ def stored_search(kind: type[SearchT], given: Values, run: Run, options: Launch)
     return search
 
 
+def resumed_values(stored: Values, given: Values) -> dict[str, Any]:
+    """What is given wins, but the programs to start from are never read from their source again."""
+    return {**stored, **{name: value for name, value in given.items() if name != "start_from"}}
+
+
 def check_unchanged(run: Run, stored: Values, given: Values, *free: str) -> None:
     """Refuse any value that differs from the stored one, unless its name is in `free`."""
     for name, value in given.items():
@@ -68,4 +75,6 @@ def _nameless(value: object) -> object:
     """A user's object may have moved to another file. Its fingerprint shows if it is the same."""
     if isinstance(value, tuple):
         return tuple(map(_nameless, value))
+    if isinstance(value, Start):
+        return os.path.normpath(str(value))
     return Supplied if isinstance(value, Supplied) else value

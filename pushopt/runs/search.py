@@ -10,7 +10,7 @@ import pyarrow as pa
 from pushopt.runs.folder import Run
 from pushopt.runs.operators import Operators
 from pushopt.runs.workers import Workers
-from pushopt.settings.declaration import Settings
+from pushopt.settings.declaration import Settings, Values
 from pushopt.swarm import Optimiser
 
 SettingsT = TypeVar("SettingsT", bound=Settings)
@@ -57,6 +57,11 @@ class Search(ABC, Generic[SettingsT]):
         self.settings = settings
         self.length = int(settings.values()[self.length_setting])
         self.operators = Operators()
+
+    @classmethod
+    def new_settings(cls, given: Values) -> Settings:
+        """The settings of a new search, from those that the user gave."""
+        return cls.settings_group.from_user(given)
 
     @property
     @abstractmethod

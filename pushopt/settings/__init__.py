@@ -8,6 +8,7 @@ values        readers for one value, as typed on a command line, in a file or in
 functions     names of benchmark functions
 supplied      users' own objects, given as they are or as `file.py:name`
 operators     readers for the parts of a search, which are named or are users' own
+starts        the optimisers, runs and programs that a search starts from
 presets       named sets of defaults
 
 The groups that commands are composed of:

@@ -11,6 +11,7 @@ from pushopt.settings.execution import REPEATS, Execution, Launch
 from pushopt.settings.functions import OwnSuite
 from pushopt.settings.language import FLOAT_LITERALS
 from pushopt.settings.operators import operator
+from pushopt.settings.starts import NONE, STARTS, Starts
 from pushopt.settings.supplied import Supplied
 from pushopt.settings.swarm import SWARM
 from pushopt.settings.training import Training
@@ -62,6 +63,13 @@ RACING = Condition(
 class Variation(Settings):
     section = "Variation"
 
+    start_from: Starts = setting(
+        NONE,
+        STARTS,
+        "Begin with these programs and variations of them, beside some random ones: optimisers by "
+        "name or file, pools, runs, batches, collections, or files of program text. The settings "
+        "that they ran with become the defaults. none overrides a preset's start.",
+    )
     instructions: tuple[str, ...] = setting(
         ("paper",),
         WORDS,
@@ -174,7 +182,7 @@ class Breeding(Settings):
     section = "Generations"
 
     generations: int = setting(
-        50, integer_in(1, limits.ROUNDS), "Generations, counting the random one."
+        50, integer_in(1, limits.ROUNDS), "Generations, counting the first one."
     )
     population: int = setting(200, integer_in(1, limits.POPULATION), "Programs in a generation.")
     heats: int = setting(

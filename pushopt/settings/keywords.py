@@ -43,7 +43,7 @@ class ArmIlluminationKeywords(DiversityKeywords, total=False):
 
 class BreedingKeywords(TypedDict, total=False):
     generations: int
-    """Generations, counting the random one."""
+    """Generations, counting the first one."""
     population: int
     """Programs in a generation."""
     heats: int
@@ -213,6 +213,10 @@ class TrainingKeywords(LanguageKeywords, total=False):
 
 
 class VariationKeywords(TypedDict, total=False):
+    start_from: object
+    """Begin with these programs and variations of them, beside some random ones: optimisers by name
+    or file, pools, runs, batches, collections, or files of program text. The settings that they ran
+    with become the defaults. none overrides a preset's start."""
     instructions: str | Iterable[str]
     """What random code is made of. Name single instructions, or the sets paper, lean, extended and
     all. registered.float and the like are OptoPsh's instructions for one stack. An instruction that

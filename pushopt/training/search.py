@@ -13,12 +13,16 @@ import pyarrow as pa
 
 from pushopt.errors import InputError
 from pushopt.interpreter import Program
+from pushopt.interpreter.outside import outside_digests
 from pushopt.runs.folder import Run
 from pushopt.runs.search import Search, SettingsT, as_stored
 from pushopt.runs.workers import Workers
+from pushopt.settings.declaration import Settings, Values, shown
+from pushopt.settings.starts import listed_starts
 from pushopt.settings.training import Training
 from pushopt.swarm import Optimiser, check_memory, prepare
 from pushopt.training.fitness import FitnessFunction, InstanceSet
+from pushopt.training.starts import home_boxes, starting_programs, with_starts
 from pushopt.training.tasks import task_record
 
 FEWEST_FINAL_RUNS = 50  # On fewer, luck would choose the winner.
@@ -30,8 +34,24 @@ log = logging.getLogger(__name__)
 
 class ProgramSearch(Search[SettingsT]):
     def __init__(self, settings: SettingsT, training: Training) -> None:
+        values = settings.values()
+        # Settings that were not made by `new_settings` may only name their sources.
+        if not all(start.is_read for start in listed_starts(values["start_from"])):
+            values = self.new_settings(values).values()
+            settings = settings.changed(start_from=values["start_from"])
         Search.__init__(self, settings)
         self.training, self.fitness_function = training, FitnessFunction(training)
+        self.starts = starting_programs(values)
+        for program in self.starts:
+            for name, digest in outside_digests(program).items():
+                self.operators.fingerprints[f"instruction {name}"] = digest
+        boxes = home_boxes(values)
+        if boxes and not self.fitness_function.families[0].sample.native:
+            self.fitness_function.home_box = boxes[0]
+
+    @classmethod
+    def new_settings(cls, given: Values) -> Settings:
+        return with_starts(cls.settings_group, given)
 
     @property
     def measure(self) -> str:
@@ -49,6 +69,13 @@ class ProgramSearch(Search[SettingsT]):
         if count < FEWEST_FINAL_RUNS:
             raise InputError(
                 f"final-runs: a winner is chosen on {FEWEST_FINAL_RUNS} runs or more, not {count}"
+            )
+        box, families = self.fitness_function.home_box, self.fitness_function.families
+        others = [each for each in home_boxes(self.settings.values()) if each != box]
+        if others and not all(family.sample.native for family in families):
+            log.warning(
+                f"A starting program has the home box {shown(others[0])}, so it may behave "
+                f"differently on a problem that is mapped onto {shown(box)}."
             )
 
     def check_machine(self, workers: int) -> None:
