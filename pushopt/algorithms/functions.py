@@ -116,7 +116,7 @@ class _Run:
         problem, box = instance.problem, (instance.lower, instance.upper)
         unbounded = np.full(problem.dim, -math.inf), np.full(problem.dim, math.inf)
         self.instance, self.budget, self.trajectory = instance, budget, trajectory
-        self.space = SearchSpace(box, box if problem.bounded else unbounded, problem.x0)
+        self.space = SearchSpace(box, instance.bounds if problem.bounded else unbounded, problem.x0)
         self._limits, self._moved = _finite(self.space.limits), bool(instance.offset.any())
         self.error = problem.objective.caller(derive("noise", instance.seed))
         self.used, self.best = 0, math.inf

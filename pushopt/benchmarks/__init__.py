@@ -1,12 +1,14 @@
 """Problems to minimise.
 
 problem         an objective with its box
+posed           a problem with the limits and steps that a user might give
 objectives      the two kinds of function behind a problem: compiled, and a user's own
 custom          users' own problems
 suites          named functions with instances, built in or a user's own
-catalogue       the built-in suites, which are these five files:
+catalogue       the built-in suites, which are these six:
 cec2005_suite   CEC 2005
 generated       families drawn at random, to train on
+practical/      more such families, like the problems that people minimise
 bbob            BBOB
 many_affine     MA-BBOB
 later_cec       CEC 2011 and CEC 2017

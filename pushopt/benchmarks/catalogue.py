@@ -1,12 +1,13 @@
 """The built-in suites. A new one needs a line here, and its names in `settings/functions.py`."""
 
-from pushopt.benchmarks import bbob, cec2005_suite, generated, later_cec, many_affine
+from pushopt.benchmarks import bbob, cec2005_suite, generated, later_cec, many_affine, practical
 from pushopt.benchmarks.suites import Suite
 from pushopt.errors import InputError, quote, suggest
 
 BUILT_IN = {
     "cec2005": cec2005_suite.SUITE,
     "generated": generated.SUITE,
+    "practical": practical.SUITE,
     "bbob": bbob.SUITE,
     "ma-bbob": many_affine.SUITE,
     "cec2011": later_cec.CEC2011,
@@ -20,7 +21,7 @@ def suite(name: str) -> Suite:
 
     Parameters
     ----------
-    name : {"cec2005", "generated", "bbob", "ma-bbob", "cec2011", "cec2017"}
+    name : {"cec2005", "generated", "practical", "bbob", "ma-bbob", "cec2011", "cec2017"}
 
     Returns
     -------

@@ -63,7 +63,7 @@ class Choices:
         # The power makes a few axes long, or a few short, or spreads them evenly.
         shares = rng.permutation(np.linspace(0, 1, dim) ** self.between(0.2, 5))
         stretch = self.between(*ratio) ** (shares - shares.mean())
-        matrix = _rotation(rng, dim) if self.rotated else np.eye(dim)
+        matrix = rotation(rng, dim) if self.rotated else np.eye(dim)
         matrix = matrix * stretch * self.between(*SCALES[shape])
         return Part(shape, self.optimum, matrix, offset=shape in VALLEYS)
 
@@ -82,7 +82,8 @@ class Choices:
         return [self.part(Shape.SPHERE, *Shape, ratio=(1, 30))]
 
 
-def _rotation(rng: Generator, dim: int) -> np.ndarray:
+def rotation(rng: Generator, dim: int) -> np.ndarray:
+    """A matrix drawn uniformly from all rotations and reflections."""
     q, r = np.linalg.qr(rng.standard_normal((dim, dim)))
     return q * np.sign(np.diag(r))
 

@@ -6,12 +6,15 @@ from functools import cached_property
 import numpy as np
 
 from pushopt.benchmarks.objectives import noise_stream
+from pushopt.benchmarks.posed import PosedProblem
 from pushopt.benchmarks.problem import Problem
 from pushopt.seeds import derive
 from pushopt.settings.swarm import SwarmSettings
 from pushopt.settings.training import Training
 
 TYPICAL_POINTS = 31
+FULL_BUDGET_DIMENSIONS = 40  # Above this, a budget per dimension has a lower cap, to save time.
+LARGEST_BATCH = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +37,7 @@ class Instance:
     limits: tuple[np.ndarray, np.ndarray] | None = None  # The bounds, if wider than the start box.
     first_step: np.ndarray | None = None  # On each axis, from the problem's x0.
     least_step: np.ndarray | None = None  # On each axis. It is above 0 where that holds integers.
+    batch: int = 1  # This many points are proposed before their values are told.
 
     @classmethod
     def plain(
@@ -45,7 +49,8 @@ class Instance:
         """A benchmark as it is defined. Any other problem's box is mapped onto a `home_box`."""
         ones = np.ones(problem.dim)
         if problem.native or home_box is None:
-            return cls(problem, seed, problem.lower, problem.upper, ones, 0 * ones)
+            made = cls(problem, seed, problem.lower, problem.upper, ones, 0 * ones)
+            return made._posed(problem) if isinstance(problem, PosedProblem) else made
         low, high = home_box
         lower, upper = problem.lower / 2, problem.upper / 2  # Halved, so that no sum overflows.
         scale = (upper - lower) / ((high - low) / 2)
@@ -56,6 +61,16 @@ class Instance:
             high * ones,
             scale,
             lower + upper - scale * ((low + high) / 2),
+        )
+
+    def _posed(self, problem: PosedProblem) -> "Instance":
+        # `minimize` treats every problem as bounded, if only by infinite limits.
+        return replace(
+            self,
+            problem=problem if problem.limits is None else replace(problem, bounded=True),
+            limits=problem.limits,
+            first_step=problem.first_step,
+            least_step=problem.least_step,
         )
 
     def transformed(self, settings: Training) -> "Instance":
@@ -71,8 +86,18 @@ class Instance:
         flipped = rng.random(dim) < 0.5
         scale = np.where(flipped, -1, 1) / stretch
         offset = np.where(flipped, lower + upper, 0) - shift * scale
+        limits = None
+        if self.limits:  # Measured from the start box, so that a limit on its side stays there.
+            below, above = lower - self.limits[0], self.limits[1] - upper
+            limits = (
+                stretch * (lower - np.where(flipped, above, below)) + shift,
+                stretch * (upper + np.where(flipped, below, above)) + shift,
+            )
         return replace(
             self,
+            limits=limits,
+            first_step=None if self.first_step is None else stretch * self.first_step,
+            least_step=None if self.least_step is None else stretch * self.least_step,
             lower=stretch * lower + shift,
             upper=stretch * upper + shift,
             scale=scale * self.scale,
@@ -86,13 +111,40 @@ class Instance:
         rng = np.random.default_rng(derive("allotment", self.seed))
         return replace(self, budget_factor=spread ** rng.triangular(-1, 0, 1))
 
+    def for_training(self, settings: Training) -> "Instance":
+        """With the axes, budget, values and batches that the settings draw for it."""
+        varied = self.transformed(settings).with_random_budget(settings.budget_spread)
+        if not (settings.budget_per_dim or settings.shifted_values or settings.batched):
+            return varied
+        rng = np.random.default_rng(derive("use", self.seed))
+        length, shifting, gain, bias, batching, batch = rng.random(6).tolist()
+        if settings.budget_per_dim:
+            shortest, longest = budget_range(settings, self.problem.dim)
+            budget = round(shortest * (longest / shortest) ** length)
+            # The engine rounds the product down.
+            varied = replace(varied, budget_factor=(budget + 0.5) / settings.budget)
+        if shifting < settings.shifted_values:
+            # A bias of up to 1e6 errors leaves an error of 1e-8 two digits.
+            gain = 10 ** (8 * gain - 4)
+            varied = replace(varied, gain=gain, bias=gain * rng.choice((-1, 1)) * 1e6**bias)
+        if batching < settings.batched:
+            varied = replace(varied, batch=round(2 * (LARGEST_BATCH / 2) ** batch))
+        return varied
+
     @cached_property
     def typical_error(self) -> float:
-        """The median error of some random points of the start box, where it has a value."""
+        """The median error of some random points of the start box, where it has a value.
+
+        For a problem that is posed with a good guess, it is no more than the error of that guess.
+        """
         problem, rng = self.problem, np.random.default_rng(derive("typical", self.seed))
         points = rng.uniform(problem.lower, problem.upper, (TYPICAL_POINTS, problem.dim))
         errors = problem.objective.over(points, noise_stream(self.seed))
-        return float(np.median(errors[np.isfinite(errors)])) if np.isfinite(errors).any() else 1.0
+        finite = errors[np.isfinite(errors)]
+        typical = float(np.median(finite)) if len(finite) else 1.0
+        if isinstance(problem, PosedProblem) and problem.x0 is not None:
+            return min(typical, float(problem(problem.x0)))
+        return typical
 
     def shifted(self) -> "Instance":
         """A plain benchmark with its optimum moved within the box, and its values disguised."""
@@ -122,3 +174,12 @@ class Instance:
         # Halved, so that the difference cannot overflow. A fixed axis has a scale of 0.
         point = (x / 2 - self.offset / 2) / np.where(self.scale, self.scale / 2, 1)
         return np.clip(point, *self.bounds) if self.problem.bounded else point
+
+
+def budget_range(settings: Training, dim: int) -> tuple[float, float]:
+    """The shortest and the longest run that `budget_per_dim` allows in a dimension."""
+    assert settings.budget_per_dim
+    low, high = settings.budget_per_dim
+    shortest = min(low * dim, settings.budget)
+    cap = settings.budget * min(1, (FULL_BUDGET_DIMENSIONS / dim) ** 2)
+    return shortest, max(shortest, min(high * dim, cap))

@@ -37,10 +37,11 @@ class Observer:
         self.functions = [name for name, descriptor in axes.items() if descriptor is None]
         others = [name for name in self.functions if name not in fitness_function.cases]
         self.fitness_function = fitness_function
-        if others or settings.budget_spread > 1:  # Curves can be averaged only at one budget.
+        # Curves can be averaged only at one budget.
+        if others or settings.budget_spread > 1 or settings.budget_per_dim:
             functions = *(settings.functions or ()), *others
             self.fitness_function = FitnessFunction(
-                replace(settings, functions=functions or None, budget_spread=1)
+                replace(settings, functions=functions or None, budget_spread=1, budget_per_dim=None)
             )
             self.fitness_function.home_box = fitness_function.home_box
         self.instance_set = InstanceSet(self.fitness_function, runs, *identity)

@@ -22,6 +22,10 @@ SUITES = {
         *("bowl", "trough", "valley", "crease", "ripples", "rugged"),
         *("basins", "blend", "noisy", "terraced", "remote"),
     ],
+    "practical": [
+        *("lopsided", "bend", "kinks", "corner", "plateau", "stairs", "penalty", "fit"),
+        *("separable", "coupled", "wells", "rough", "integers", "guess", "unbounded"),
+    ],
     "cec2011": [f"CEC2011-F{number}" for number in range(1, 23)],
     "cec2017": [f"CEC2017-F{number}" for number in range(1, 31) if number != 2],  # Withdrawn.
     "ma-bbob": ["MA-BBOB"],
@@ -75,7 +79,7 @@ def _standard_names(word: Any) -> list[str]:
     if " " in key and (names := SUITES.get(key.partition(" ")[0] or "cec2005")):
         hint = f"there are {names[0]} to {names[-1]}" + ", without F2" * ("cec2017" in key)
     else:
-        hint = suggest(str(word).lower(), [*SUITES, *SUITES["generated"]])
+        hint = suggest(str(word).lower(), [*SUITES, *SUITES["generated"], *SUITES["practical"]])
     raise InputError(f"unknown function {quote(word)}; {hint}")
 
 

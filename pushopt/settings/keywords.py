@@ -132,8 +132,8 @@ class ExecutionKeywords(TypedDict, total=False):
 
 class EvaluateKeywords(OutputKeywords, ReadingKeywords, ExecutionKeywords, total=False):
     functions: object | None
-    """Functions such as F1 or BBOB1; the suites paper, cec2005, unseen, generated, bbob, ma-bbob,
-    cec2011 and cec2017; ma-bbob:FOLDER; or your own suite, as FILE.py:NAME."""
+    """Functions such as F1 or BBOB1; the suites paper, cec2005, unseen, generated, practical, bbob,
+    ma-bbob, cec2011 and cec2017; ma-bbob:FOLDER; or your own suite, as FILE.py:NAME."""
     function: object | None
     dims: int | str | Iterable[int]
     """Dimensions of those functions."""
@@ -172,8 +172,8 @@ class LanguageKeywords(TypedDict, total=False):
 
 class TrainingKeywords(LanguageKeywords, total=False):
     functions: object | None
-    """Functions such as F1 or BBOB1; the suites paper, cec2005, unseen, generated, bbob, ma-bbob,
-    cec2011 and cec2017; ma-bbob:FOLDER; or your own suite, as FILE.py:NAME."""
+    """Functions such as F1 or BBOB1; the suites paper, cec2005, unseen, generated, practical, bbob,
+    ma-bbob, cec2011 and cec2017; ma-bbob:FOLDER; or your own suite, as FILE.py:NAME."""
     function: object | None
     dims: int | str | Iterable[int]
     """Dimensions of those functions."""
@@ -189,9 +189,18 @@ class TrainingKeywords(LanguageKeywords, total=False):
     """Fixes every result."""
     budget_spread: float
     """Each run's budget is drawn from between budget / spread and budget × spread."""
+    budget_per_dim: Sequence[float] | str | None
+    """Each run's budget is drawn log-uniformly from this range, times its dimension D. Then budget
+    is the cap, which above 40-D is multiplied by (40 / D)²."""
     fitness: str
     """Score a run by its error, or by the powers of ten by which it improves on a random point,
     which weighs all functions alike."""
+    anytime: float
+    """Weight of a run's mean score along the way. The rest is that of its final score."""
+    shifted_values: float
+    """Share of runs in which the optimiser sees the values scaled, and with a constant added."""
+    batched: float
+    """Share of runs in which 2 to 16 points are proposed before their values are told."""
     runs: int
     """Optimisation runs that score a program, per function and dimension."""
     final_runs: int

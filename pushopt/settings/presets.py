@@ -5,12 +5,14 @@ from typing import Any
 PRESETS: dict[str, dict[str, Any]] = {
     "paper": {},  # The defaults themselves.
     "general": {
-        "functions": "generated",
-        "dims": (5, 10, 20, 40),
-        "budget": 2000,
-        "budget_spread": 10,
+        "functions": "generated,practical",
+        "dims": (2, 3, 5, 10, 20, 40, 100),
+        "budget": 30_000,
+        "budget_per_dim": (10, 2000),
+        "shifted_values": 0.5,
+        "batched": 0.1,
         "runs": 1,
-        "final_runs": 13,
+        "final_runs": 3,
         "fitness": "gain",
         "feedback": "rank",
         "scale_range": (0.1, 10),
@@ -33,4 +35,8 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
 }
 # These suit only a preset's own functions. With any others, they keep their usual defaults.
-PRESET_TASK = ("functions", "dims", "budget", "budget_spread", "runs", "final_runs")
+PRESET_TASK = (
+    *("functions", "dims", "budget", "budget_per_dim", "runs", "final_runs"),
+    *("anytime", "shifted_values", "batched"),
+)
+SPREAD_BUDGET = 2000  # With a budget-spread, this takes the place of a preset's cap.

@@ -8,12 +8,14 @@ from pushopt.errors import InputError, error_context
 from pushopt.settings.declaration import Condition, Settings, Values, group, like, setting, when
 from pushopt.settings.functions import FUNCTIONS, SUITES
 from pushopt.settings.language import Language
-from pushopt.settings.presets import PRESET_TASK, PRESETS
+from pushopt.settings.presets import PRESET_TASK, PRESETS, SPREAD_BUDGET
 from pushopt.settings.supplied import PROBLEMS, Supplied
 from pushopt.settings.swarm import SwarmSettings, check_budget
 from pushopt.settings.values import SWITCH, choice, float_in, integer_in, interval, several
 
 BUDGET = replace(integer_in(1, limits.BUDGET), annotation="float")  # So that 1e4 is no type error.
+# 10 or 10D.
+PER_DIMENSION = replace(BUDGET, read=lambda value: BUDGET.read(str(value).rstrip("dD")))
 RUNS = integer_in(1, limits.RUNS)
 SEED = integer_in(0, 2**63 - 1)
 # What an optimiser remembers of its training, to be measured in the same way.
@@ -22,7 +24,11 @@ STORED = (
     "dims",
     "budget",
     "budget_spread",
+    "budget_per_dim",
     "fitness",
+    "anytime",
+    "shifted_values",
+    "batched",
     "transform",
     "scale_range",
     "offset_range",
@@ -63,8 +69,9 @@ class Training(Settings):
     functions: tuple[str, ...] | None = setting(
         None,
         FUNCTIONS,
-        "Functions such as F1 or BBOB1; the suites paper, cec2005, unseen, generated, bbob, "
-        "ma-bbob, cec2011 and cec2017; ma-bbob:FOLDER; or your own suite, as FILE.py:NAME.",
+        "Functions such as F1 or BBOB1; the suites paper, cec2005, unseen, generated, "
+        "practical, bbob, ma-bbob, cec2011 and cec2017; ma-bbob:FOLDER; or your own suite, as "
+        "FILE.py:NAME.",
         alias="function",
     )
     dims: tuple[int, ...] = setting(
@@ -94,11 +101,33 @@ class Training(Settings):
         float_in(1, 1000),
         "Each run's budget is drawn from between budget / spread and budget × spread.",
     )
+    budget_per_dim: tuple[int, int] | None = setting(
+        None,
+        interval(PER_DIMENSION, empty=True),
+        "Each run's budget is drawn log-uniformly from this range, times its dimension D. Then "
+        "budget is the cap, which above 40-D is multiplied by (40 / D)².",
+    )
     fitness: str = setting(
         "error",
         choice("error", "gain"),
         "Score a run by its error, or by the powers of ten by which it improves on a random point, "
         "which weighs all functions alike.",
+    )
+    anytime: float = setting(
+        0.0,
+        float_in(0, 1),
+        "Weight of a run's mean score along the way. The rest is that of its final score.",
+        when("fitness", "gain"),
+    )
+    shifted_values: float = setting(
+        0.0,
+        float_in(0, 1),
+        "Share of runs in which the optimiser sees the values scaled, and with a constant added.",
+    )
+    batched: float = setting(
+        0.0,
+        float_in(0, 1),
+        "Share of runs in which 2 to 16 points are proposed before their values are told.",
     )
     runs: int = setting(
         10, RUNS, "Optimisation runs that score a program, per function and dimension."
@@ -140,6 +169,8 @@ class Training(Settings):
         own_functions = FUNCTIONS(preset["functions"]) if "functions" in preset else None
         if values.get("problem") or values.get("functions") not in (None, own_functions):
             return {name: value for name, value in preset.items() if name not in PRESET_TASK}
+        if "budget_spread" in values and "budget_per_dim" in preset.keys() - values.keys():
+            return preset | {"budget_per_dim": None, "budget": SPREAD_BUDGET}
         return preset
 
     @property
@@ -150,6 +181,8 @@ class Training(Settings):
     def check(self) -> None:
         check_problems(self.functions, self.problem)
         check_budget(self.swarm, self.budget)
+        if self.budget_per_dim and self.budget_spread > 1:
+            raise InputError("give budget-per-dim or budget-spread, but not both")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -16,10 +16,11 @@ class Outcome(NamedTuple):
     behaviour: np.ndarray | None = None  # The fields of BEHAVIOUR, as columns.
     hashes: np.ndarray | None = None  # Of the points that each run proposed.
 
-    def curves(self, checkpoints: Sequence[int]) -> np.ndarray:
-        """Each run's best error after each of these numbers of units."""
+    def curves(self, checkpoints: Sequence[int] | np.ndarray) -> np.ndarray:
+        """Each run's best error after each of these numbers of units, or of its row of them."""
         assert self.improvements is not None
-        runs, stride = np.arange(len(self.errors))[:, None], max(checkpoints) + self.used.max() + 1
+        runs = np.arange(len(self.errors))[:, None]
+        stride = np.max(checkpoints) + self.used.max() + 1
         # One rising key for all runs lets one search find the last improvement before each place.
         keys = self.improvements["run"] * stride + self.improvements["used"]
         found = np.searchsorted(keys, runs * stride + checkpoints, "right")

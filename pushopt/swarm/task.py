@@ -29,8 +29,10 @@ class TrainingTask(Settings):
 
     Parameters
     ----------
-    functions, dims, budget, budget_spread, fitness, transform, scale_range, offset_range
+    functions, dims, budget, budget_spread, budget_per_dim, fitness, anytime
         The settings of `evolve` that have these names.
+    shifted_values, batched, transform, scale_range, offset_range
+        The same.
     own_problems : tuple of str, optional
         How the user's own problems and suites were named. They are never loaded from here.
     genome : {"tree", "linear"}
@@ -51,7 +53,11 @@ class TrainingTask(Settings):
     own_problems: tuple[str, ...] | None = setting(None, NAMES, "The user's own problems.")
     budget: int = like(Training, "budget")
     budget_spread: float = like(Training, "budget_spread")
+    budget_per_dim: tuple[int, int] | None = like(Training, "budget_per_dim")
     fitness: str = like(Training, "fitness")
+    anytime: float = like(Training, "anytime")
+    shifted_values: float = like(Training, "shifted_values")
+    batched: float = like(Training, "batched")
     transform: bool = like(Training, "transform")
     scale_range: tuple[float, float] = like(Training, "scale_range")
     offset_range: tuple[float, float] = like(Training, "offset_range")

@@ -8,6 +8,7 @@ import math
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pushopt import swarm
 from pushopt.benchmarks import Instance
@@ -19,10 +20,11 @@ from pushopt.interpreter.code import Routine, canonical_form
 from pushopt.interpreter.program import Tokens
 from pushopt.seeds import derive
 from pushopt.settings.training import Training
-from pushopt.swarm import InstanceTable, Optimiser
+from pushopt.swarm import InstanceTable, Optimiser, Outcome
 
 LOWEST = -1e300  # In place of minus infinity, which would make a mean NaN beside a failed run.
 LEAST_GAIN = 0.01  # Added to every gain, so that a run that gains nothing has a finite score.
+CHECKPOINTS = np.arange(1, 17) / 16  # Of the anytime score, as shares of a run's budget.
 
 
 class FitnessFunction:
@@ -88,11 +90,7 @@ class InstanceSet:
                 Instance.plain(family.make(seed, seed % 10**6), seed, fitness_function.home_box)
                 for seed in seeds
             )
-            varied = (
-                each.transformed(settings).with_random_budget(settings.budget_spread)
-                for each in plain
-            )
-            self.tables.append(InstanceTable(list(varied)))
+            self.tables.append(InstanceTable([each.for_training(settings) for each in plain]))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Its tables hold raw addresses, so another process makes them again from the seeds."""
@@ -157,25 +155,33 @@ class InstanceSet:
     ) -> tuple[np.ndarray, Any]:
         """The same for one family. With fitness by gain, the errors are turned into scores."""
         settings = self.fitness_function.settings
-        outcome = swarm.run(
-            optimiser, instance_table, settings.budget, cutoff=cutoff, hashes=hashes
-        )
+        anytime = settings.anytime if settings.fitness == "gain" else 0
+        options = {"cutoff": cutoff, "hashes": hashes, "improvements": anytime > 0}
+        outcome = swarm.run(optimiser, instance_table, settings.budget, **options)
         errors = outcome.errors
         if settings.fitness == "gain":
-            errors = gain_scores(
-                errors, [instance.typical_error for instance in instance_table.instances]
-            )
+            typical = np.array([instance.typical_error for instance in instance_table.instances])
+            errors = gain_scores(errors, typical)
+            if anytime:
+                budgets = (settings.budget * instance_table.records["budget_factor"]).astype(int)
+                errors += anytime * (anytime_scores(outcome, budgets, typical) - errors)
         elif self.fitness_function.families[family].known_minimum:
             errors[errors <= TARGET] = 0
         return np.maximum(errors, LOWEST), outcome.hashes
 
 
-def gain_scores(errors: np.ndarray, typical_errors: list[float]) -> np.ndarray:
+def gain_scores(errors: np.ndarray, typical_errors: ArrayLike) -> np.ndarray:
     """The score of each run: log₁₀(1 + 20 / (gain + 0.01)). Lower is better.
 
     The gain is log₁₀(the median error of random points / the run's error). Doubling it lowers the
     score by about the same on a sphere, where a gain of 10 is possible, as on a plateau, where 0.1
     is good. So easy functions do not outweigh hard ones.
     """
-    gains = np.log10(np.maximum(typical_errors / np.maximum(errors, TARGET), 1))
+    gains = np.log10(np.maximum(np.divide(typical_errors, np.maximum(errors, TARGET)), 1))
     return np.log10(1 + 20 / (gains + LEAST_GAIN))
+
+
+def anytime_scores(outcome: Outcome, budgets: np.ndarray, typical_errors: np.ndarray) -> np.ndarray:
+    """Each run's mean score after 1/16, 2/16, ... and all of its own budget."""
+    errors = outcome.curves(np.ceil(budgets[:, None] * CHECKPOINTS).astype(int))
+    return np.asarray(gain_scores(errors, typical_errors[:, None]).mean(axis=1))

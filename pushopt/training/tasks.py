@@ -13,6 +13,7 @@ from pushopt.training.fitness import FitnessFunction
 
 # With more than this many problems, each gets fewer runs, so that the total stays at 4 × runs.
 FULL_PROBLEMS = 4
+GENERAL_FUNCTIONS = (*SUITES["generated"],), (*SUITES["generated"], *SUITES["practical"])
 
 
 def task_record(fitness_function: FitnessFunction, genome: object) -> TrainingTask:
@@ -34,17 +35,18 @@ def task_of(
     Whatever the user leaves unsaid, such as the budget, is as it was in training.
     """
     trained = optimiser.trained_on or TrainingTask()
-    if trained.functions == tuple(SUITES["generated"]) and (options.functions or options.problem):
-        # The dimensions and budgets of the general preset suit only the generated families.
+    if trained.functions in GENERAL_FUNCTIONS and (options.functions or options.problem):
+        # The dimensions and budgets of a general optimiser's training suit only its own families.
         trained = TrainingTask()
     values = {name: getattr(trained, name) for name in STORED}
     if options.budget:
-        values["budget_spread"] = None
+        values["budget_spread"] = values["budget_per_dim"] = None
     # Reading a file never runs the Python that it names, so a user's problem must be given again.
     if options.problem or trained.own_problems:
         values["functions"] = None
     if options.problem:
-        values["fitness"] = None  # Fitness by gain needs a minimum, which the problem may lack.
+        # Fitness by gain needs a minimum, which the problem may lack.
+        values["fitness"] = values["anytime"] = None
     values |= {name: value for name, value in options.values().items() if value is not None}
     if not (values["functions"] or values.get("problem")):
         if not fallback:

@@ -47,6 +47,7 @@ def paper_preset(out):
 
 def general_preset(out):
     settings = {"dims": (5, 10), "budget": 150, "final_runs": 3, "population": 40}
+    settings |= {"functions": "generated", "budget_spread": 10, "runs": 1}
     settings |= {"generations": 4, "tuning": 2, "final_tries": 5}
     return search(pushopt.evolve(preset="general", **settings, out=out, **SMALL), "population")
 

@@ -32,7 +32,7 @@ def general(**settings):
 def test_what_is_given_wins_over_a_preset():
     assert general(population=7).breeding.population == 7 and general().variation.genome == "linear"
     assert Evolution.of({"preset": "paper", "function": "F1"}) == Evolution.of({"function": "F1"})
-    assert general(functions="generated") == general()
+    assert general(functions="generated,practical") == general()
     own = general(function="F12").training
     assert (own.functions, own.dims, own.budget_spread, own.runs) == (("F12",), (10,), 1, 10)
 
@@ -40,7 +40,7 @@ def test_what_is_given_wins_over_a_preset():
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"final_runs": 1}, "chosen on 50 runs"),
+        ({"final_runs": 1, "dims": 2}, "chosen on 50 runs"),
         ({"problem": pushopt.problem(sum, [(0, 1)])}, "needs each problem's minimum"),
     ],
 )
