@@ -22,8 +22,10 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 OPTIONS = {"_nrt": False, "error_model": "numpy"}
 PACKAGE = Path(__file__).parents[1]
 # A kernel is compiled again when a file changes in its own folder, in `compiled`, or in a folder
-# that is listed for it here.
-CALLS_INTO = {"swarm": ("interpreter",)}
+# that is listed for it here. Folders inside those do not count.
+CALLS_INTO = dict.fromkeys(
+    ("interpreter", "interpreter/blocks", "swarm"), ("interpreter", "interpreter/instructions")
+)
 
 log = logging.getLogger(__name__)
 
@@ -61,7 +63,7 @@ class _SourceCache(FunctionCache):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        self._folder = function.__module__.split(".")[1]
+        self._folder = "/".join(function.__module__.split(".")[1:-1])
 
     def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
         digest = _digest(self._folder)
@@ -88,7 +90,7 @@ def _announce_compiling() -> None:
 @cache
 def _digest(folder: str) -> str:
     folders = (PACKAGE / name for name in ("compiled", folder, *CALLS_INTO.get(folder, ())))
-    paths = sorted(path for each in folders for path in each.rglob("*.py"))
+    paths = sorted({path for each in folders for path in each.glob("*.py")})
     return sha256(
         b"".join(path.read_bytes() for path in [PACKAGE / "limits.py", *paths])
     ).hexdigest()

@@ -11,7 +11,7 @@ import numpy as np
 from pushopt.compiled.jit import entry
 from pushopt.compiled.memory import table
 from pushopt.interpreter.control import ACTION, LIST, POINT
-from pushopt.interpreter.instructions import BUILT_IN, CALL_OUTSIDE
+from pushopt.interpreter.instructions import BUILT_IN, CALL_BLOCK, CALL_OUTSIDE
 from pushopt.interpreter.machine import ROUTINE
 from pushopt.interpreter.outside import OUTSIDE
 from pushopt.interpreter.program import Program, Tokens, read_atom
@@ -20,9 +20,10 @@ from pushopt.settings.language import Language
 CLOSE = -1
 NOOP = BUILT_IN["exec.noop"].opcode
 INERT = frozenset(("(", ")", "exec.noop"))
-# A user's instruction can reach neither exec nor the history, so these two never grow.
+# A user's instruction can reach neither exec nor the history, so these never grow.
 CONTROLS = frozenset(name for name, declared in BUILT_IN.items() if declared.controls)
-RECALLS = frozenset(name for name, declared in BUILT_IN.items() if "history" in declared.asks_for)
+BLOCKS = frozenset(name for name, declared in BUILT_IN.items() if declared.is_block)
+RECALLS = BLOCKS | {name for name, declared in BUILT_IN.items() if "history" in declared.asks_for}
 
 
 class Routine(NamedTuple):
@@ -59,6 +60,7 @@ class Code:
             records.append((first, last, language.step_limit, *draws))
             first = last
         self.recalls = any(not RECALLS.isdisjoint(program.tokens) for program, _ in routines)
+        self.has_blocks = any(not BLOCKS.isdisjoint(program.tokens) for program, _ in routines)
         self.routines = np.array(records, ROUTINE)
         # One more point than the code has, to hold the rank at its end.
         self.points = np.zeros(first + 1, POINT)
@@ -91,6 +93,8 @@ def _encode(token: str) -> bytes:
 def _encode_built_in(token: str) -> bytes:
     if token in "()":
         opcode, literal = LIST if token == "(" else CLOSE, 0.0
+    elif token in BLOCKS:
+        opcode, literal = CALL_BLOCK, BUILT_IN[token].opcode
     elif token in BUILT_IN:
         opcode, literal = BUILT_IN[token].opcode, 0.0
     else:

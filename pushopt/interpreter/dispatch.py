@@ -5,7 +5,7 @@ there, pop the arguments, and saturate and push the result.
 """
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from numba import types
@@ -18,7 +18,8 @@ from pushopt.compiled.memory import Record, Row, address_of, call_at
 from pushopt.interpreter import stacks
 from pushopt.interpreter.control import separate
 from pushopt.interpreter.history import history_of
-from pushopt.interpreter.instructions import BUILT_IN, CALL_OUTSIDE, Instruction
+from pushopt.interpreter.instructions import BUILT_IN, CALL_BLOCK, CALL_OUTSIDE, Instruction
+from pushopt.interpreter.machine import call_blocks
 
 
 class Value(NamedTuple):
@@ -48,6 +49,11 @@ def _call_outside(machine: Record, address: float) -> None:
     call_at(int(address), (address_of(machine),))  # A float holds any address below 2**53 exactly.
 
 
+@inline
+def _call_block(machine: Record, opcode: float) -> None:
+    call_blocks(machine, int(opcode))
+
+
 PUSH = {
     "boolean": stacks.push_boolean,
     "integer": stacks.push_integer,
@@ -65,8 +71,9 @@ SPECIAL_ARGUMENTS = {
 class Generator:
     """Writes the code of one instruction after another."""
 
-    def __init__(self, context: Any, builder: Any, machine: Value, literal: Value | None) -> None:
-        self.context, self.builder, self.machine, self.literal = context, builder, machine, literal
+    def __init__(self, context: Any, builder: Any, machine: Value, operand: Value | None) -> None:
+        """`operand` is the literal of the point being run or, for a block, the shared record."""
+        self.context, self.builder, self.machine, self.operand = context, builder, machine, operand
 
     def call(self, function: Callable[..., Any], *arguments: Value) -> Value:
         typing = self.context.typing_context
@@ -122,7 +129,8 @@ class Generator:
 
     def supplied(self, declared: Instruction, start: Value | None = None) -> list[Value]:
         """The values of the parameters that an instruction asks for by name."""
-        values: dict[str, Any] = {"machine": self.machine, "literal": self.literal, "start": start}
+        values: dict[str, Any] = {"machine": self.machine, "start": start}
+        values["literal"] = values["shared"] = self.operand
         if "stack" in declared.asks_for:
             values["stack"] = self.stack(declared.family)
         if "history" in declared.asks_for:
@@ -143,30 +151,32 @@ class Generator:
             self.call(_store_result, self.machine, result, start, block)
 
 
-def _switch(*, control: bool) -> Any:
-    """A function that performs an opcode, and returns False if it belongs to the other switch.
+def switch(
+    includes: Callable[[Instruction], bool], calls: Mapping[int, Callable[..., None]]
+) -> Any:
+    """A function that performs an opcode, and returns False if it belongs to another switch.
 
-    One switch has the instructions that work on data alone, and is the engine's innermost loop. The
-    other has those that work on exec, and the call to a user's instruction.
+    It has the instructions that `includes` picks, and the functions in `calls`, by their opcodes.
     """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        machine, opcode, literal = map(Value, arguments, signature.args)
-        generator = Generator(context, builder, machine, literal)
+        machine, opcode, operand = map(Value, arguments, signature.args)
+        generator = Generator(context, builder, machine, operand)
         done, end = builder.append_basic_block("done"), builder.append_basic_block("end")
         origin = builder.block
-        switch = builder.switch(opcode.code, end)
-        for declared in BUILT_IN.values():
-            if declared.controls == control:
-                case = builder.append_basic_block(declared.name)
-                switch.add_case(declared.opcode, case)
-                builder.position_at_end(case)
-                generator.instruction(declared, done)
-        if control:
-            case = builder.append_basic_block("outside")
-            switch.add_case(CALL_OUTSIDE, case)
+        cases = builder.switch(opcode.code, end)
+
+        def begin_case(number: int) -> None:
+            case = builder.append_basic_block("case")
+            cases.add_case(number, case)
             builder.position_at_end(case)
-            generator.call(_call_outside, machine, literal)
+
+        for declared in filter(includes, BUILT_IN.values()):
+            begin_case(declared.opcode)
+            generator.instruction(declared, done)
+        for number, function in calls.items():
+            begin_case(number)
+            generator.call(function, machine, operand)
             builder.branch(done)
         builder.position_at_end(done)
         builder.branch(end)
@@ -177,11 +187,15 @@ def _switch(*, control: bool) -> Any:
         return performed
 
     @intrinsic
-    def perform(typing: Any, machine: Any, opcode: Any, literal: Any) -> Any:
-        return types.boolean(machine, types.int64, types.float64), generate
+    def perform(typing: Any, machine: Any, opcode: Any, operand: Any) -> Any:
+        return types.boolean(machine, types.int64, operand), generate
 
     return perform
 
 
-perform_data = _switch(control=False)
-perform_control = _switch(control=True)
+# The instructions that work on data alone are the engine's innermost loop.
+perform_data = switch(lambda declared: not declared.controls, {})
+perform_control = switch(
+    lambda declared: declared.controls and not declared.is_block,
+    {CALL_OUTSIDE: _call_outside, CALL_BLOCK: _call_block},
+)

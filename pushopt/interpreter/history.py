@@ -39,11 +39,24 @@ def history_of(machine: Record) -> Record:
     return record_at(machine.world.history, HISTORY)
 
 
+@inline
+def allotted(history: Record) -> float:
+    """The budget that the program plans by: the run's, or else that of its current stage."""
+    return max(history.share * (history.budget - history.began), 1.0)
+
+
+@inline
+def elapsed(history: Record) -> float:
+    """The share of that budget which has been used."""
+    return min((history.used - history.began) / allotted(history), 1.0)
+
+
 @outline
 def forget(machine: Record, start: Row) -> None:
     """Begin again, centred on `start`."""
     history, world = history_of(machine), machine.world
     history.told = history.elites = 0
+    history.restarts += 1
     history.worst = -math.inf
     history.merit, history.size, history.stride = 0.0, FIRST_SIZE, 1.0
     history.drawn = history.tried = history.is_best = history.shaped = False
@@ -88,7 +101,7 @@ def remember(machine: Record, point: Row, value: float) -> None:
     copy(point, row(history.rows, LATEST), width)
     history.is_best, history.fresh = False, True
     if not math.isnan(value):
-        _admit(history, point, value, width)
+        admit(history, point, value, width)
     _note_draw(history, width)
     if history.tried:
         draw, path = row(history.rows, DRAW), row(history.rows, PATH)
@@ -142,7 +155,7 @@ def remember_foreign(machine: Record, point: Row, value: float) -> None:
     if value < math.inf:
         if not history.elites or value < history.elite_values[0]:
             copy(point, row(history.rows, CENTRE), width)
-        _admit(history, point, value, width)
+        admit(history, point, value, width)
     learn_nothing(machine)
 
 
@@ -210,7 +223,7 @@ def path_rate(machine: Record) -> float:
 
 
 @inline
-def _admit(history: Record, point: Row, value: float, width: int) -> None:
+def admit(history: Record, point: Row, value: float, width: int) -> None:
     """Keep a point if it is among the best. It goes before its equals, so that the search drifts
     across a plateau."""
     values, places = history.elite_values, history.elite_rows

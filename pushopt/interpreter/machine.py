@@ -6,7 +6,17 @@ import numpy as np
 
 from pushopt.compiled.jit import inline
 from pushopt.compiled.lanes import padded_width
-from pushopt.compiled.memory import TABLE, Record, Row, allocate, layout, row, table
+from pushopt.compiled.memory import (
+    TABLE,
+    Record,
+    Row,
+    address_of,
+    allocate,
+    call_at,
+    layout,
+    row,
+    table,
+)
 from pushopt.compiled.random import STREAM
 
 CAPACITY = 4096  # Of every stack. A power of two, so that a mask finds an item's slot.
@@ -52,6 +62,12 @@ MOST_SHAPED = 128  # In more dimensions, a step's shape would be too slow to use
 HISTORY = layout(
     used=np.int64,  # Of the budget.
     budget=np.int64,
+    # A stage of a program plans for `share` of the budget that was left when `began` was used.
+    began=np.int64,
+    share=np.float64,
+    restarts=np.int64,  # It grows whenever the history is reset.
+    guessed=np.bool_,  # Whether the run began at a user's x0.
+    value=np.float64,  # Of the result that the building blocks are being told of.
     told=np.int64,  # How many values `recent` has been given.
     recent=TABLE,
     # Whether a result has come in since the last move. Without one there is nothing to learn.
@@ -81,6 +97,7 @@ HISTORY = layout(
 LATEST, CENTRE, SCALES, PATH, DRAW, SHAPED_DRAW, TRIED_DRAW, TRIED_SHAPED_DRAW, SCRATCH = range(9)
 # The centre at the time of a draw whose value comes late; and the smallest step on integer axes.
 FORMER_CENTRE, LEAST_STEP = SCRATCH + 1, SCRATCH + 2
+LABEL = LEAST_STEP + 1  # What a building block needs to know of its point when the value comes in.
 
 # What the members of a swarm share.
 WORLD = layout(
@@ -93,6 +110,9 @@ WORLD = layout(
     limits=TABLE,  # The same for what `vector.clip` keeps to, which may be wider.
     bounded=np.bool_,  # Whether points must stay within those.
     history=np.int64,  # Its address.
+    # The addresses of what the building blocks have learnt, and of their kernel. See `blocks`.
+    shared=np.int64,
+    blocks=np.int64,
     current_points=TABLE,
     best_points=TABLE,
     held=TABLE,  # For each frame, the one or two vectors that it works through.
@@ -101,6 +121,9 @@ LOWER, UPPER = range(2)
 
 BEGAN_PASS, CHANGED_COMPONENT = -1, -2  # Values of `latest` after a step that runs no point.
 
+# What the building blocks are told of. Any request above 0 is the opcode of one of them.
+BEGIN_RUN, BEGIN_MOVE, END_OF_CODE, RESULT, WITHDRAWAL = range(-5, 0)
+
 MACHINE = layout(
     member=np.int64,
     steps=np.int64,  # Left for this move, or for this component if a body is running.
@@ -108,6 +131,7 @@ MACHINE = layout(
     latest=np.int64,  # For a trace: the point that the last stretch of steps began at.
     level=np.int64,  # How many frames are open.
     waiting=np.bool_,  # Whether the result of its last move has yet to come in.
+    suspended=np.bool_,  # Whether its program is waiting for a building block to finish.
     rng=STREAM,
     routine=ROUTINE,
     world=WORLD,
@@ -149,16 +173,22 @@ class Machines:
             "recent": allocate((1, RECENT)),
             "elite_points": allocate((ELITES, width)),
             "shape": allocate((dim + -dim % 4 if dim <= MOST_SHAPED else 0, width)),
-            "rows": allocate((LEAST_STEP + 1, width)),
+            "rows": allocate((LABEL + 1, width)),
         }
         for name, rows in self._remembered.items():
             self.history[name] = table(rows)
-        self.history["largest_size"] = 1
+        self.history["largest_size"] = self.history["share"] = 1
 
     @staticmethod
     def bytes_needed(count: int, dim: int) -> int:
         """The most memory that these machines can come to use."""
         return count * (MACHINE.itemsize + (ROWS_PER_MACHINE + 2) * padded_width(dim) * 8)
+
+
+@inline
+def call_blocks(machine: Record, request: int) -> bool:
+    """The blocks are compiled apart, so that a program that uses none never waits for them."""
+    return call_at(machine.world.blocks, (address_of(machine), request)) != 0.0
 
 
 @inline

@@ -16,6 +16,7 @@ from pushopt.interpreter.history import (
     remember_foreign,
     remember_infeasible,
 )
+from pushopt.interpreter.machine import RESULT, call_blocks
 from pushopt.interpreter.stacks import push, push_float, push_vector
 
 # Infeasible points rank as values from 1e101 to 1e299, above any that a real function has.
@@ -61,6 +62,10 @@ def _standing(swarm: Record, machine: Record, point: Row, value: float, asked: b
     history.used = min(configuration.used + 1, history.budget)
     if not configuration.recalls:
         return rank(history, value)
+    if configuration.blocks:
+        history.value = value
+        if call_blocks(machine, RESULT):  # It was a block's own point, and no random step.
+            return 0.5
     if asked and swarm.answer.foreign:
         remember_foreign(machine, point, value)
         return 0.5

@@ -26,11 +26,15 @@ from pushopt.compiled.memory import Record, Row, address_of, call_at, item, reco
 from pushopt.compiled.random import GOLDEN, below, start_stream, uniform_block
 from pushopt.interpreter.history import forget, history_of
 from pushopt.interpreter.machine import (
+    BEGIN_MOVE,
+    BEGIN_RUN,
+    END_OF_CODE,
     LEAST_STEP,
     MACHINE,
     ROUTINE,
     SCALES,
     bounds,
+    call_blocks,
     start_box,
 )
 from pushopt.interpreter.stacks import kept, peek_vector, push, push_vector
@@ -121,7 +125,8 @@ def _place(swarm: Record, instance: Record, machine: Record, point: Row) -> None
     reset(machine)
     start_stream(machine.rng, instance.seed, 2 + machine.member)
     machine.routine = item(routines, machine.member % routines.length, ROUTINE)
-    machine.waiting, world.bounded = False, instance.bounded
+    machine.waiting = machine.suspended = False
+    world.bounded = instance.bounded
     if instance.has_start and not machine.member:
         copy(row(instance.rows, state.START), point, world.width)
     else:
@@ -131,6 +136,8 @@ def _place(swarm: Record, instance: Record, machine: Record, point: Row) -> None
             store(point, start, low + (high - low) * uniform_block(swarm.rng))
     if not machine.member:
         _begin_history(instance, machine, point)
+        if swarm.configuration.blocks:
+            call_blocks(machine, BEGIN_RUN)
     copy(point, row(world.best_points, machine.member), world.width)
     row(swarm.best_values, 0)[machine.member] = math.inf
     push_vector(machine, point)
@@ -142,6 +149,7 @@ def _begin_history(instance: Record, machine: Record, point: Row) -> None:
     history, dim, (lower, upper) = history_of(machine), machine.world.dim, start_box(machine)
     forget(machine, point)
     history.largest_size, history.discrete = 1.0, instance.has_least_step
+    history.used, history.began, history.share, history.guessed = 0, 0, 1.0, instance.has_start
     copy(row(instance.rows, state.LEAST), row(history.rows, LEAST_STEP), machine.world.width)
     if instance.has_first_step:
         step, scales = row(instance.rows, state.FIRST_STEP), row(history.rows, SCALES)
@@ -167,10 +175,17 @@ def _move(swarm: Record, machine: Record, point: Row) -> bool:
         push(machine.integers, swarm.iteration)
         push(machine.integers, machine.member)
         push(machine.integers, swarm.leader)
-        begin_routine(machine)
-    if not run_steps(machine, configuration.fuel):
-        configuration.phase = state.IN_MID_MOVE
-        return False
+        if configuration.blocks:
+            call_blocks(machine, BEGIN_MOVE)
+        else:
+            begin_routine(machine)
+    while True:
+        if not run_steps(machine, configuration.fuel):
+            configuration.phase = state.IN_MID_MOVE
+            return False
+        # A stage that has proposed no point is followed by another, in the same move.
+        if not (configuration.blocks and call_blocks(machine, END_OF_CODE)):
+            break
     new = peek_vector(machine, 0) if kept(machine.vectors) else point
     if configuration.behaviour.length and configuration.used % STRIDE == 0:
         behaviour = item(configuration.behaviour, configuration.run, BEHAVIOUR)

@@ -8,10 +8,19 @@ with the draw that made it, so that the loop can go on to propose another. When 
 import numpy as np
 
 from pushopt.compiled.jit import entry
-from pushopt.compiled.lanes import copy
+from pushopt.compiled.lanes import LANES, copy
 from pushopt.compiled.memory import item, record_at, row, row_at
 from pushopt.interpreter.history import history_of, learn_nothing
-from pushopt.interpreter.machine import CENTRE, DRAW, FORMER_CENTRE, MACHINE, SHAPED_DRAW
+from pushopt.interpreter.machine import (
+    CENTRE,
+    DRAW,
+    FORMER_CENTRE,
+    LABEL,
+    MACHINE,
+    SHAPED_DRAW,
+    WITHDRAWAL,
+    call_blocks,
+)
 from pushopt.interpreter.stacks import push_vector
 from pushopt.swarm import state
 from pushopt.swarm.moves import next_member
@@ -19,7 +28,7 @@ from pushopt.swarm.state import SWARM
 
 # The rows of a saved proposal. The last begins with the member, whether it drew a step, and the
 # units of budget that had been used.
-POINT, SAVED_DRAW, SAVED_SHAPED_DRAW, SAVED_CENTRE, ORIGIN = range(ROWS := 5)
+POINT, SAVED_DRAW, SAVED_SHAPED_DRAW, SAVED_CENTRE, SAVED_LABEL, ORIGIN = range(ROWS := 6)
 
 
 @entry
@@ -32,6 +41,7 @@ def set_aside(address: int, saved: np.ndarray) -> None:
     copy(row(history.rows, DRAW), row_at(saved[SAVED_DRAW].ctypes.data), width)
     copy(row(history.rows, SHAPED_DRAW), row_at(saved[SAVED_SHAPED_DRAW].ctypes.data), width)
     copy(row(history.rows, CENTRE), row_at(saved[SAVED_CENTRE].ctypes.data), width)
+    copy(row(history.rows, LABEL), row_at(saved[SAVED_LABEL].ctypes.data), LANES)
     saved[ORIGIN, 0], saved[ORIGIN, 1] = swarm.member, history.drawn
     saved[ORIGIN, 2] = swarm.configuration.used
     learn_nothing(machine)
@@ -45,7 +55,10 @@ def take_up(address: int, saved: np.ndarray) -> None:
     """Ask about a saved point again. One that was being asked about is dropped."""
     swarm = record_at(address, SWARM)
     if swarm.configuration.phase == state.AWAITING_VALUE:
-        item(swarm.machines, swarm.member, MACHINE).waiting = True
+        dropped = item(swarm.machines, swarm.member, MACHINE)
+        dropped.waiting = True
+        if swarm.configuration.blocks:
+            call_blocks(dropped, WITHDRAWAL)
     swarm.answer.late, swarm.answer.turn = True, swarm.member
     swarm.member = int(saved[ORIGIN, 0])
     swarm.configuration.phase = state.AWAITING_VALUE
@@ -56,6 +69,7 @@ def take_up(address: int, saved: np.ndarray) -> None:
     copy(row_at(saved[SAVED_DRAW].ctypes.data), row(history.rows, DRAW), width)
     copy(row_at(saved[SAVED_SHAPED_DRAW].ctypes.data), row(history.rows, SHAPED_DRAW), width)
     copy(row_at(saved[SAVED_CENTRE].ctypes.data), row(history.rows, FORMER_CENTRE), width)
+    copy(row_at(saved[SAVED_LABEL].ctypes.data), row(history.rows, LABEL), LANES)
     swarm.answer.delay = swarm.configuration.used - int(saved[ORIGIN, 2])
     history.drawn = saved[ORIGIN, 1] != 0.0
     # If its draw was to be mirrored, that was done when it was set aside.

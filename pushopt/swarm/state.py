@@ -42,6 +42,7 @@ CONFIGURATION = layout(
     draws=np.bool_,  # Whether a routine is drawn for every move.
     ranks=np.bool_,  # Whether the feedback is `rank`.
     recalls=np.bool_,  # Whether a program uses the history.
+    blocks=np.bool_,  # Whether one uses building blocks.
     hashes=np.bool_,  # Whether to keep a hash of the points.
     cutoff=np.float64,  # The remaining runs are skipped once the errors add up to more.
     quota=np.int64,  # The work after which a call pauses, in steps × dimensions.

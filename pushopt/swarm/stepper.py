@@ -91,6 +91,7 @@ class Stepper:
             "draws": optimiser.assignment == "move" and len(optimiser.routines) > 1,
             "ranks": optimiser.feedback == "rank",
             "recalls": self.code.recalls,
+            "blocks": self.code.has_blocks,
             "hashes": hashes,
             "cutoff": cutoff,
             "quota": QUOTA,

@@ -1,4 +1,4 @@
-"""Every built-in instruction, declared once.
+"""The built-in instructions, each declared once. The larger ones are in `interpreter.blocks`.
 
 registry     how an instruction is declared
 scalars      arithmetic, logic and conversion
@@ -23,10 +23,10 @@ from pushopt.interpreter.instructions import (  # noqa: F401
     stackwise,
     vectors,
 )
-from pushopt.interpreter.instructions.registry import INSTRUCTIONS, Instruction
+from pushopt.interpreter.instructions.registry import BUILT_IN, INSTRUCTIONS, Instruction
 
-BUILT_IN = dict(INSTRUCTIONS)  # Only these are compiled into the engine.
-# All users' instructions share this opcode. It calls the address that stands in for its literal.
-CALL_OUTSIDE = len(BUILT_IN) + 1
+# All users' instructions share one opcode, whose literal is the address to call. All building
+# blocks share another, whose literal is their own opcode.
+CALL_OUTSIDE, CALL_BLOCK = 1000, 1001
 
-__all__ = ["BUILT_IN", "CALL_OUTSIDE", "INSTRUCTIONS", "Instruction"]
+__all__ = ["BUILT_IN", "CALL_BLOCK", "CALL_OUTSIDE", "INSTRUCTIONS", "Instruction"]

@@ -23,7 +23,7 @@ from pushopt.compiled.lanes import (
 )
 from pushopt.compiled.memory import Record, Row, row
 from pushopt.compiled.random import normal_block, uniform
-from pushopt.interpreter.history import forget, history_of, path_rate
+from pushopt.interpreter.history import allotted, forget, history_of, path_rate
 from pushopt.interpreter.instructions.registry import instruction
 from pushopt.interpreter.instructions.sampling import box_width, clip
 from pushopt.interpreter.instructions.vectors import dot_product, random_in_box
@@ -104,14 +104,14 @@ def _draw(machine: Record) -> None:
         else:
             store(draw, start, trimmed(normal_block(machine.rng), start, world.dim))
     history.mirrored, history.mirrors = history.mirrors, False
-    _shape(machine, draw, shaped)
+    shape_draw(machine, draw, shaped)
     history.drawn = True
     if history.shaped and not SMALLEST**2 < dot_product(machine, shaped, shaped) < SMALLEST**-2:
         history.shaped = False  # It has degenerated.
 
 
 @outline
-def _shape(machine: Record, vector: Row, result: Row) -> None:
+def shape_draw(machine: Record, vector: Row, result: Row) -> None:
     history = history_of(machine)
     for start in blocks(machine.world.width):
         block = (
@@ -134,7 +134,7 @@ def coast(machine: Record, history: Record, f: float) -> None:
     if not history.fresh:
         return
     rows, share = history.rows, 0.2 * f * history.size * path_rate(machine)
-    _shape(machine, row(rows, PATH), row(rows, SCRATCH))
+    shape_draw(machine, row(rows, PATH), row(rows, SCRATCH))
     for start in blocks(machine.world.width):
         step = load(row(rows, SCALES), start) * load(row(rows, SCRATCH), start)
         moved = load(row(rows, CENTRE), start) + share * box_width(machine, start) * step
@@ -144,7 +144,7 @@ def coast(machine: Record, history: Record, f: float) -> None:
 @instruction("step.fade", "float ->")
 def fade(history: Record, f: float) -> None:
     """Shrinks the step on a fixed schedule: size ← size × exp(−10f / budget)."""
-    _resize(history, -10.0 * f / history.budget)
+    _resize(history, -10.0 * f / allotted(history))
 
 
 @instruction("step.success", "float ->")
@@ -226,7 +226,7 @@ def stretch_along_path(machine: Record, history: Record, f: float) -> None:
     """As `step.stretch`, but in the direction of the path, with c = f × ‖path‖² / (4 (D + 4)²)."""
     if _can_learn_from_draw(history):
         path, shaped = row(history.rows, PATH), row(history.rows, SCRATCH)
-        _shape(machine, path, shaped)
+        shape_draw(machine, path, shaped)
         _stretch(machine, path, shaped, 0.25 * f)
 
 

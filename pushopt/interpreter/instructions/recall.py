@@ -5,7 +5,7 @@ import math
 from pushopt.compiled.lanes import Lanes, broadcast, load, square_root
 from pushopt.compiled.memory import Record, Row
 from pushopt.compiled.random import below, normal_block
-from pushopt.interpreter.history import elite
+from pushopt.interpreter.history import allotted, elapsed, elite
 from pushopt.interpreter.instructions.registry import instruction
 
 
@@ -13,21 +13,21 @@ from pushopt.interpreter.instructions.registry import instruction
 def taper(history: Record, a: float, f: float) -> float:
     """a × (1 − t)^f, where t is the share of the budget used so far. For f > 0 it falls from a to 0
     over the run."""
-    return a * math.pow(1.0 - history.used / history.budget, f)
+    return a * math.pow(1.0 - elapsed(history), f)
 
 
 @instruction("float.bytime", "float float -> float")
 def by_time(history: Record, a: float, f: float) -> float:
     """a × f^t, where t is the share of the budget used so far. It goes from a to a × f over the
     run."""
-    return a * math.pow(f, history.used / history.budget)
+    return a * math.pow(f, elapsed(history))
 
 
 @instruction("float.bybudget", "float float -> float")
 def by_budget(machine: Record, history: Record, a: float, f: float) -> float:
     """a × f^log₁₀(budget / (100 × D)). It is a for a budget of 100 × D, and a × f for ten times
     that budget."""
-    return a * math.pow(f, math.log10(history.budget / (100 * machine.world.dim)))
+    return a * math.pow(f, math.log10(allotted(history) / (100 * machine.world.dim)))
 
 
 @instruction("float.bydim", "float float -> float")

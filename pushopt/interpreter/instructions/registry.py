@@ -28,6 +28,7 @@ from pushopt.errors import InputError
 SUPPLIED = (
     "machine",
     "history",  # The swarm keeps one only if a program has an instruction that asks for it.
+    "shared",  # What the building blocks have learnt. An instruction that asks for it is one.
     "stack",  # The one that the instruction's name begins with.
     "literal",  # The number written in the program.
     "start",  # The first component of the block.
@@ -59,9 +60,14 @@ class Instruction:
         return self.name.partition(".")[0] if "." in self.name else self.gives
 
     @property
+    def is_block(self) -> bool:
+        """Whether it is one of the building blocks in `interpreter.blocks`."""
+        return "shared" in self.asks_for
+
+    @property
     def controls(self) -> bool:
         """Whether it reads or changes exec."""
-        return "exec" in self.needs or self.name == "exec.flush"
+        return "exec" in self.needs or self.name == "exec.flush" or self.is_block
 
     @property
     def stack_effect(self) -> tuple[list[str], list[str]]:
@@ -79,6 +85,7 @@ class Instruction:
 
 # Every instruction that a program may use: the built-in ones, and then any that users declare.
 INSTRUCTIONS: dict[str, Instruction] = {}
+BUILT_IN: dict[str, Instruction] = {}
 
 
 def instruction(
@@ -93,7 +100,7 @@ def instruction(
     """Declare the instruction `name`, once for each stack that T stands for."""
 
     def declare(function: Function) -> Function:
-        if not str(function.__module__).startswith(f"{__package__}."):
+        if not str(function.__module__).startswith("pushopt.interpreter."):
             # The cached engine would not have it.
             raise InputError(f"{name}: outside pushopt, declare it with @pushopt.instruction")
         if all(function is not known.function for known in INSTRUCTIONS.values()):
@@ -103,7 +110,7 @@ def instruction(
             takes, gives = effect.replace("T", stack).split("->")
             declared = Instruction(
                 name=name.replace("T", stack),
-                opcode=len(INSTRUCTIONS) + 1,  # 0 is a list.
+                opcode=len(BUILT_IN) + 1,  # 0 is a list.
                 function=function,
                 takes=tuple(takes.split()),
                 gives=gives.strip(),
@@ -112,7 +119,7 @@ def instruction(
                 by_component=gives.strip() == "vector" and not whole,
                 overall=overall.replace("T", stack),
             )
-            INSTRUCTIONS[declared.name] = declared
+            INSTRUCTIONS[declared.name] = BUILT_IN[declared.name] = declared
         return function
 
     return declare
