@@ -22,6 +22,7 @@ from pushopt.training.racing import Race
 
 # The preset, cut down so that it gets somewhere in under a minute.
 SMALL = {"preset": "general", "budget": 1000, "budget_spread": 15}
+SMALL |= {"functions": "generated", "dims": (5, 10, 20, 40), "runs": 1, "final_runs": 13}
 BREEDING = {"population": 128, "heats": 4, "selection": "tournament"}
 SEEDS = 11, 12, 13
 TUNING_ROUNDS = 30

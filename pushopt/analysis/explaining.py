@@ -124,7 +124,7 @@ def explain(source: Source, /, **settings: Unpack[ExplainKeywords]) -> Explanati
         if not fitness_function.compiled:
             workers.use_processes()
         instance_set = InstanceSet(fitness_function, fitness_function.settings.runs, "explain")
-        budget = min(fitness_function.settings.budget, limits.RECORDED)
+        budget = min(fitness_function.settings.usual_budget, limits.RECORDED)
         instances = instance_set.tables[0].instances[: max(1, RECORDED_MOVES // budget)]
         moves = np.concatenate(
             [classify(record(optimiser, each, budget), each, optimiser.swarm) for each in instances]

@@ -49,7 +49,7 @@ def trace(source: Source, /, **settings: Unpack[TraceKeywords]) -> pa.Table:
     optimiser = read_optimiser(source, options.reading)
     fitness_function = fitness_function_for(optimiser, options.measurement)
     instance = InstanceSet(fitness_function, 1, "trace").tables[0].instances[0]
-    run = single_run(optimiser, instance, fitness_function.settings.budget)
+    run = single_run(optimiser, instance, fitness_function.settings.usual_budget)
     machines = run.memory.machines
     items = [token for program, _ in optimiser.routines for token in program.tokens if token != ")"]
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from pushopt import limits
 from pushopt.algorithms.protocol import SearchSpace
 from pushopt.benchmarks.custom import read_bounds
+from pushopt.benchmarks.posed import least_step
 from pushopt.errors import InputError, error_context, quote, suggest
 from pushopt.minimisation.variables import Choice, Real, Variable, value_of
 
@@ -18,8 +18,6 @@ Argument = Any  # An array, or a dict by the names of the variables.
 # Bounds that are this many first steps wide say nothing of the problem's scale.
 ENORMOUS = 1000
 TINY = 1e-3
-INTEGER_CHANGES = 0.3  # How many integer axes even the smallest step changes, on average.
-MOST_CHANGE = 0.1  # But each changes with at most this probability.
 
 
 class Encoding:
@@ -197,12 +195,8 @@ class Encoding:
         return SearchSpace(box, bounds, start, sigma0, self._least_step())
 
     def _least_step(self) -> np.ndarray | None:
-        """The deviation at which a normal step from the middle of a cell leaves it often enough."""
         integers = (self.discrete & ~self.logs & (self.lower < self.upper))[self.free]
-        if not integers.any():
-            return None
-        chance = min(MOST_CHANGE, INTEGER_CHANGES / integers.sum())
-        return integers * (0.5 / NormalDist().inv_cdf(1 - chance / 2))
+        return least_step(integers) if integers.any() else None
 
     def first_steps(self, sigma0: Any, x0: np.ndarray | None) -> np.ndarray | None:
         """A user's `sigma0` in search coordinates. On a log scale, it is that of ln x."""

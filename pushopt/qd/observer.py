@@ -40,9 +40,14 @@ class Observer:
         # Curves can be averaged only at one budget.
         if others or settings.budget_spread > 1 or settings.budget_per_dim:
             functions = *(settings.functions or ()), *others
-            self.fitness_function = FitnessFunction(
-                replace(settings, functions=functions or None, budget_spread=1, budget_per_dim=None)
+            settings = replace(
+                settings,
+                functions=functions or None,
+                budget=settings.usual_budget,
+                budget_spread=1,
+                budget_per_dim=None,
             )
+            self.fitness_function = FitnessFunction(settings)
             self.fitness_function.home_box = fitness_function.home_box
         self.instance_set = InstanceSet(self.fitness_function, runs, *identity)
         self.trained = np.concatenate(

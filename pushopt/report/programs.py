@@ -83,6 +83,9 @@ def _task_text(task: TrainingTask) -> str:
     scalable = [name for name in task.functions or () if name not in fixed]
     named = [f"{', '.join(scalable)} in {dims}-D" * bool(scalable), ", ".join(fixed)]
     problems = "; ".join([*filter(None, named), *(task.own_problems or ())]) or "unknown problems"
+    if task.budget_per_dim:
+        low, high = task.budget_per_dim
+        return f"{problems}, at budgets of {low:,}D to {high:,}D, and at most {task.budget:,}"
     return f"{problems}, at a budget of {task.budget:,}"
 
 

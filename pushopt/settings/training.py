@@ -1,6 +1,7 @@
 """The problems that programs are trained or measured on."""
 
 from dataclasses import dataclass, replace
+from statistics import geometric_mean, median_low
 from typing import Any
 
 from pushopt import limits
@@ -15,7 +16,9 @@ from pushopt.settings.values import SWITCH, choice, float_in, integer_in, interv
 
 BUDGET = replace(integer_in(1, limits.BUDGET), annotation="float")  # So that 1e4 is no type error.
 # 10 or 10D.
-PER_DIMENSION = replace(BUDGET, read=lambda value: BUDGET.read(str(value).rstrip("dD")))
+PER_DIMENSION = replace(
+    BUDGET, read=lambda value: BUDGET.read(str(value).lower().removesuffix("d"))
+)
 RUNS = integer_in(1, limits.RUNS)
 SEED = integer_in(0, 2**63 - 1)
 # What an optimiser remembers of its training, to be measured in the same way.
@@ -178,6 +181,11 @@ class Training(Settings):
         """How many are named. A function counts in each dimension, and a user's file once."""
         return len(self.functions or ()) * len(self.dims) + len(self.problem or ())
 
+    @property
+    def usual_budget(self) -> int:
+        """For where every run must have the same budget."""
+        return max(self.swarm, usual_budget(self.budget, self.budget_per_dim, self.dims))
+
     def check(self) -> None:
         check_problems(self.functions, self.problem)
         check_budget(self.swarm, self.budget)
@@ -206,6 +214,16 @@ class Measurement(Settings):
         "so that the total stays at 4 × runs.",
     )
     seed: int = like(Training, "seed")
+
+
+def usual_budget(budget: int, per_dim: tuple[int, int] | None, dims: tuple[int, ...]) -> int:
+    """One budget to stand for all the runs of a task: the middle one, in the middle dimension.
+
+    With a budget per dimension, `budget` itself is only the cap, and far above most runs.
+    """
+    if per_dim is None:
+        return budget
+    return min(budget, round(geometric_mean(per_dim) * median_low(dims)))
 
 
 def read_seed(seed: object) -> int:

@@ -14,7 +14,7 @@ from pushopt.errors import InputError
 from pushopt.interpreter.machine import Machines
 from pushopt.swarm.state import INSTANCE, SWARM
 
-SWARMS_KEPT = 4  # By each thread: enough to train in that many dimensions without allocating.
+SWARMS_KEPT = 8  # By each thread: enough to train in that many dimensions without allocating.
 
 
 class InstanceTable:

@@ -5,6 +5,7 @@ and after each heat only the better half go on to the next.
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -24,11 +25,25 @@ class Race:
     def __init__(self, instance_set: InstanceSet, heats: int) -> None:
         self.instance_set = instance_set
         instances = [instance for table in instance_set.tables for instance in table.instances]
-        self.single_runs = [InstanceTable([instance]) for instance in instances]
         costs = [instance.budget_factor * instance.problem.dim for instance in instances]
         order, heats = np.argsort(costs, kind="stable"), min(heats, len(costs))
         first, rest = np.split(order, [len(order) // heats])
         self.heats = [first, *(rest[heat :: heats - 1] for heat in range(heats - 1))]
+        # Runs of one kind share a table, so that a swarm is set up once for all of them.
+        self.tables: list[list[tuple[np.ndarray, InstanceTable]]] = []
+        for heat in self.heats:
+            kinds = defaultdict(list)
+            for place, run in enumerate(heat):
+                problem = instances[run].problem
+                kinds[problem.dim, type(problem.objective), math.isnan(problem.target)].append(
+                    place
+                )
+            self.tables.append(
+                [
+                    (np.array(places), InstanceTable([instances[run] for run in heat[places]]))
+                    for places in kinds.values()
+                ]
+            )
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Race, (self.instance_set, len(self.heats))
@@ -43,7 +58,7 @@ class Race:
         keys = [fitness_function.key(program) for program in programs]
         distinct = dict(zip(keys, programs, strict=True))
         racers, running = list(distinct.values()), np.arange(len(distinct))
-        errors = np.zeros((len(racers), len(self.single_runs)))
+        errors = np.zeros((len(racers), sum(map(len, self.heats))))
         for number, heat in enumerate(self.heats):
             if number:
                 standings = np.argsort(errors[running].sum(axis=1), kind="stable")
@@ -56,10 +71,10 @@ class Race:
         rows = [row_of[key] for key in keys]
         return Scores.of(fitness_function, by_family, rows, np.isin(rows, running).tolist())
 
-    def _heat(self, number: int, program: Program) -> list[float]:
+    def _heat(self, number: int, program: Program) -> np.ndarray:
         instance_set, runs = self.instance_set, self.instance_set.runs
         optimiser = instance_set.fitness_function.optimiser(program)
-        return [
-            instance_set.run_table(optimiser, self.single_runs[run], run // runs)[0].item()
-            for run in self.heats[number]
-        ]
+        errors = np.empty(len(heat := self.heats[number]))
+        for places, table in self.tables[number]:
+            errors[places] = instance_set.run_table(optimiser, table, heat[places[0]] // runs)[0]
+        return errors

@@ -97,7 +97,7 @@ class ProgramSearch(Search[SettingsT]):
             call = partial(sample.objective.caller(0), middle)
             seconds += min(repeat(call, number=1, repeat=5)) + ENGINE_SECONDS
         scorings = runs * (self.length - self.rounds) * self.scorings_in_a_round()
-        calls = scorings * settings.runs * settings.budget
+        calls = scorings * settings.runs * settings.usual_budget
         log.info(
             "The objective is plain Python, so this may take up to "
             f"{timedelta(seconds=round(calls * seconds / workers))}. To make it faster, compile "

@@ -21,7 +21,7 @@ from pushopt.report.layout import shown
 from pushopt.runs.folder import Run
 from pushopt.settings.functions import SUITES
 from pushopt.settings.report import PlotOptions
-from pushopt.settings.training import Training
+from pushopt.settings.training import Training, usual_budget
 from pushopt.swarm import Optimiser
 from pushopt.swarm.task import TrainingTask
 
@@ -176,7 +176,9 @@ def _profile_task(winners: list[Optimiser], options: PlotOptions) -> Training:
     defaults = {
         "functions": functions,
         "dims": dims or None,
-        "budget": max(task.budget for task in trained),
+        "budget": max(
+            usual_budget(task.budget, task.budget_per_dim, task.dims) for task in trained
+        ),
     }
     given = {name: value for name, value in asked.values().items() if value is not None}
     return Training.of(defaults | given)
