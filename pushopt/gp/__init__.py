@@ -13,7 +13,9 @@ selection        tournaments, lexicase, and users' own selection
 random_code      the instruction set, and random programs
 variation        crossover and mutation of trees
 linear           the same for flat programs
-genomes          choosing among those two and users' own variation
+units            the parts of a flat program that belong together
+stages           crossover and mutation of whole stages
+genomes          choosing among trees, flat programs and users' own variation
 simplification   making a program shorter and no worse
 tuning           improving its constants
 winner           choosing, simplifying and measuring the result of a search

@@ -168,8 +168,11 @@ class GPSearch(ProgramSearch[Evolution]):
         return self.provisional(parse(self.history[-1]["best_program"]))
 
     def finish(self, workers: Workers) -> Winner:
-        """The candidates are the best tenth of the last generation, the best of every one, and
-        the programs that the search started from."""
+        candidates = partial(self._candidates, workers)
+        return select_winner(self, candidates, self.settings.finishing, self.variator, workers)
+
+    def _candidates(self, workers: Workers) -> list[Program]:
+        """The best tenth of the last generation, the best of each, and the starting programs."""
         programs = self.latest.programs
         tenth = np.argsort(self.latest.fitness, kind="stable")[: math.ceil(len(programs) / 10)]
         candidates = [programs[index] for index in tenth]
@@ -182,4 +185,4 @@ class GPSearch(ProgramSearch[Evolution]):
             candidates = [*dict.fromkeys(candidates[index] for index in order)][:SHORTLIST]
             # One unlucky heat must not leave the winner worse than what the user already had.
             candidates += [each for each in self.starts[:SHORTLIST] if each not in candidates]
-        return select_winner(self, candidates, self.settings.finishing, self.variator, workers)
+        return candidates

@@ -1,10 +1,12 @@
 """Making a program shorter and no worse."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from random import Random
-from typing import Protocol, Self, TypeVar
+from typing import Generic, NamedTuple, Protocol, Self, TypeVar
 
+from pushopt.gp import stages
+from pushopt.gp.units import flat, unit_starts, without_unit
 from pushopt.interpreter import Program
 from pushopt.runs.workers import Workers
 
@@ -21,6 +23,18 @@ Error = TypeVar("Error", bound=Comparable)  # A number, or anything else for whi
 class Fitness(Protocol[Error]):
     def __call__(self, program: Program, ceiling: Error = ..., /) -> Error:
         """A program's error, which may be given as infinite if it is above the ceiling."""
+
+
+class Tries(NamedTuple):
+    total: int
+    make: Callable[[int, Program], Program]  # From a try's number and the program as it is by then.
+    ahead: int = 1  # How many each worker may make at once.
+
+
+class Simplifying(NamedTuple, Generic[Error]):
+    program: Program
+    error: Error
+    done: int  # Tries.
 
 
 def shorten(rng: Random, program: Program, flatten: float) -> Program:
@@ -44,28 +58,69 @@ def simplify(
     workers: Workers | None = None,
     twins: Callable[[Program, Program], bool] = operator.eq,
 ) -> Program:
-    """Try to `shorten` a program `tries` times, and keep each result whose fitness is no worse.
+    """Try to `shorten` a program `tries` times, and keep each result whose fitness is no worse."""
+    start = Simplifying(program, fitness(program), 0)
+    for state in simplifying(start, fitness, at_random(shorten, tries, seed), workers, twins):
+        program = state.program
+    return program
+
+
+def at_random(shorten: Callable[[Random, Program], Program], count: int, seed: int) -> Tries:
+    return Tries(
+        count, lambda number, program: shorten(Random(seed + number), program), TRIES_AHEAD
+    )
+
+
+def each_unit(program: Program) -> Tries:
+    """One try for each unit of a flat program, from the last, so no deletion moves one to come."""
+    starts = unit_starts(program.tokens[1:-1])[::-1]
+    return Tries(
+        len(starts), lambda number, now: flat(without_unit(now.tokens[1:-1], starts[number]))
+    )
+
+
+def each_stage(program: Program) -> Tries:
+    """The same for each stage, if it has any."""
+    last = program.tokens.count(stages.NEXT)
+
+    def without_stage(number: int, now: Program) -> Program:
+        remaining = stages.split(now.tokens[1:-1])
+        del remaining[last - number]
+        return flat(stages.join(remaining))
+
+    return Tries(last + 1 if last else 0, without_stage)
+
+
+def simplifying(
+    state: Simplifying[Error],
+    fitness: Fitness[Error],
+    tries: Tries,
+    workers: Workers | None,
+    twins: Callable[[Program, Program], bool],
+) -> Iterator[Simplifying[Error]]:
+    """Make the remaining tries, and yield the state after every few.
 
     A result that `twins` finds to behave like the program is kept without being scored.
 
     Most tries fail, so workers make the next few at once, all from the current program. When one is
     kept, the later ones are thrown away and made again, so the number of workers changes nothing.
     """
-    error, done, ahead = fitness(program), 0, 1
+    (program, error, done), ahead = state, 1
 
     def attempt(number: int) -> tuple[Program, Error]:
-        shorter = shorten(Random(seed + number), program)
+        shorter = tries.make(number, program)
         return shorter, error if twins(shorter, program) else fitness(shorter, error)
 
-    while done < tries and program.size:
+    while done < tries.total and program.size:
         if workers:
-            attempts = workers.map(attempt, range(done, min(done + ahead * workers.count, tries)))
+            end = min(done + ahead * workers.count, tries.total)
+            attempts = workers.map(attempt, range(done, end))
         else:
             attempts = [attempt(done)]
-        ahead = min(2 * ahead, TRIES_AHEAD)
+        ahead = min(2 * ahead, tries.ahead)
         for shorter, shorter_error in attempts:
             done += 1
             if shorter_error <= error and shorter != program:
                 program, error, ahead = shorter, shorter_error, 1
                 break
-    return program
+        yield Simplifying(program, error, done)

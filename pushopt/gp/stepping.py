@@ -128,7 +128,7 @@ class PushGP:
             for _ in range(generations):
                 note = self._search.advance(workers)
                 progress.update(self.generation, note)
-            return self.result()
+            return self._result(progress)
 
     def result(self) -> Run:
         """Choose, simplify and measure a winner, as `evolve` does at its end.
@@ -140,10 +140,13 @@ class PushGP:
         Run
             With `optimiser`, `error` and `table(name)`, but no folder.
         """
+        return self._result(Progress(False))
+
+    def _result(self, progress: Progress) -> Run:
         if not self.generation:
             raise InputError("there is no winner before the first step")
         with self._working() as workers:
-            return UnsavedRun(self._search, self._search.finish(workers))
+            return UnsavedRun(self._search, self._search.conclude(workers, progress))
 
     def winner(self) -> Optimiser:
         """The optimiser of `result()`."""

@@ -113,12 +113,12 @@ def _new(given: dict[str, Any], options: Launch) -> StudyOptions:
 def _extended(folder: Run, given: dict[str, Any]) -> StudyOptions:
     """The stored settings, with the changes that only make the study larger."""
     with error_context(folder.path / SETTINGS):
-        stored = StudyOptions.of(folder.record["settings"]).values()
+        stored = StudyOptions.stored(folder.record["settings"]).values()
     check_unchanged(folder, stored, given, *MAY_GROW)
     for name in MAY_GROW:
         if name in given and given[name] < (stored[name] or 0):
             raise InputError(f"{folder.path} has {stored[name]} {name}, and a study cannot shrink")
-    return StudyOptions.of(resumed_values(stored, given))
+    return StudyOptions.stored(resumed_values(stored, given))
 
 
 def _searches(plan: StudyOptions, folder: Run | None, options: Launch) -> dict[str, GPSearch]:

@@ -1,25 +1,59 @@
-"""Tuning float literals with CMA-ES, on their logarithms."""
+"""Tuning float literals under noise, on their logarithms.
 
-import logging
+This is a separable natural evolution strategy (Schaul et al., 2011) with mirrored samples. The two
+of a pair lie on opposite sides of the mean and run on the same instances. Their difference shows
+the slope, which moves the mean. Their sum shows the curvature, which narrows the deviation of each
+literal that is sensitive. Only ranks are used, so one wild result cannot throw the mean far.
+"""
+
+import math
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from pushopt.algorithms.strategies import cma_strategy
 from pushopt.interpreter import Program
 from pushopt.interpreter.program import float_token, is_float
+from pushopt.runs.memo import Memo
 from pushopt.runs.progress import Progress
 from pushopt.runs.workers import Workers
 from pushopt.seeds import derive
 from pushopt.swarm import Optimiser
 from pushopt.training.fitness import FitnessFunction, InstanceSet
 
-POPULATION = 20
-DEVIATION = 0.25
+PAIRS = 10  # In a round.
+FIRST_DEVIATION, NARROWEST, WIDEST = 0.25, 0.02, 0.4
+MEAN_RATE = 1.5  # The learning rate of the mean, at first.
+HALVED_AFTER = 60  # Rounds, for that rate.
+DEVIATION_RATE = 0.3
+# Each round, the logarithm of a deviation goes this share of the way to the widest. So a deviation
+# stays narrow only while the results keep calling for that, and noise alone cannot collapse it.
+WIDENING = 0.03
 
 Measure = Callable[[Optimiser], float]  # On some instances. Lower is better.
 
-log = logging.getLogger(__name__)
+
+class Strategy(NamedTuple):
+    """Each array has the logarithm of a factor for each literal."""
+
+    mean: np.ndarray
+    deviation: np.ndarray
+    total: np.ndarray  # Of the means in the second half of the rounds.
+
+    def after(self, number: int, rounds: int, draws: np.ndarray, values: np.ndarray) -> "Strategy":
+        """`values` are those of mean + deviation × draws, and then of their mirror images."""
+        # Each value's rank, counted from the middle, with a spread of about 1. Higher is better.
+        worse = values > values[:, None]
+        utility = worse.sum(axis=1) - worse.sum(axis=0)
+        plus, minus = np.split(utility * math.sqrt(3) / len(values), 2)
+        slope = ((plus - minus)[:, None] * draws).sum(axis=0) / len(values)
+        width = ((plus + minus)[:, None] * (draws**2 - 1)).sum(axis=0) / len(values)
+        mean = self.mean + MEAN_RATE / (1 + number / HALVED_AFTER) * self.deviation * slope
+        change = DEVIATION_RATE * width + WIDENING * np.log(WIDEST / self.deviation)
+        deviation = np.clip(self.deviation * np.exp(change), NARROWEST, WIDEST)
+        return Strategy(mean, deviation, self.total + mean * (number >= rounds // 2))
 
 
 def tune_optimiser(
@@ -31,41 +65,50 @@ def tune_optimiser(
     seed: int,
     workers: Workers,
     progress: Progress | None = None,
+    memo: Memo | None = None,
+    name: str = "tuning",
 ) -> Optimiser:
     """The optimiser with better literals, or as it was if the `judge` finds no improvement.
 
     `measure_for(number)` measures on that round's own instances, so the best score of all rounds
-    would mostly show luck. The tuned literals are therefore CMA-ES's mean, averaged over the last
-    third of the rounds.
+    would mostly show luck. The tuned literals are therefore the strategy's mean, averaged over the
+    second half of the rounds. Its state is kept in the `memo` after each round, under `name`.
     """
-    count = sum(is_float(token) for program, _ in optimiser.routines for token in program.tokens)
+    count = sum(_is_tunable(token) for program, _ in optimiser.routines for token in program.tokens)
     if not (count and rounds):
         return optimiser
-    progress = progress or Progress(False)
-    progress.begin("tuning round", rounds)
-    rng = np.random.default_rng(seed)
-    strategy = cma_strategy(np.zeros(count), DEVIATION, rng, popsize=POPULATION)
-    means = []
-    for number in range(rounds):
-        points = strategy.ask()
-        optimisers = [_scaled(optimiser, point) for point in points]
-        strategy.tell(points, workers.map(measure_for(number), optimisers))
-        means.append(strategy.mean.copy())
-        progress.update(number + 1)
-    tuned = _scaled(optimiser, np.mean(means[2 * rounds // 3 :], axis=0))
-    after, before = workers.map(judge, [tuned, optimiser])
+    memo = memo or Memo()
+    progress = progress or memo.progress
+    first = [0, [0.0] * count, [FIRST_DEVIATION] * count, [0.0] * count]
+    done, *arrays = memo.notes.get(name, first)
+    strategy = Strategy(*map(np.array, arrays))
+    progress.begin(f"{name}: round", rounds, done)
+    for number in range(done, rounds):
+        draws = np.random.default_rng([seed, number]).standard_normal((PAIRS, count))
+        points = strategy.mean + strategy.deviation * np.vstack([draws, -draws])
+        values = workers.map(measure_for(number), [_scaled(optimiser, each) for each in points])
+        strategy = strategy.after(number, rounds, draws, np.array(values))
+        memo.put(name, [number + 1, *(array.tolist() for array in strategy)])
+        progress.update(number + 1, f"median {sorted(values)[PAIRS]:.4g}")
+    tuned = _scaled(optimiser, strategy.total / (rounds - rounds // 2))
+    after, before = memo.once(f"{name} judged", lambda: workers.map(judge, [tuned, optimiser]))
     return tuned if after <= before else optimiser
 
 
+def _is_tunable(token: str) -> bool:
+    return is_float(token) and float(token) != 0
+
+
 def _scaled(optimiser: Optimiser, logarithms: np.ndarray) -> Optimiser:
-    factors = iter(np.exp(logarithms))
-    for place, (program, _) in enumerate(optimiser.routines):
+    factors = iter(np.exp(logarithms).tolist())
+    routines = []
+    for routine in optimiser.routines:
         tokens = tuple(
-            float_token(float(token) * next(factors), 3) if is_float(token) else token
-            for token in program.tokens
+            float_token(float(token) * next(factors), 3) if _is_tunable(token) else token
+            for token in routine.program.tokens
         )
-        optimiser = optimiser.with_program(place, Program(tokens))
-    return optimiser
+        routines.append(routine._replace(program=Program(tokens)))
+    return replace(optimiser, routines=tuple(routines))
 
 
 def tune(
@@ -74,23 +117,23 @@ def tune(
     rounds: int,
     workers: Workers,
     stage: int = 1,
+    memo: Memo | None = None,
 ) -> Program:
     """Tune one program on the problems of a search."""
-    if not (rounds and any(map(is_float, program.tokens))):
-        return program
-    settings = fitness_function.settings
-    log.info(f"Tuning its constants, stage {stage} of 2.")
-
-    def measure_for(number: int) -> Measure:
-        return InstanceSet(fitness_function, settings.runs, "tune", stage, number).mean_error
-
-    judge = InstanceSet(fitness_function, settings.final_runs, "judge the tuning", stage)
+    runs = fitness_function.settings.runs
     tuned = tune_optimiser(
         fitness_function.optimiser(program),
-        measure_for,
-        judge.mean_error,
+        lambda number: InstanceSet(fitness_function, runs, "tune", stage, number).mean_error,
+        partial(_judge, fitness_function, stage),
         rounds=rounds,
-        seed=derive("tune", stage, settings.seed),
+        seed=derive("tune", stage, fitness_function.settings.seed),
         workers=workers,
+        memo=memo,
+        name=f"tuning {stage} of 2",
     )
     return tuned.routines[0].program
+
+
+def _judge(fitness_function: FitnessFunction, stage: int, optimiser: Optimiser) -> float:
+    runs = fitness_function.settings.final_runs
+    return InstanceSet(fitness_function, runs, "judge the tuning", stage).mean_error(optimiser)

@@ -1,14 +1,24 @@
 """Choosing, simplifying and measuring the result of a search."""
 
 import logging
-from collections.abc import Sequence
+import operator
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
-from pushopt.gp.simplification import simplify
+from pushopt.gp.simplification import (
+    Simplifying,
+    Tries,
+    at_random,
+    each_stage,
+    each_unit,
+    simplifying,
+)
 from pushopt.gp.tuning import tune
 from pushopt.gp.variation import Variator
-from pushopt.interpreter import Program
+from pushopt.interpreter import Program, parse
+from pushopt.runs.memo import Memo
 from pushopt.runs.search import Winner
 from pushopt.runs.workers import Workers
 from pushopt.seeds import derive
@@ -23,7 +33,7 @@ log = logging.getLogger(__name__)
 
 def select_winner(
     search: ProgramSearch[Any],
-    candidates: Sequence[Program],
+    candidates: Callable[[], Sequence[Program]],
     settings: Finishing,
     variator: Variator,
     workers: Workers,
@@ -31,19 +41,33 @@ def select_winner(
     """Pick the best candidate on fresh instances, improve it, and measure it on yet others.
 
     Whatever is picked or simplified on some instances is fitted to them a little, so an error
-    measured on the same ones would flatter it.
+    measured on the same ones would flatter it. Each step is noted in the search's memo, so after a
+    resume, `candidates` is not called again once one has been picked.
     """
-    log.info("Choosing the winner on fresh instances.")
-    training, fitness_function = search.training, search.fitness_function
-    scorer = Scorer(InstanceSet(fitness_function, training.final_runs, "choose"), training.probe)
-    probes = workers.map(scorer.probe, candidates)
-    best = candidates[int(scorer.population(candidates, probes, workers).fitness.argmin())]
-    seed = derive("simplify the winner", training.seed)
+    training, fitness_function, memo = search.training, search.fitness_function, search.memo
+
+    @cache
+    def scorer() -> Scorer:
+        return Scorer(InstanceSet(fitness_function, training.final_runs, "choose"), training.probe)
+
+    def choose() -> str:
+        log.info("Choosing the winner on fresh instances.")
+        programs = candidates()
+        probes = workers.map(scorer().probe, programs)
+        return str(programs[int(scorer().population(programs, probes, workers).fitness.argmin())])
+
+    best = parse(memo.once("chosen", choose))
     # Tuning comes first too, or a useful instruction with a poor constant would be deleted.
-    best = tune(best, fitness_function, settings.tuning, workers, stage=1)
-    tries, shorten = settings.final_tries, variator.shorten
-    winner = simplify(best, scorer.fitness, tries, shorten, seed, workers, scorer.twins)
-    winner = tune(winner, fitness_function, settings.tuning, workers, stage=2)
+    best = tune(best, fitness_function, settings.tuning, workers, 1, memo)
+    seed, left = derive("simplify the winner", training.seed), settings.final_tries
+    if variator.settings.genome == "linear" and left >= (units := each_unit(best).total):
+        if (tries := each_stage(best)).total <= left - units:
+            best = _simplified(best, "deleting stages", tries, scorer, workers, memo)
+        tries = each_unit(best)
+    else:
+        tries = at_random(variator.shorten, left, seed)
+    best = _simplified(best, "simplifying", tries, scorer, workers, memo)
+    winner = tune(best, fitness_function, settings.tuning, workers, 2, memo)
 
     optimiser = fitness_function.optimiser(winner)
     errors = InstanceSet(fitness_function, training.final_runs, "report").run_errors(optimiser)
@@ -55,3 +79,25 @@ def select_winner(
     task = task_record(fitness_function, variator.settings.genome)
     optimiser = replace(optimiser, trained_on=task, provenance=search.provenance() | measured)
     return Winner(optimiser, error, errors.size)
+
+
+def _simplified(
+    program: Program,
+    name: str,
+    tries: Tries,
+    scorer: Callable[[], Scorer],
+    workers: Workers,
+    memo: Memo,
+) -> Program:
+    if not tries.total:
+        return program
+    text, error, done = memo.once(name, lambda: (str(program), scorer().fitness(program), 0))
+    state = start = Simplifying(parse(text), error, done)
+    if done < tries.total:
+        memo.progress.begin(f"{name}: try", tries.total, done)
+        # If the probe is all the runs, finding a twin saves none.
+        twins = scorer().twins if scorer().percentage < 100 else operator.eq
+        for state in simplifying(start, scorer().fitness, tries, workers, twins):
+            memo.put(name, (str(state.program), state.error, state.done))
+            memo.progress.update(state.done, f"{state.program.size:,} points")
+    return state.program

@@ -107,10 +107,15 @@ class ProgramIlluminator(Illuminator[ProgramIllumination], ProgramSearch[Program
     def finish(self, workers: Workers) -> Winner:
         """Measure every member afresh, since those that got in were often lucky."""
         programs = self.loop.collection()["genome"]
-        observer = self._observer(self.training.final_runs, "collection")
-        quality = observer.quality(programs, workers)
+
+        def measure() -> list[float]:
+            observer = self._observer(self.training.final_runs, "collection")
+            return list(observer.quality(programs, workers).tolist())
+
+        quality = np.array(self.memo.once("quality", measure))
         finalists = programs[np.argsort(-quality, kind="stable")[:FINALISTS]].tolist()
-        finalists += self.starts
-        winner = select_winner(self, finalists, self.settings.finishing, self.variator, workers)
+        winner = select_winner(
+            self, lambda: finalists + self.starts, self.settings.finishing, self.variator, workers
+        )
         self._fresh_quality = quality
         return winner

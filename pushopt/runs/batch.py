@@ -55,6 +55,10 @@ class Chunk(NamedTuple):
     threads: int
 
 
+class ChunkEnded(Exception):
+    """A chunk's time is up, at a point where its run can be saved."""
+
+
 class Outcome(NamedTuple):
     """Where a chunk left its run."""
 
@@ -136,11 +140,18 @@ def _run_chunk(chunk: Chunk) -> Outcome:
     if chunk.snapshot:
         search.resume(chunk.snapshot)
     deadline = time.monotonic() + CHUNK_SECONDS
+
+    def check_time() -> None:
+        if time.monotonic() > deadline:
+            raise ChunkEnded
+
     with Workers(chunk.threads) as workers:
         search.prepare(workers)
-        while search.rounds < search.length:
-            search.advance(workers)
-            if time.monotonic() > deadline:
-                return Outcome(search.snapshot(), False, best_so_far=search.best_so_far())
-        winner = search.finish(workers)
+        try:
+            while search.rounds < search.length:
+                search.advance(workers)
+                check_time()
+            winner = search.conclude(workers, Progress(False), check_time)
+        except ChunkEnded:
+            return Outcome(search.snapshot(), False, best_so_far=search.best_so_far())
     return Outcome(search.snapshot(), True, winner=winner)

@@ -8,7 +8,8 @@ from typing import Any
 import pyarrow as pa
 
 from pushopt.errors import InputError, error_context
-from pushopt.settings.starts import NONE
+from pushopt.settings.gp import Variation
+from pushopt.settings.training import Training
 from pushopt.storage.files import read_json
 from pushopt.storage.parquet import read_table
 from pushopt.swarm import Optimiser
@@ -62,8 +63,9 @@ class Run:
             if not all(isinstance(record.get(key), dict) for key in ("settings", "problems")):
                 raise InputError("'settings' or 'problems' is missing")
         if "genome" in record["settings"]:
-            # A run that is older than this setting must not take it from today's preset.
-            record["settings"].setdefault("start_from", NONE)
+            # A setting that is newer than the run has its plain default, whatever the preset.
+            for name, declared in (Training.declared() | Variation.declared()).items():
+                record["settings"].setdefault(name, declared.default)
         return record if "length" in record else _upgraded(record)
 
     @property

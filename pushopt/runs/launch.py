@@ -70,7 +70,7 @@ def launch(
         if unsaved:
             search.prepare(workers)
             _do_rounds(search, workers, progress, report, lambda: None)
-            return UnsavedRun(search, search.finish(workers))
+            return UnsavedRun(search, search.conclude(workers, progress))
         names = given.get("functions") or [kind.name]
         run = run or new_folder("-".join(map(folder_name, names[:3])).lower())
         with claimed(run), resumable(run):
@@ -152,10 +152,11 @@ def _run_in_folder(
         _do_rounds(search, workers, progress, guarded_callback, lambda: timer.now_and_then(save))
         if search.length != length:  # The folder becomes that of a run of this length.
             writer.begin(search)
-        winner = search.finish(workers)
+        winner = search.conclude(workers, progress, lambda: timer.now_and_then(save))
     except KeyboardInterrupt:
         # A user's operator may be partway through the next round, so then the last save stands.
-        if search.rounds > earlier and search.atomic_rounds and not search.operators:
+        between_rounds = search.atomic_rounds and not search.operators
+        if search.is_finishing or (search.rounds > earlier and between_rounds):
             save()
         raise
     writer.finish(search.snapshot(), winner)

@@ -37,13 +37,13 @@ def stored_search(kind: type[SearchT], given: Values, run: Run, options: Launch)
     """The search that a folder holds, perhaps made longer. Any other change is refused."""
     record = run.record
     with error_context(run.path / SETTINGS):
-        stored = kind.settings_group.of(record["settings"]).values()
+        stored = kind.settings_group.stored(record["settings"]).values()
     if (version := record.get("version")) != __version__:
         log.warning(
             f"{run.path} was made by pushopt {version}, so it may end unlike an unbroken run."
         )
     check_unchanged(run, stored, given, kind.length_setting, "problem")
-    search = kind(kind.settings_group.of(resumed_values(stored, given)))
+    search = kind(kind.settings_group.stored(resumed_values(stored, given)))
     before, now = record["problems"], search.fingerprint()
     if before.keys() != now.keys():  # The stored scores would not even have the right shape.
         was, is_now = ", ".join(before), ", ".join(now)

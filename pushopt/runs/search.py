@@ -2,13 +2,15 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import pyarrow as pa
 
 from pushopt.runs.folder import Run
+from pushopt.runs.memo import Memo
 from pushopt.runs.operators import Operators
+from pushopt.runs.progress import Progress
 from pushopt.runs.workers import Workers
 from pushopt.settings.declaration import Settings, Values
 from pushopt.swarm import Optimiser
@@ -52,11 +54,14 @@ class Search(ABC, Generic[SettingsT]):
     # Whether an interrupted round leaves the state as it was. If not, it is not saved at Ctrl-C.
     atomic_rounds: ClassVar[bool] = True
 
+    memo: Memo  # Where `finish` notes its steps. It exists only during `conclude`.
+
     def __init__(self, settings: SettingsT) -> None:
         """Refuse settings that cannot work, before anything is written."""
         self.settings = settings
         self.length = int(settings.values()[self.length_setting])
         self.operators = Operators()
+        self._finishing: dict[str, Any] = {}  # The notes of a `finish` that has not ended.
 
     @classmethod
     def new_settings(cls, given: Values) -> Settings:
@@ -140,16 +145,39 @@ class Search(ABC, Generic[SettingsT]):
         self.settings = self.settings.changed(**{self.length_setting: self.rounds})
         self.length = self.rounds
 
+    @property
+    def is_finishing(self) -> bool:
+        """Whether `conclude` was begun after the latest round, and has not ended."""
+        return self._finishing.get("rounds") == self.rounds
+
+    def conclude(
+        self, workers: Workers, progress: Progress, save: Callable[[], None] | None = None
+    ) -> Winner | None:
+        """`finish`, from where it was stopped. `save` is called whenever a snapshot would help."""
+        if not self.is_finishing:
+            self._finishing = {"rounds": self.rounds}
+        self.memo = Memo(self._finishing, save, progress)
+        try:
+            winner = self.finish(workers)
+        finally:
+            del self.memo
+        self._finishing = {}
+        return winner
+
     def snapshot(self) -> Checkpoint:
-        """A checkpoint that also holds the state of the user's operators."""
+        """A checkpoint that also holds the state of the user's operators, and of `conclude`."""
         checkpoint = self.checkpoint()
+        notes = dict(checkpoint.notes)
         if state := self.operators.state():
-            return checkpoint._replace(notes={**checkpoint.notes, "operators": state})
-        return checkpoint
+            notes["operators"] = state
+        if self.is_finishing:
+            notes["finishing"] = dict(self._finishing)
+        return checkpoint._replace(notes=notes)
 
     def resume(self, snapshot: Checkpoint) -> None:
         """Go back to the state of a snapshot."""
         self.operators.restore(snapshot.notes.get("operators", {}))
+        self._finishing = dict(snapshot.notes.get("finishing", {}))
         self.restore(snapshot)
 
 

@@ -177,6 +177,13 @@ class Settings:
         return cls._compose(cls.defaults(values) | values)
 
     @classmethod
+    def stored(cls, given: Values) -> Self:
+        """From a run's record. No preset applies, since it may have changed after the run began."""
+        return cls._compose(
+            {name: each.default for name, each in cls.declared().items()} | cls.read(given)
+        )
+
+    @classmethod
     def _compose(cls, values: Values) -> Self:
         arguments = {
             name: member.kind._compose(

@@ -19,6 +19,11 @@ from pushopt.settings.values import PATH, WORDS, choice, float_in, integer_in, s
 
 PERCENT = float_in(0, 100)
 TRIES = integer_in(0, limits.ROUNDS)
+EDITS = replace(
+    float_in(1, 100),
+    read=lambda value: float_in(0, 0).read(value) if float(value) < 1 else PERCENT.read(value),
+    expected="0, or a number from 1 to 100",
+)
 
 TREES, LINEAR = when("genome", "tree"), when("genome", "linear")
 MUTATING = when("mutation")
@@ -126,6 +131,16 @@ class Variation(Settings):
         LINEAR,
         PARENTS,
         MUTATING,
+        Condition("edits 0", lambda values: not values["edits"]),
+    )
+    edits: float = setting(
+        0.0,
+        EDITS,
+        "Mean number of changes in one mutation of a linear genome, whatever its length. Each adds "
+        "or deletes an instruction with its literals, or rescales a literal. 0 uses umad-rate.",
+        LINEAR,
+        PARENTS,
+        MUTATING,
     )
     perturbation: float = setting(
         35.0,
@@ -168,11 +183,17 @@ class Variation(Settings):
 class Finishing(Settings):
     section = "The winner"
 
-    final_tries: int = setting(1000, TRIES, "Simplification tries for the winner.")
+    final_tries: int = setting(
+        1000,
+        TRIES,
+        "Simplification tries for the winner. If they are enough to try deleting each instruction "
+        "of a linear genome once, that is done instead.",
+    )
     tuning: int = setting(
         0,
         TRIES,
-        "Rounds of CMA-ES on the winner's float literals, before and after it is simplified.",
+        "Rounds of an evolution strategy on the winner's float literals, before and after it is "
+        "simplified. Each round scores 20 programs.",
         TUNABLE,
     )
 

@@ -253,6 +253,9 @@ class VariationKeywords(TypedDict, total=False):
     umad_rate: float
     """Chance that mutation adds an instruction at each place of a linear genome. It deletes as
     many, on average."""
+    edits: float
+    """Mean number of changes in one mutation of a linear genome, whatever its length. Each adds or
+    deletes an instruction with its literals, or rescales a literal. 0 uses umad-rate."""
     perturbation: float
     """Percentage of a linear genome's mutations that only rescale a few float literals."""
     node_selection: str
@@ -267,9 +270,11 @@ class VariationKeywords(TypedDict, total=False):
 
 class FinishingKeywords(TypedDict, total=False):
     final_tries: int
-    """Simplification tries for the winner."""
+    """Simplification tries for the winner. If they are enough to try deleting each instruction of a
+    linear genome once, that is done instead."""
     tuning: int
-    """Rounds of CMA-ES on the winner's float literals, before and after it is simplified."""
+    """Rounds of an evolution strategy on the winner's float literals, before and after it is
+    simplified. Each round scores 20 programs."""
 
 
 class EvolutionKeywords(

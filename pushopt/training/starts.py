@@ -197,6 +197,12 @@ def _programs(group: StartingPrograms) -> list[Program]:
     return [parse(text) for text in chain(group["programs"], group.get("others", ()))]
 
 
+def _is_linear(group: StartingPrograms) -> bool:
+    """Only a linear genome varies stages as wholes."""
+    staged = all("stage.next" in program.tokens for program in _programs(group))
+    return staged or group["settings"].get("genome") == "linear"
+
+
 def _needs(group: StartingPrograms, step_limit: int) -> dict[str, Any]:
     """The settings that these programs ran with, and with other values would behave differently."""
     stated, programs = group["settings"], _programs(group)
@@ -222,7 +228,7 @@ def _adopted(groups: list[StartingPrograms], values: Values, given: Values) -> d
         found["step_limit"] = roomy
     if any(map(_needs_brackets, programs)):
         found["genome"] = "tree"
-    elif all(group["settings"].get("genome") == "linear" for group in groups):
+    elif all(map(_is_linear, groups)):
         found["genome"] = "linear"
     fixed = {*given, *["swarm"] * ("swarms" in given)}
     first: dict[str, StartingPrograms] = {}
