@@ -197,10 +197,10 @@ def _programs(group: StartingPrograms) -> list[Program]:
     return [parse(text) for text in chain(group["programs"], group.get("others", ()))]
 
 
-def _is_linear(group: StartingPrograms) -> bool:
-    """Only a linear genome varies stages as wholes."""
+def _genome(group: StartingPrograms) -> str | None:
+    """The genome that suits them, if it is known. Only a linear one varies stages as wholes."""
     staged = all("stage.next" in program.tokens for program in _programs(group))
-    return staged or group["settings"].get("genome") == "linear"
+    return "linear" if staged else group["settings"].get("genome")
 
 
 def _needs(group: StartingPrograms, step_limit: int) -> dict[str, Any]:
@@ -228,7 +228,7 @@ def _adopted(groups: list[StartingPrograms], values: Values, given: Values) -> d
         found["step_limit"] = roomy
     if any(map(_needs_brackets, programs)):
         found["genome"] = "tree"
-    elif all(map(_is_linear, groups)):
+    elif set(map(_genome, groups)) - {None} == {"linear"}:
         found["genome"] = "linear"
     fixed = {*given, *["swarm"] * ("swarms" in given)}
     first: dict[str, StartingPrograms] = {}

@@ -167,6 +167,12 @@ def test_a_linear_genome_drops_only_brackets_that_mean_nothing():
         settings_of(start_from=LOOP, genome="linear")
 
 
+def test_the_genome_is_that_of_the_sources_that_have_one():
+    trees = pushopt.evolve(**GP, feedback="rank", out=False)
+    assert settings_of(start_from=["general", GOOD])["genome"] == "linear"
+    assert settings_of(start_from=["general", trees])["genome"] == "tree"
+
+
 def test_a_presets_start_can_be_switched_off_and_never_reaches_a_stored_run(monkeypatch, command):
     pushopt.evolve(**GP, out="old")
     record = json.loads(Path("old/settings.json").read_text())
