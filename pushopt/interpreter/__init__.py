@@ -2,6 +2,7 @@
 
 program            text, and the edits that a search makes to it
 instructions       one declaration for each instruction
+blocks             the larger instructions, which take many moves or end a stage
 machine            the stacks' layout in memory
 stacks             the data stacks
 history            what a swarm remembers of its run
@@ -16,6 +17,7 @@ outside            `pushopt.instruction`, for users' own instructions
 bridge             compiling a user's instruction, for the engine to call
 """
 
+from pushopt.interpreter import blocks  # noqa: F401  It declares instructions.
 from pushopt.interpreter.outside import instruction
 from pushopt.interpreter.program import Program, parse
 from pushopt.interpreter.standalone import Stacks, execute

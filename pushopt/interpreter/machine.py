@@ -166,6 +166,7 @@ class Machines:
         for name in ("box", "current_points", "best_points", "held"):
             self.world[name] = table(getattr(self, name))
 
+        self.shared: object = None  # The building blocks' memory, once a program needs it.
         self.world["limits"] = self.world["box"]
         self.history = allocate((1,), HISTORY)
         self.world["history"] = self.history.ctypes.data

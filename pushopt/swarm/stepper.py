@@ -16,6 +16,7 @@ from numba import types
 from pushopt.benchmarks.objectives import UserObjective, as_number
 from pushopt.compiled.jit import c_address
 from pushopt.compiled.memory import table
+from pushopt.interpreter.blocks.kernel import equip
 from pushopt.interpreter.code import Code
 from pushopt.interpreter.steps import NO_END
 from pushopt.swarm import outstanding
@@ -80,6 +81,8 @@ class Stepper:
         self._room = np.empty(IMPROVEMENTS_AT_ONCE * improvements, IMPROVEMENT)
         self._improvements: list[np.ndarray] = []
         self._behaviour = np.zeros((count * behaviour, BEHAVIOUR.itemsize // 8))
+        if self.code.has_blocks:
+            equip(self.memory.machines)
         self.memory.code[:] = self.code.tables
         fields = {
             "instances": instances.table,

@@ -45,7 +45,7 @@ SMALLEST = 1e-15  # Of a size or a scale. Any less is lost in rounding.
 
 
 @inline
-def _within(value: Lanes, low: float, high: float) -> Lanes:
+def within(value: Lanes, low: float, high: float) -> Lanes:
     """Unlike `clamped`, it turns NaN into `low`, so that none gets into the history."""
     return where(value > low, where(value < high, value, high), low)
 
@@ -53,14 +53,14 @@ def _within(value: Lanes, low: float, high: float) -> Lanes:
 @inline
 def _grown(value: Lanes, change: Lanes) -> Lanes:
     """About value × exp(change), but quicker. The factor is kept between 1/3 and 3."""
-    half = _within(0.5 * change, -0.5, 0.5)
+    half = within(0.5 * change, -0.5, 0.5)
     return value * (1.0 + half) / (1.0 - half)
 
 
 @inline
 def _resize(history: Record, change: float) -> None:
     if history.fresh:
-        history.size = _within(_grown(history.size, change), SMALLEST, history.largest_size)
+        history.size = within(_grown(history.size, change), SMALLEST, history.largest_size)
 
 
 @inline
@@ -161,7 +161,7 @@ def stride(machine: Record, history: Record, f: float) -> float:
     stride ← stride × exp((s − f / 5) / √(D + 1)). It begins at 1, and is at most 10."""
     if history.fresh:
         change = _excess_success(machine, history, f)
-        history.stride = _within(_grown(history.stride, change), SMALLEST, 10.0)
+        history.stride = within(_grown(history.stride, change), SMALLEST, 10.0)
     return history.stride
 
 
@@ -208,7 +208,7 @@ def scale_axes(machine: Record, history: Record, f: float) -> None:
         for start in blocks(dim):
             z = load(draw, start)
             new = _grown(load(scales, start), rate * (z * z - usual))
-            store(scales, start, _within(new, SMALLEST, 1.0 / SMALLEST))
+            store(scales, start, within(new, SMALLEST, 1.0 / SMALLEST))
 
 
 @instruction("step.stretch", "float ->")
@@ -230,6 +230,17 @@ def stretch_along_path(machine: Record, history: Record, f: float) -> None:
         _stretch(machine, path, shaped, 0.25 * f)
 
 
+@inline
+def give_shape(machine: Record) -> None:
+    """Write out the identity, if the step has had no shape so far."""
+    history, dim = history_of(machine), machine.world.dim
+    if not history.shaped:
+        history.shaped = True
+        for axis in range(dim):
+            for start in blocks(dim):
+                store(row(history.shape, axis), start, where(axes(start) == axis, 1.0, 0.0))
+
+
 @outline
 def _stretch(machine: Record, draw: Row, shaped: Row, rate: float) -> None:
     """Lengthen the step that `draw` gives, which is `shaped`, and keep the volume of all steps."""
@@ -237,12 +248,8 @@ def _stretch(machine: Record, draw: Row, shaped: Row, rate: float) -> None:
     square = dot_product(machine, draw, draw)
     if not (history.shape.length and square > SMALLEST):
         return
-    if not history.shaped:
-        history.shaped = True
-        for axis in range(dim):
-            for start in blocks(dim):
-                store(row(history.shape, axis), start, where(axes(start) == axis, 1.0, 0.0))
-    change = _within(rate * square / (dim + 4.0) ** 2, -1.0, 1.0)
+    give_shape(machine)
+    change = within(rate * square / (dim + 4.0) ** 2, -1.0, 1.0)
     along, rest = (_grown(1.0, change) - 1.0) / square, _grown(1.0, -change / dim)
     for axis in range(dim):
         line, weight = row(history.shape, axis), rest * along * draw[axis]

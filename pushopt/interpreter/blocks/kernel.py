@@ -1,0 +1,178 @@
+"""The compiled function that the engine calls, for a block's instruction or with news of a move."""
+
+import math
+from functools import cache
+
+from numba import types
+
+from pushopt.compiled.jit import c_address, entry, inline, outline
+from pushopt.compiled.lanes import copy
+from pushopt.compiled.memory import Record, record_at, row
+from pushopt.interpreter import machine as requests
+from pushopt.interpreter.blocks import state
+from pushopt.interpreter.blocks.axes import next_corner, note_on_axis
+from pushopt.interpreter.blocks.differences import note_child
+from pushopt.interpreter.blocks.line import next_trial, note_trial
+from pushopt.interpreter.blocks.linear_algebra import fill
+from pushopt.interpreter.blocks.model import note_point
+from pushopt.interpreter.blocks.proposals import (
+    begin_task,
+    is_usable,
+    label_of,
+    leader_value,
+    withdraw,
+)
+from pushopt.interpreter.blocks.slopes import next_probe, note_probe
+from pushopt.interpreter.blocks.stages import (
+    MOST_PASSES,
+    begin_stage,
+    follow_code,
+    give_steps,
+    note_progress,
+    run_stage,
+)
+from pushopt.interpreter.blocks.trust import note_model_step
+from pushopt.interpreter.dispatch import switch
+from pushopt.interpreter.history import history_of, learn_nothing, remember_foreign
+from pushopt.interpreter.machine import MACHINE, Machines
+from pushopt.interpreter.stacks import flush
+
+perform_block = switch(lambda declared: declared.is_block, {})
+
+
+def equip(machines: Machines) -> None:
+    """Let machines run programs that have building blocks."""
+    if machines.shared is None:
+        machines.shared = shared = state.SharedMemory(int(machines.world["dim"][0]))
+        machines.world["shared"] = shared.record.ctypes.data
+        machines.world["blocks"] = kernel_address()
+
+
+@cache
+def kernel_address() -> int:
+    """Compile or load the kernel."""
+    return c_address(_serve, types.int64, types.int64)
+
+
+@entry
+def _serve(address: int, request: int) -> float:
+    """Returns 1 if more code has been put on exec, or if a result was for a block's own point."""
+    machine = record_at(address, MACHINE)
+    shared = record_at(machine.world.shared, state.SHARED)
+    if request == requests.BEGIN_RUN:
+        _begin_run(machine, shared)
+    if shared.restarts != history_of(machine).restarts:
+        _forget(machine, shared)
+    if request == requests.BEGIN_MOVE:
+        label_of(machine).kind, shared.stage.passes = state.UNLABELLED, 0
+        shared.model.fitted = False
+        _go_on(machine, shared)
+    elif request == requests.END_OF_CODE:
+        if shared.holder == state.UNLABELLED:
+            return float(follow_code(machine, shared))
+        if shared.stage.passes >= 0:  # The program has only now begun to wait.
+            shared.stage.beginning = False
+            shared.stage.passes += 1
+            return float(_go_on(machine, shared))
+    elif request == requests.RESULT:
+        return float(_note_result(machine, shared))
+    elif request == requests.WITHDRAWAL:
+        withdraw(machine, shared)
+    else:
+        perform_block(machine, request, shared)
+    return 0.0
+
+
+@inline
+def _begin_run(machine: Record, shared: Record) -> None:
+    shared.restarts, label_of(machine).kind = -1, state.UNLABELLED
+    shared.first_value = shared.ruggedness = shared.coupling = math.nan
+    shared.best_value, shared.best_found, shared.trust = math.inf, 0, 0.5
+    shared.descent.spent_value, shared.descent.pairs = math.nan, 0
+    shared.stage.round = shared.stage.repeated_from = 0
+    copy(row(machine.world.current_points, 0), row(shared.rows, state.BEST), machine.world.width)
+    begin_stage(machine, shared, 0)
+
+
+@outline
+def _forget(machine: Record, shared: Record) -> None:
+    """After a restart, what was learnt about the old neighbourhood no longer holds."""
+    shared.restarts, shared.holder = history_of(machine).restarts, state.UNLABELLED
+    for kind in range(state.KINDS):
+        begin_task(shared, kind)
+    shared.descent.visit = shared.population.visit = -1
+    shared.descent.usable = False
+    shared.stage.idle = shared.stage.told = 0
+    shared.lagging = False
+    fill(row(shared.axes.counts, 0), 0.0, machine.world.dim)
+    model = shared.model
+    model.stored = model.rest = model.failures = 0
+    model.fitted = model.curved = model.answered = False
+
+
+@outline
+def _go_on(machine: Record, shared: Record) -> bool:
+    """Let the block that is waited for propose a point. If none does, run code and return True."""
+    holder, stage = shared.holder, shared.stage
+    flush(machine.vectors)
+    if (
+        (holder == state.SLOPES and next_probe(machine, shared))
+        or (holder == state.LINE and next_trial(machine, shared))
+        or (holder == state.COUPLING and next_corner(machine, shared))
+    ):
+        machine.steps, stage.passes = 0, -1
+        return False
+    shared.holder = state.UNLABELLED
+    if machine.suspended:
+        machine.suspended, stage.resumed = False, True
+        give_steps(machine)
+    else:
+        run_stage(machine, shared)
+    return stage.passes <= MOST_PASSES
+
+
+@inline
+def _note_result(machine: Record, shared: Record) -> bool:
+    history, label, dim = history_of(machine), label_of(machine), machine.world.dim
+    point, value = row(machine.world.current_points, machine.member), history.value
+    kind, leads = label.kind, value < leader_value(machine)
+    is_current = kind != state.UNLABELLED and label.serial == shared.tasks[kind].serial
+    shared.tasks[kind].answered += is_current
+    shared.stage.idle += 1
+    shared.model.rest -= 1
+    shared.model.answered = False
+    if kind == state.SLOPES:  # A probe is too close to its base to be of any other use.
+        if is_current:
+            note_probe(shared, label, value)
+        learn_nothing(machine)
+        return True
+
+    if math.isnan(shared.first_value) and is_usable(value):
+        shared.first_value = value
+    if value < shared.best_value:
+        if shared.lagging:
+            shared.best_found, shared.lagging = history.used, False
+        shared.best_value = value
+        copy(point, row(shared.rows, state.BEST), dim)
+    elif leads and value > shared.best_value:
+        shared.lagging = True
+    note_progress(shared, value, leads)
+    note_point(shared.model, point, value, dim)
+    if kind == state.UNLABELLED:
+        return False
+
+    if is_current:
+        if kind == state.LINE:
+            note_trial(shared.line, label.a, value)
+        elif kind == state.COUPLING:
+            shared.axes.corners[label.index] = value
+        elif kind == state.AXES:
+            note_on_axis(shared.axes, label, value)
+        elif kind == state.MODEL:
+            note_model_step(shared, label, leads)
+        elif kind == state.POPULATION:
+            note_child(machine, shared.population, point, value)
+    if leads:
+        history.misses = -1  # The user's guess has been beaten.
+    remember_foreign(machine, point, value)
+    return True

@@ -1,0 +1,93 @@
+"""Linear algebra on the engine's rows and tables. A row has zeros after its `n` components."""
+
+import math
+
+from pushopt.compiled.jit import outline
+from pushopt.compiled.lanes import (
+    LANES,
+    Lanes,
+    axes,
+    blocks,
+    broadcast,
+    fused,
+    lane_sum,
+    load,
+    store,
+    trimmed,
+    where,
+)
+from pushopt.compiled.memory import Record, Row, row
+
+
+@outline
+def fill(target: Row, value: float, n: int) -> None:
+    for start in blocks(n):
+        store(target, start, trimmed(broadcast(value), start, n))
+
+
+@outline
+def dot(a: Row, b: Row, n: int) -> float:
+    sums = broadcast(0.0)
+    for start in blocks(n):
+        sums = fused(load(a, start), load(b, start), sums)
+    return lane_sum(sums)
+
+
+@outline
+def mix(target: Row, kept: float, added: Row, weight: float, n: int) -> None:
+    """target ← kept × target + weight × added."""
+    for start in blocks(n):
+        store(target, start, fused(weight, load(added, start), kept * load(target, start)))
+
+
+@outline
+def multiply(target: Row, factors: Row, n: int) -> None:
+    for start in blocks(n):
+        store(target, start, load(target, start) * load(factors, start))
+
+
+@outline
+def combine(target: Row, weights: Row, matrix: Record, count: int, n: int) -> None:
+    """target ← weights @ matrix, over the first `count` rows of the matrix."""
+    for start in blocks(n):
+        sums: Lanes = broadcast(0.0)
+        for index in range(count):
+            sums = fused(weights[index], load(row(matrix, index), start), sums)
+        store(target, start, trimmed(sums, start, n))
+
+
+@outline
+def factorise(matrix: Record, n: int) -> bool:
+    """Replace a symmetric matrix by its Cholesky factor U, so that it was Uᵀ U.
+
+    Only its upper triangle is read. Returns False if it was not positive definite.
+    """
+    for k in range(n):
+        pivot = row(matrix, k)
+        if not 0.0 < pivot[k] < math.inf:
+            return False
+        inverse = 1.0 / math.sqrt(pivot[k])
+        for start in blocks(n):
+            block = where(axes(start) < k, 0.0, inverse * load(pivot, start))
+            store(pivot, start, trimmed(block, start, n))
+        for below in range(k + 1, n):
+            line, weight = row(matrix, below), -pivot[below]
+            for start in range(below & -LANES, n, LANES):
+                store(line, start, fused(weight, load(pivot, start), load(line, start)))
+    return True
+
+
+@outline
+def solve(factor: Record, vector: Row, n: int) -> None:
+    """vector ← (Uᵀ U)⁻¹ vector, for a factor U from `factorise`."""
+    for k in range(n):
+        line = row(factor, k)
+        known = vector[k] / line[k]
+        for start in range(k & -LANES, n, LANES):
+            rest = fused(-known, load(line, start), load(vector, start))
+            store(vector, start, where(axes(start) == k, known, rest))
+    for k in range(n - 1, -1, -1):
+        line, sums = row(factor, k), broadcast(0.0)
+        for start in range(k & -LANES, n, LANES):
+            sums += where(axes(start) > k, load(line, start) * load(vector, start), 0.0)
+        vector[k] = (vector[k] - lane_sum(sums)) / line[k]
