@@ -32,9 +32,14 @@ ALL = """
     vector.between vector.dprod vector.mag vector.dim+ vector.dim* vector.getcomponent
     vector.setcomponent vector.tofloats vector.fromfloats vector.wrand vector.rand vector.lrand
     vector.urand vector.current vector.best integer.others vector.binomial vector.pull
+    stage.next stage.end stage.budget stage.repeat stage.stall stage.converged stage.flat
+    stage.behind stage.rugged stage.smooth stage.coupled float.byround float.byrugged float.bytrust
+    restart.middle restart.random restart.best restart.near slope.measure vector.newton step.newton
+    line.search vector.axis axis.probe model.fit vector.model model.rest step.follow step.curvature
+    population.size vector.parent population.pull population.difference population.cross
 """
 # For programs that people write. No set but `all` has them.
-WRITTEN_ONLY = "integer.others vector.binomial vector.pull"
+WRITTEN_ONLY = "integer.others vector.binomial vector.pull stage.end"
 # OptoPsh has these, but the paper did not use them.
 NOT_IN_PAPER = """
     exec.pop exec.swap exec.rot exec.k exec.y vector.getcomponent vector.setcomponent
@@ -60,12 +65,16 @@ EXTENDED = """
     float.bydim float.stride float.erc
 """
 
-_OUR_OWN = {*EXTENDED.split(), *WRITTEN_ONLY.split()} - {"vector.between", "float.erc"}
+# The building blocks, which do not depend on those units either.
+BLOCKS = [name for name in ALL[ALL.index("stage.next") :].split() if name != "stage.end"]
+
+_OUR_OWN = {*EXTENDED.split(), *BLOCKS, *WRITTEN_ONLY.split()} - {"vector.between", "float.erc"}
 _IN_OPTOPSH = [name for name in ALL.split() if name not in _OUR_OWN]
 SETS = {
     "paper": [name for name in _IN_OPTOPSH if name not in NOT_IN_PAPER.split()],
     "lean": LEAN.split(),
     "extended": EXTENDED.split(),
+    "blocks": BLOCKS,
 }
 
 

@@ -94,6 +94,8 @@ def execute(
         raise InputError(f"vector: every vector must have {dim} components")
 
     machines, code = Machines(1, dim), Code([routine])
+    if code.has_blocks:
+        raise InputError("building blocks need a problem to run on, so use pushopt.trace")
     machine, rows = machines.records[0], machines.rows[0]
     machine["routine"] = code.routines[0]
     machines.world["code"], machines.world["inputs"] = code.tables, table(given)

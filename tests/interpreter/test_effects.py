@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 
 from pushopt.interpreter import execute
+from pushopt.interpreter.code import BLOCKS
 from pushopt.interpreter.instruction_sets import ALL, SETS, instruction_set
 from pushopt.interpreter.instructions import BUILT_IN
 
@@ -18,7 +19,7 @@ FULL = {
 COUNTS = {"D": 3, "I": 2, "n": 2, "k": 3}  # With the stacks above, and two inputs.
 # The first two are no instructions, the loop never ends, and the last needs a swarm.
 TESTED_ELSEWHERE = {"integer.erc", "float.erc", "exec.y", "integer.others"}
-NAMES = sorted(BUILT_IN.keys() - TESTED_ELSEWHERE)
+NAMES = sorted(BUILT_IN.keys() - TESTED_ELSEWHERE - BLOCKS)
 
 
 def counted(items, sizes):

@@ -143,7 +143,9 @@ def add_difference(machine: Record, shared: Record, f: float) -> None:
             origin = row(population.points, second + (second >= first))
         else:
             age = second - (count - 1)
-            origin = row(population.archive, (population.archived - 1 - age) % state.MOST_INDIVIDUALS)
+            origin = row(
+                population.archive, (population.archived - 1 - age) % state.MOST_INDIVIDUALS
+            )
         _add_difference(machine, row(population.points, first), origin, f)
 
 

@@ -24,7 +24,6 @@ from pushopt.interpreter.blocks.proposals import (
 )
 from pushopt.interpreter.blocks.slopes import next_probe, note_probe
 from pushopt.interpreter.blocks.stages import (
-    MOST_PASSES,
     begin_stage,
     follow_code,
     give_steps,
@@ -36,6 +35,8 @@ from pushopt.interpreter.dispatch import switch
 from pushopt.interpreter.history import history_of, learn_nothing, remember_foreign
 from pushopt.interpreter.machine import MACHINE, Machines
 from pushopt.interpreter.stacks import flush
+
+MOST_PASSES = 32  # In one move. It ends a move in which no stage has a point to propose.
 
 perform_block = switch(lambda declared: declared.is_block, {})
 
@@ -56,31 +57,34 @@ def kernel_address() -> int:
 
 @entry
 def _serve(address: int, request: int) -> float:
-    """Returns 1 if more code has been put on exec, or if a result was for a block's own point."""
     machine = record_at(address, MACHINE)
-    shared = record_at(machine.world.shared, state.SHARED)
+    return 1.0 * _answer(machine, record_at(machine.world.shared, state.SHARED), request)
+
+
+@inline
+def _answer(machine: Record, shared: Record, request: int) -> bool:
+    """Returns whether more code has been put on exec, or a result was for a block's own point."""
+    stage = shared.stage
     if request == requests.BEGIN_RUN:
         _begin_run(machine, shared)
     if shared.restarts != history_of(machine).restarts:
         _forget(machine, shared)
     if request == requests.BEGIN_MOVE:
-        label_of(machine).kind, shared.stage.passes = state.UNLABELLED, 0
-        shared.model.fitted = False
-        _go_on(machine, shared)
-    elif request == requests.END_OF_CODE:
-        if shared.holder == state.UNLABELLED:
-            return float(follow_code(machine, shared))
-        if shared.stage.passes >= 0:  # The program has only now begun to wait.
-            shared.stage.beginning = False
-            shared.stage.passes += 1
-            return float(_go_on(machine, shared))
-    elif request == requests.RESULT:
-        return float(_note_result(machine, shared))
-    elif request == requests.WITHDRAWAL:
+        label_of(machine).kind, stage.passes, shared.model.fitted = state.UNLABELLED, 0, False
+        return _go_on(machine, shared)
+    if request == requests.END_OF_CODE:
+        if shared.served or stage.passes == MOST_PASSES:
+            return False
+        stage.beginning, stage.passes = False, stage.passes + 1
+        is_waiting = shared.holder != state.UNLABELLED
+        return _go_on(machine, shared) if is_waiting else follow_code(machine, shared)
+    if request == requests.RESULT:
+        return _note_result(machine, shared)
+    if request == requests.WITHDRAWAL:
         withdraw(machine, shared)
     else:
         perform_block(machine, request, shared)
-    return 0.0
+    return False
 
 
 @inline
@@ -115,12 +119,13 @@ def _go_on(machine: Record, shared: Record) -> bool:
     """Let the block that is waited for propose a point. If none does, run code and return True."""
     holder, stage = shared.holder, shared.stage
     flush(machine.vectors)
-    if (
+    shared.served = (
         (holder == state.SLOPES and next_probe(machine, shared))
         or (holder == state.LINE and next_trial(machine, shared))
         or (holder == state.COUPLING and next_corner(machine, shared))
-    ):
-        machine.steps, stage.passes = 0, -1
+    )
+    if shared.served:
+        machine.steps = 0
         return False
     shared.holder = state.UNLABELLED
     if machine.suspended:
@@ -128,7 +133,7 @@ def _go_on(machine: Record, shared: Record) -> bool:
         give_steps(machine)
     else:
         run_stage(machine, shared)
-    return stage.passes <= MOST_PASSES
+    return True
 
 
 @inline

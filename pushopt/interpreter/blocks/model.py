@@ -103,7 +103,12 @@ def _fit(machine: Record, shared: Record, count: int) -> bool:
         for start in blocks(count):
             product = load(line, start) * (1.0 / square)
             store(line, start, LINEAR_WEIGHT * (1.0 + product) + product * product)
-        line[index] += MISFIT * (shared.knobs[12] + distance) ** shared.knobs[13] * (1.0 + height * height) ** shared.knobs[14] + 1e-13 * line[index]
+        line[index] += (
+            MISFIT
+            * (shared.knobs[12] + distance) ** shared.knobs[13]
+            * (1.0 + height * height) ** shared.knobs[14]
+            + 1e-13 * line[index]
+        )
     if not factorise(model.kernel, count):
         return False
 
@@ -113,7 +118,9 @@ def _fit(machine: Record, shared: Record, count: int) -> bool:
     solve(model.kernel, weights, count)
     copy(expected, spare, count)
     solve(model.kernel, spare, count)
-    kept = within(dot(expected, weights, count) / dot(expected, spare, count), 0.0, shared.knobs[15])
+    kept = within(
+        dot(expected, weights, count) / dot(expected, spare, count), 0.0, shared.knobs[15]
+    )
     mix(weights, 1.0 / square, spare, -kept / square, count)
 
     gradient, change = row(shared.rows, state.MODEL_GRADIENT), row(shared.rows, state.WORK)

@@ -17,8 +17,6 @@ from pushopt.interpreter.instructions.registry import instruction
 from pushopt.interpreter.machine import RECENT, SPAN
 from pushopt.interpreter.stacks import flush, kept
 
-MOST_PASSES = 32  # In one move. It ends a move in which no stage has a point to propose.
-
 
 @instruction("stage.next")
 def separator(shared: Record) -> None:
@@ -80,9 +78,7 @@ def give_steps(machine: Record) -> None:
 def follow_code(machine: Record, shared: Record) -> bool:
     """When code has run out, put on exec what is to follow it. False if the move is complete."""
     stage, history = shared.stage, history_of(machine)
-    stage.beginning = False
-    stage.passes += 1
-    if stage.passes > MOST_PASSES or (kept(machine.vectors) and not stage.ended):
+    if kept(machine.vectors) and not stage.ended:
         return False
     withdraw(machine, shared)
     history.drawn = False

@@ -117,6 +117,7 @@ INDIVIDUALS = layout(
 SHARED = layout(
     restarts=np.int64,  # The history's count, when the blocks last looked.
     holder=np.int64,  # The kind of block that the program is waiting for, or UNLABELLED.
+    served=np.bool_,  # Whether that block has proposed the point of this move.
     first_value=np.float64,
     best_value=np.float64,  # Of the whole run.
     best_found=np.int64,  # The budget that had been used when a restart last beat the ones before.

@@ -49,7 +49,8 @@ def model_minimum(machine: Record, history: Record, shared: Record, f: float) ->
     displace(machine, target, leader(machine), step, -1.0)
     keep_in_bounds(machine, target)
     difference(machine, step, target, leader(machine))
-    if (length := _length(machine, shared, step)) > 0.0:
+    length = _length(machine, shared, step)
+    if length > 0.0:
         propose(machine, shared, state.MODEL, 0, target)
         label_of(machine).a = length
 
@@ -90,7 +91,9 @@ def _step_within(machine: Record, shared: Record, step: Row, radius: float) -> b
     high = 0.0
     for axis in range(dim):
         scale = row(model.metric, axis)[axis]
-        high += (abs(row(model.hessian, axis)[axis]) + abs(gradient[axis]) * math.sqrt(scale) / radius) / scale
+        high += (
+            abs(row(model.hessian, axis)[axis]) + abs(gradient[axis]) * math.sqrt(scale) / radius
+        ) / scale
     low = DAMPING_RANGE * high
     for _ in range(BISECTIONS):
         if _damped_step(machine, shared, step, high) <= radius:
