@@ -10,6 +10,7 @@ state         the records of the compiled loop
 memory        who owns those, and what they point to
 moves         the loop itself
 feedback      its second half: telling a member how a point turned out
+turns         passing the turn on, and ending a run
 outstanding   several points awaiting their values at once
 behaviour     statistics of how an optimiser moves
 stepper       the one class that drives the loop

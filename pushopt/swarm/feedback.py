@@ -76,7 +76,7 @@ def _standing(swarm: Record, machine: Record, point: Row, value: float, asked: b
         return 1.0
     standing = rank(history, value)
     remember(machine, point, value)
-    if asked and swarm.answer.late and history.tried:
+    if swarm.answer.late and history.tried:
         allow_for_delay(machine, swarm.answer.delay)
     return standing
 

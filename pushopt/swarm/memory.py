@@ -28,6 +28,7 @@ class InstanceTable:
         self.records = np.array(records, INSTANCE)
         self.table = table(self.records)
         self.asks = not self.records["objective"].all()  # Whether a user's function is among them.
+        self.largest_batch = int(self.records["batch"].max())
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Its records hold addresses, so a copy is laid out afresh."""
@@ -51,7 +52,7 @@ def _record(instance: Instance, rows: np.ndarray) -> tuple[Any, ...]:
     view = problem.bounded, problem.target, instance.gain, instance.bias, instance.budget_factor
     optional = instance.limits, problem.x0, instance.first_step, instance.least_step
     given = (each is not None for each in optional)
-    return instance.seed, *call, *view, *given, table(rows)
+    return instance.seed, *call, *view, instance.batch, *given, table(rows)
 
 
 class SwarmMemory:

@@ -6,24 +6,10 @@ let Python notice Ctrl-C, to ask for a value, or to be looked at. No result depe
 
 import math
 
-import numpy as np
-
 from pushopt.compiled.jit import entry, inline, outline
-from pushopt.compiled.lanes import (
-    LANES,
-    Lanes,
-    bits_of,
-    blocks,
-    broadcast,
-    clamped,
-    copy,
-    everywhere,
-    from_bits,
-    load,
-    store,
-)
+from pushopt.compiled.lanes import blocks, broadcast, clamped, copy, everywhere, load, store
 from pushopt.compiled.memory import Record, Row, address_of, call_at, item, record_at, row
-from pushopt.compiled.random import GOLDEN, below, start_stream, uniform_block
+from pushopt.compiled.random import below, start_stream, uniform_block
 from pushopt.interpreter.history import forget, history_of
 from pushopt.interpreter.machine import (
     BEGIN_MOVE,
@@ -42,7 +28,9 @@ from pushopt.interpreter.steps import begin_routine, reset, run_steps, steps_tak
 from pushopt.swarm import state
 from pushopt.swarm.behaviour import BEHAVIOUR, STRIDE, measure_move
 from pushopt.swarm.feedback import feed_back, feed_back_nothing, penalised
-from pushopt.swarm.state import IMPROVEMENT, INSTANCE, OUTCOME, SWARM
+from pushopt.swarm.outstanding import joins_batch
+from pushopt.swarm.state import IMPROVEMENT, INSTANCE, SWARM
+from pushopt.swarm.turns import add_to_hash, end_turn
 
 EVALUATION_STEPS = 10  # The work that an evaluation counts as.
 
@@ -68,15 +56,19 @@ def advance(address: int, answered: bool, answer: float) -> int:
             answered, inside = False, True
             value = _seen(swarm, instance, penalised(answer, swarm.answer.violation))
         else:
-            if swarm.iteration < 0:
-                _place(swarm, instance, machine, point)
-            elif _move(swarm, machine, point):
-                work += steps_taken(machine) * world.width
-            else:
-                return state.PAUSED
-            if configuration.hashes:
-                _add_to_hash(row(swarm.trajectory_hash, 0), point, world.width)
+            is_new = configuration.phase != state.TAKEN_UP
+            if is_new:
+                if swarm.iteration < 0:
+                    _place(swarm, instance, machine, point)
+                elif _move(swarm, machine, point):
+                    work += steps_taken(machine) * world.width
+                else:
+                    return state.PAUSED
+                if configuration.hashes:
+                    add_to_hash(row(swarm.trajectory_hash, 0), point, world.width)
             inside, unmoved = _map(swarm, instance, machine, point)
+            if instance.batch > 1 and is_new and joins_batch(swarm, instance, inside):
+                continue
             value = row(swarm.best_values, 0)[machine.member]
             if not inside:
                 value = math.nan
@@ -88,7 +80,7 @@ def advance(address: int, answered: bool, answer: float) -> int:
                 given = instance.data, swarm.mapped.address, world.dim, address_of(swarm.noise)
                 value = _seen(swarm, instance, call_at(instance.objective, given))
         feed_back(swarm, machine, point, value, inside and not instance.objective)
-        _end_turn(swarm, instance, inside)
+        end_turn(swarm, instance, inside)
         # The next run may have another of the user's functions, so the caller must hear of it.
         new_function = not (configuration.running or instance.objective)
         if new_function or 0 < configuration.noted == configuration.improvements.length:
@@ -101,6 +93,8 @@ def _begin_run(swarm: Record, instance: Record) -> None:
     swarm.configuration.running = True
     swarm.member, swarm.iteration, swarm.best_error = 0, -1, math.inf
     swarm.successes = swarm.out_of_bounds = 0
+    swarm.batch.first = swarm.batch.saved = swarm.batch.due = 0
+    swarm.answer.late = False
     for axis in range(len(swarm.visits)):
         swarm.visits[axis] = 0
     store(row(swarm.trajectory_hash, 0), 0, broadcast(0.0))
@@ -220,20 +214,6 @@ def _clip(swarm: Record, instance: Record, width: int) -> None:
 
 
 @inline
-def _add_to_hash(trajectory_hash: Row, point: Row, width: int) -> None:
-    bits = bits_of(load(trajectory_hash, 0))
-    for start in blocks(width):
-        bits = _mixed(bits) + bits_of(load(point, start))
-    store(trajectory_hash, 0, from_bits(bits))
-
-
-@inline
-def _mixed(bits: Lanes) -> Lanes:
-    """In a plain sum, order would not count and changes of sign would cancel."""
-    return (bits ^ (bits >> np.uint64(32))) * GOLDEN
-
-
-@inline
 def _seen(swarm: Record, instance: Record, error: float) -> float:
     """Note an error, and return the value that the optimiser sees."""
     if error < swarm.best_error:
@@ -264,65 +244,3 @@ def _widen(instance: Record, machine: Record) -> None:
         lowest[axis] = max(min(lowest[axis], middle - reach), floor[axis])
         highest[axis] = min(max(highest[axis], middle + reach), ceiling[axis])
         history.largest_size = max(history.largest_size, (highest[axis] - lowest[axis]) / width)
-
-
-@inline
-def _end_turn(swarm: Record, instance: Record, inside: bool) -> None:
-    configuration = swarm.configuration
-    configuration.phase = state.BETWEEN_TURNS
-    if configuration.patience:
-        _end_callers_turn(swarm, inside)
-        return
-    configuration.used += 1
-    if configuration.used == swarm.budget or swarm.best_error <= instance.target:
-        _end_run(swarm, instance)
-    else:
-        next_member(swarm)
-
-
-@outline
-def _end_callers_turn(swarm: Record, inside: bool) -> None:
-    """The same when the caller keeps the budget, and may give values in any order."""
-    configuration, answer = swarm.configuration, swarm.answer
-    swarm.out_of_bounds = 0 if inside else swarm.out_of_bounds + 1
-    configuration.used += inside and not answer.free
-    if swarm.out_of_bounds == configuration.patience:
-        configuration.run += 1
-    elif answer.late:
-        swarm.member = answer.turn
-    else:
-        next_member(swarm)
-    answer.violation = 0.0
-    answer.free = answer.foreign = answer.late = False
-
-
-@inline
-def next_member(swarm: Record) -> None:
-    swarm.member += 1
-    if swarm.member == swarm.machines.length:
-        best_values, leader = row(swarm.best_values, 0), 0
-        for member in range(1, swarm.machines.length):
-            if best_values[member] < best_values[leader]:
-                leader = member
-        swarm.member, swarm.leader = 0, leader
-        swarm.iteration += 1
-
-
-@outline
-def _end_run(swarm: Record, instance: Record) -> None:
-    configuration = swarm.configuration
-    outcome = item(configuration.outcomes, configuration.run, OUTCOME)
-    outcome.error, outcome.used = swarm.best_error, configuration.used
-    for lane in range(LANES):
-        bits = bits_of(row(swarm.trajectory_hash, 0)[lane])
-        outcome.trajectory_hash = _mixed(outcome.trajectory_hash) + bits
-    if configuration.behaviour.length:
-        behaviour = item(configuration.behaviour, configuration.run, BEHAVIOUR)
-        behaviour.moves = max(0, configuration.used - swarm.machines.length)
-        behaviour.improvements = swarm.successes
-    configuration.used, configuration.running = 0, False
-    configuration.run += 1
-    if swarm.best_error > instance.target:
-        configuration.cutoff -= swarm.best_error
-    if configuration.cutoff < 0:
-        configuration.run = configuration.instances.length

@@ -14,9 +14,9 @@ from pushopt.swarm.stepper import Stepper
 
 
 def single_run(optimiser: Optimiser, instance: Instance, budget: int) -> Stepper:
-    """A stepper for one run, at exactly this budget."""
+    """A stepper for one run, at exactly this budget, that evaluates each point at once."""
     check_memory(optimiser.swarm, [instance.problem.dim], 1)
-    return Stepper(optimiser, InstanceTable([replace(instance, budget_factor=1)]), budget)
+    return Stepper(optimiser, InstanceTable([replace(instance, budget_factor=1, batch=1)]), budget)
 
 
 def record(optimiser: Optimiser, instance: Instance, budget: int) -> Trajectory:

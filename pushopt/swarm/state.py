@@ -17,6 +17,7 @@ INSTANCE = layout(
     gain=np.float64,
     bias=np.float64,
     budget_factor=np.float64,
+    batch=np.int64,
     has_limits=np.bool_,  # Whether its bounds are wider than its start box.
     has_start=np.bool_,  # These three say which of the last rows are in use.
     has_first_step=np.bool_,
@@ -31,11 +32,19 @@ OUTCOME = layout(error=np.float64, used=np.int64, trajectory_hash=np.uint64)
 # A new best error of a run, and the unit of budget that found it.
 IMPROVEMENT = layout(run=np.int64, used=np.int64, error=np.float64)
 
+# The queue of saved points, for an instance with batches. See `outstanding.py`.
+BATCH = layout(
+    first=np.int64,  # The place of the oldest.
+    saved=np.int64,  # How many there are.
+    due=np.int64,  # How many of them belong to the batch that is being evaluated.
+)
+
 # What the caller sets before the first call.
 CONFIGURATION = layout(
     instances=TABLE,
     outcomes=TABLE,
     routines=TABLE,
+    queue=TABLE,  # Room for the saved points of a batch, or none.
     improvements=TABLE,  # Room to note them in, or none. The loop pauses when it is full.
     behaviour=TABLE,  # A record for each run, or none if behaviour is not measured.
     budget=np.int64,
@@ -57,8 +66,8 @@ CONFIGURATION = layout(
     phase=np.int64,
     noted=np.int64,  # How many improvements.
 )
-# Where a paused turn stands.
-BETWEEN_TURNS, IN_MID_MOVE, AWAITING_VALUE = range(3)
+# Where a paused turn stands. TAKEN_UP means that a point of a batch is about to be evaluated.
+BETWEEN_TURNS, IN_MID_MOVE, AWAITING_VALUE, TAKEN_UP = range(4)
 # Why a call returned.
 PAUSED, ASKING, OVER = range(3)
 
@@ -90,4 +99,5 @@ SWARM = layout(
     answer=ANSWER,
     trajectory_hash=TABLE,  # One row: a hash of the points so far, in the bits of its floats.
     visits=VISITS,
+    batch=BATCH,
 )

@@ -84,10 +84,14 @@ class Stepper:
         if self.code.has_blocks:
             equip(self.memory.machines)
         self.memory.code[:] = self.code.tables
+        # The queue holds a batch, and a point of each member that was proposed meanwhile.
+        room = instances.largest_batch + optimiser.swarm if instances.largest_batch > 1 else 0
+        self._queue = np.empty((room, outstanding.ROWS, self.memory.mapped.shape[1]))
         fields = {
             "instances": instances.table,
             "outcomes": table(self._outcomes),
             "routines": table(self.code.routines),
+            "queue": table(self._queue),
             "improvements": table(self._room),
             "behaviour": table(self._behaviour),
             "budget": budget,
