@@ -102,6 +102,17 @@ class SwarmProposer(Proposer):
             self._stepper.qualify(violation, free=free)
         self._stepper.tell(value)
 
+    def ask_many(self, most: int) -> tuple[np.ndarray, Any]:
+        if self._kept or self._x0 is not None or not most:
+            return super().ask_many(most)
+        return self._stepper.ask_many(most)
+
+    def tell_many(self, values: np.ndarray, tickets: Any) -> None:
+        if self._stepper.starting or not self._stepper.code.recalls:  # Points may have to be kept.
+            super().tell_many(values, tickets)
+        elif len(values):
+            self._stepper.tell_many(values, np.asarray(tickets))
+
     def inform(
         self, point: np.ndarray, value: float, violation: float = 0.0, free: bool = False
     ) -> None:

@@ -53,6 +53,19 @@ class Proposer(ABC):
     ) -> None:
         """A point's value, and how far it is outside its constraints. A `free` one cost nothing."""
 
+    def ask_many(self, most: int) -> tuple[np.ndarray, Any]:
+        """Up to `most` points, as rows, and their tickets."""
+        points, tickets = [], list[Any]()
+        while len(tickets) < most and (point := self.ask()) is not None:
+            points.append(point.copy())
+            tickets.append(self.set_aside())
+        return np.array(points), tickets
+
+    def tell_many(self, values: np.ndarray, tickets: Any) -> None:
+        """The values of those points."""
+        for value, ticket in zip(values.tolist(), tickets, strict=True):
+            self.tell(value, ticket)
+
     def inform(  # noqa: B027
         self, point: np.ndarray, value: float, violation: float = 0.0, free: bool = False
     ) -> None:

@@ -16,6 +16,7 @@ from pushopt.compiled.random import logarithm
 from pushopt.compiled.trigonometry import cosine_block
 from pushopt.errors import InputError
 from pushopt.qd.solutions import read_floats
+from pushopt.qd.task import Task
 
 LINKS = (0.0875, 0.078, 0.072, 0.072, 0.071, 0.068, 0.068, 0.065)
 GENES = len(LINKS)
@@ -78,6 +79,17 @@ def evaluate(genomes: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     quality, descriptors = np.empty(len(genomes)), np.empty((len(genomes), 2))
     _evaluate(genomes, quality, descriptors)
     return quality, descriptors
+
+
+TASK = Task(
+    evaluate=evaluate,
+    descriptors=["x", "y"],
+    bounds=[(0, 1)] * GENES,
+    create=create,
+    vary=vary,
+    least_quality=-QUALITY_OFFSET,
+    settings={"batches": 50_000, "bins": 100, "window": 3},
+)
 
 
 def _read_genomes(genomes: ArrayLike) -> np.ndarray:

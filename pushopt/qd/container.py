@@ -22,7 +22,7 @@ class Scores(NamedTuple):
 
 
 class Container(Guarded, ABC):
-    """The base of `Grid` and `Archive`. Every array that it hands out is a copy.
+    """The base of `Grid`, `CVT` and `Archive`. Every array that it hands out is a copy.
 
     The members fill the first slots of three arrays, in an order that depends only on what was
     offered. A subclass keeps an index that finds a member's slot from its descriptors.

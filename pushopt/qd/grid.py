@@ -8,12 +8,12 @@ import numpy as np
 from pushopt import limits
 from pushopt.compiled.jit import entry, inline
 from pushopt.errors import InputError, error_context, quote
-from pushopt.qd.container import Columns, Container, Scores, put
-from pushopt.qd.solutions import Solutions
+from pushopt.qd.cells import CellContainer, contest
+from pushopt.qd.container import Columns, Scores
 from pushopt.settings.qd import BINS, WINDOW
 
 
-class Grid(Container):
+class Grid(CellContainer):
     """A container with one solution for each cell.
 
     A child enters if its cell is empty, or if the cell's member has a strictly lower quality.
@@ -33,8 +33,6 @@ class Grid(Container):
     >>> grid.offer(Solutions.of([0, 1, 2], [5, 4, 1], [[0.1], [0.2], [0.9]])).tolist()
     [True, False, True]
     """
-
-    _unsaved = ("_cells",)
 
     def __init__(self, bins: Sequence[int], *, window: int = 3) -> None:
         with error_context("bins"):
@@ -65,18 +63,15 @@ class Grid(Container):
         """How many cells away, on each axis, a neighbour may be."""
         return self._window
 
-    def _cells_of(self, descriptors: np.ndarray) -> tuple[np.ndarray, int]:
-        """An index of these members, and how many of them fall in a cell that is already taken."""
-        # A cell holds its member's slot plus one. Zero is empty, so unused cells take no memory.
-        cells = np.zeros(self._bins.prod(), np.int32)
-        return cells, _index(cells, self._bins, descriptors)
+    @property
+    def cells(self) -> int:
+        """The number of cells."""
+        return math.prod(self.bins)
 
-    def _check_members(self, members: Solutions) -> None:
-        if self._cells_of(members.descriptors)[1]:
-            raise InputError("two members of a grid cannot share a cell")
-
-    def _index(self) -> None:
-        self._cells, _ = self._cells_of(self._slots.descriptors[: self._size])
+    def _locate(self, descriptors: np.ndarray) -> np.ndarray:
+        found = np.empty(len(descriptors), np.int64)
+        _locate(self._bins, descriptors, found)
+        return found
 
     def _offer(self, children: Columns, entered: np.ndarray, returning: bool) -> int:
         return int(_offer(self._cells, self._bins, (*self._slots,), self._size, children, entered))
@@ -100,13 +95,9 @@ def _cell(bins: np.ndarray, descriptors: np.ndarray, row: int) -> int:
 
 
 @entry
-def _index(cells: np.ndarray, bins: np.ndarray, descriptors: np.ndarray) -> int:
-    clashes = 0
-    for slot in range(len(descriptors)):
-        cell = _cell(bins, descriptors, slot)
-        clashes += cells[cell] != 0
-        cells[cell] = slot + 1
-    return clashes
+def _locate(bins: np.ndarray, descriptors: np.ndarray, found: np.ndarray) -> None:
+    for row in range(len(found)):
+        found[row] = _cell(bins, descriptors, row)
 
 
 @entry
@@ -120,12 +111,7 @@ def _offer(
 ) -> int:
     for child in range(len(entered)):
         cell = _cell(bins, children[2], child)
-        if not cells[cell]:
-            size = cells[cell] = size + 1
-        elif children[1][child] <= slots[1][cells[cell] - 1]:
-            continue
-        put(slots, cells[cell] - 1, children, child)
-        entered[child] = True
+        size, entered[child] = contest(cells, cell, slots, size, children, child)
     return size
 
 

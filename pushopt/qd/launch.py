@@ -1,4 +1,4 @@
-"""From a user's settings to a run on programs or on the arm."""
+"""From a user's settings to a run on programs or on another task."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -7,14 +7,15 @@ from typing import Any, Unpack
 from pushopt.errors import InputError
 from pushopt.qd.loop import QualityDiversity
 from pushopt.qd.programs import ProgramIlluminator
-from pushopt.qd.search import ArmSearch, Illuminator
+from pushopt.qd.search import Illuminator
+from pushopt.qd.tasks import ArmSearch, TaskSearch
 from pushopt.runs.folder import Run
 from pushopt.runs.launch import launch
 from pushopt.runs.settings_files import gather
 from pushopt.settings.declaration import spelled
 from pushopt.settings.execution import Launch
 from pushopt.settings.keywords import IlluminateKeywords
-from pushopt.settings.qd import ArmIllumination, IlluminateOptions
+from pushopt.settings.qd import IlluminateOptions
 from pushopt.settings.signatures import takes
 
 
@@ -28,7 +29,7 @@ def illuminate(
     """Collect good optimisers that differ in behaviour, by quality-diversity search.
 
     The run is saved in the folder `out`, or in a new one under `runs/`. With `out=False`, nothing
-    is written. For genomes of your own, use `pushopt.qd.QualityDiversity`.
+    is written. To collect something else, give a `pushopt.qd.Task` as `task`.
 
     Parameters
     ----------
@@ -51,11 +52,21 @@ def illuminate(
     ['program', 'quality', 'step_size', 'axes_changed']
     """
     values = gather(IlluminateOptions, file, settings)
-    task, out = values.pop("task", None), values.get("out")
-    if task is None and out and Run(out).started:
-        task = "arm" if Run(out).record.get("search") == ArmSearch.name else "programs"
-    others = values.keys() - {*ArmIllumination.declared(), *Launch.declared()}
-    if task == "arm" and others:
-        raise InputError(f"{spelled(min(others))} has no meaning for the arm")
-    kind: type[Illuminator[Any]] = ArmSearch if task == "arm" else ProgramIlluminator
+    kind = _kind_of_search(values.get("task"), values.get("out"))
+    if kind is ProgramIlluminator:
+        values.pop("task", None)
+    if others := values.keys() - {*kind.settings_group.declared(), *Launch.declared()}:
+        subject = {"qd": "programs", "qd-arm": "the arm"}.get(kind.name, "this task")
+        raise InputError(f"{spelled(min(others))} has no meaning for {subject}")
     return launch(kind, values, callback, lambda search: search.loop)
+
+
+def _kind_of_search(task: object, out: Path | None) -> type[Illuminator[Any]]:
+    """A run that is resumed need not be told its task again."""
+    if task is None and out and Run(out).started:
+        for kind in ArmSearch, TaskSearch:
+            if Run(out).record.get("search") == kind.name:
+                return kind
+    if task is None or task == "programs":
+        return ProgramIlluminator
+    return ArmSearch if task == "arm" else TaskSearch

@@ -3,15 +3,15 @@
 from collections.abc import Callable, Iterable, Mapping
 from copy import copy, deepcopy
 from threading import RLock
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from pushopt.errors import InputError, error_context, quote
 from pushopt.qd.container import Container
-from pushopt.qd.guarded import Guarded
-from pushopt.qd.metrics import Metrics
+from pushopt.qd.contents import LoopContents
+from pushopt.qd.ranges import Ranges
 from pushopt.qd.selectors import named_selector
 from pushopt.qd.snapshot import LoopState, PendingBatch, from_plain, to_plain
 from pushopt.qd.solutions import Solutions, read_ids, read_results
@@ -21,14 +21,17 @@ from pushopt.settings.qd import BATCH_SIZE, Diversity
 from pushopt.settings.training import read_seed
 from pushopt.settings.values import SWITCH
 
+if TYPE_CHECKING:
+    from pushopt.qd.emitter import Emitter
+
 RANDOM_BATCHES = 2
 
 Create = Callable[[np.random.Generator, int], Iterable[Any]]
 Vary = Callable[..., Iterable[Any]]
-Evaluate = Callable[[np.ndarray], tuple[ArrayLike, ArrayLike]]
+Evaluate = Callable[[np.ndarray], tuple[Any, ...]]
 
 
-class QualityDiversity(Guarded):
+class QualityDiversity(LoopContents):
     """Fill a container with good solutions that differ.
 
     Every genome that the loop takes in or hands out is a copy, so any of them may be changed in
@@ -36,7 +39,7 @@ class QualityDiversity(Guarded):
 
     Parameters
     ----------
-    container : Grid or Archive
+    container : Grid, CVT or Archive
         An empty one, which the loop fills.
     selector : str or Selector
         How parents are picked: a name in `SELECTORS`, "nslc", or a callable.
@@ -44,9 +47,15 @@ class QualityDiversity(Guarded):
         `create(rng, count)` makes random genomes: an array with a row for each, or a list of any
         objects. `rng` is a NumPy generator.
     vary : callable
-        `vary(rng, parents)` returns a child of each parent.
+        `vary(rng, parents)` returns a child of each parent. It is not needed if an emitter makes
+        the whole of each batch.
     crossover : bool
         Call `vary(rng, parents, mates)` instead. The mates are the parents, shuffled.
+    emitter : Emitter, optional
+        Lets an optimiser make a share of each batch. The loop works on its own copy.
+    ranges : array_like, shape (dimensions, 2), optional
+        The lowest and highest value of each descriptor, in place of [0, 1]. The container and the
+        selector see descriptors scaled into [0, 1], with one that is out of range at the edge.
     batch_size : int
         The number of children in a batch.
     seed : int
@@ -76,8 +85,10 @@ class QualityDiversity(Guarded):
         ),
         *,
         create: Create,
-        vary: Vary,
+        vary: Vary | None = None,
         crossover: bool = False,
+        emitter: "Emitter | None" = None,
+        ranges: ArrayLike | None = None,
         batch_size: int = Diversity.batch_size,
         seed: int = 1,
     ) -> None:
@@ -87,11 +98,8 @@ class QualityDiversity(Guarded):
         self._turn = RLock()
         if not isinstance(container, Container):
             raise InputError(
-                f"container: expected a Grid or an Archive, but got {quote(container)}"
+                f"container: expected a Grid or an Archive or a CVT, but got {quote(container)}"
             )
-        for name, function in ("create", create), ("vary", vary):
-            if not callable(function):
-                raise InputError(f"{name}: expected a function, but got {quote(function)}")
         self._container, self.create, self.vary = container, create, vary
         with error_context("selector"):
             self._selector = selector if callable(selector) else named_selector(selector, container)
@@ -103,17 +111,23 @@ class QualityDiversity(Guarded):
             self._crossover: bool = SWITCH(crossover)
         with error_context("batch_size"):
             self._batch_size: int = BATCH_SIZE(batch_size)
+        with error_context("emitter"):
+            if not (emitter is None or hasattr(emitter, "_begin")):
+                raise InputError(f"expected an Emitter, but got {quote(emitter)}")
+            self._emitter = emitter._begin(container) if emitter else None
+        self._emitted = emitter._part_of(self._batch_size) if emitter else 0
+        for name, function in ("create", create), ("vary", vary):
+            if not (callable(function) or (name == "vary" and self._emitted == self._batch_size)):
+                raise InputError(f"{name}: expected a function, but got {quote(function)}")
+        with error_context("ranges"):
+            dimensions = container.dimensions
+            store = Store(dimensions, None if ranges is None else Ranges(ranges, dimensions))
         rng = np.random.default_rng(derive("batches", read_seed(seed)))
-        self._state, self._size_limit = LoopState(Store(container.dimensions), rng), 0
+        self._state, self._size_limit = LoopState(store, rng), 0
         self._check_container()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state | {"_turn": RLock()})
-
-    @property
-    def container(self) -> Container:
-        """The grid or archive that holds the members."""
-        return self._container
 
     @property
     def selector(self) -> Callable[..., ArrayLike | None]:
@@ -124,42 +138,6 @@ class QualityDiversity(Guarded):
     def batch_size(self) -> int:
         """The number of children in a batch."""
         return self._batch_size
-
-    @property
-    def batches(self) -> int:
-        """How many batches have been told."""
-        return self._state.batches
-
-    @property
-    def parents(self) -> np.ndarray:
-        """The ids of the last batch's parents. For a random batch, the children before it."""
-        return self._state.parents.copy()
-
-    @property
-    def children(self) -> np.ndarray:
-        """The ids of the last batch's children, whether or not they entered. Failures have none."""
-        return self._state.children.copy()
-
-    @property
-    def population(self) -> np.ndarray:
-        """`parents` and then `children`."""
-        with self._lock:
-            return np.concatenate([self._state.parents, self._state.children])
-
-    def solutions(self, ids: ArrayLike) -> Solutions:
-        """The quality and descriptors of the solutions with these ids."""
-        with self._lock:
-            return self._state.store.solutions(read_ids(ids))
-
-    def curiosity(self, ids: ArrayLike) -> np.ndarray:
-        """For each id, 1 for every child of it that entered, minus 0.5 for every other child."""
-        with self._lock:
-            return self._state.store.curiosity(read_ids(ids))
-
-    def genomes(self, ids: ArrayLike) -> np.ndarray:
-        """Copies of the genomes of the solutions with these ids."""
-        with self._lock:
-            return self._state.store.genomes(self._state.store.rows(read_ids(ids)))
 
     def ask(self) -> np.ndarray:
         """Get the next batch to evaluate. Until `tell`, it is the same batch.
@@ -175,7 +153,9 @@ class QualityDiversity(Guarded):
                 state.asked = self._breed()
             return state.store.lend(state.asked.genomes)
 
-    def tell(self, quality: ArrayLike, descriptors: ArrayLike) -> np.ndarray:
+    def tell(
+        self, quality: ArrayLike, descriptors: ArrayLike, data: Mapping[str, Any] | None = None
+    ) -> np.ndarray:
         """Give the results of the batch from `ask`. A NaN, infinite or masked value is a failure.
 
         Parameters
@@ -183,7 +163,10 @@ class QualityDiversity(Guarded):
         quality : array_like, shape (batch_size,)
             Higher is better.
         descriptors : array_like, shape (batch_size, dimensions)
-            Each in [0, 1].
+            Each in [0, 1], unless the loop has `ranges`.
+        data : dict, optional
+            Whatever else is to be kept with each solution. Each value has a number, a text or an
+            array for each child. Every batch must give the same names.
 
         Returns
         -------
@@ -199,11 +182,15 @@ class QualityDiversity(Guarded):
                 self._check_container()
             genomes, parents = asked.genomes, asked.parents
             quality, descriptors, succeeded = read_results(
-                len(genomes), container.dimensions, quality, descriptors
+                len(genomes), container.dimensions, quality, descriptors, store.ranges is None
             )
-            state.asked = None
-            children = store.add(genomes[succeeded], quality, descriptors)
-            entered = container._offer_checked((children, quality, descriptors))
+            if data := store.read_data(len(genomes), data):
+                data = {name: column[succeeded] for name, column in data.items()}
+            state.asked, scaled = None, store.scaled(descriptors)
+            children = store.add(genomes[succeeded], quality, descriptors, data)
+            if self._emitter:
+                self._emitter.tell(container, len(genomes), succeeded, quality, scaled)
+            entered = container._offer_checked((children, quality, scaled))
             if len(children) < len(genomes):
                 entered, of_children = np.zeros(len(genomes), bool), entered
                 entered[succeeded] = of_children
@@ -223,7 +210,8 @@ class QualityDiversity(Guarded):
         Parameters
         ----------
         evaluate : callable
-            `evaluate(genomes)` returns their quality and their descriptors, as `tell` takes them.
+            `evaluate(genomes)` returns their quality, their descriptors and perhaps data, as `tell`
+            takes them.
         batches : int
             How many batches to do.
         """
@@ -235,7 +223,7 @@ class QualityDiversity(Guarded):
         """Evaluate some members again, so that on a noisy task a lucky result does not last.
 
         Each leaves the container, and is offered again with the mean of all its results. A failure
-        changes nothing. Call this after `tell`.
+        changes nothing, and a member keeps its first data. Call this after `tell`.
 
         Parameters
         ----------
@@ -250,52 +238,16 @@ class QualityDiversity(Guarded):
                 genomes = self.genomes(ids)
             if not len(ids):
                 return
+            quality, descriptors, *_ = evaluate(genomes)
+            dimensions, scaled = self._container.dimensions, self._state.store.ranges is None
             quality, descriptors, succeeded = read_results(
-                len(ids), self._container.dimensions, *evaluate(genomes)
+                len(ids), dimensions, quality, descriptors, scaled
             )
             with self._lock:
                 ids, members = ids[succeeded], self._container.members
                 means = self._state.store.add_results(Solutions(ids, quality, descriptors))
                 self._container.refill(members.pick(~np.isin(members.ids, ids)))
                 self._container._offer_checked((*means,), returning=True)
-
-    def metrics(self, offset: float = 0.0, *, novelty: bool = True) -> Metrics:
-        """Sum up the collection.
-
-        Parameters
-        ----------
-        offset : float
-            Added to each quality in the total. Choose it to make them all positive, so that a new
-            member never lowers the total.
-        novelty : bool
-            Whether to work out the total novelty, which is the slow part.
-
-        Returns
-        -------
-        Metrics
-            The size, best quality, total quality and total novelty.
-        """
-        with self._lock:
-            container, quality = self._container, self._container.quality
-            total = float(container.scores(container.members).novelty.sum()) if novelty else None
-        best = float(quality.max()) if len(quality) else None
-        return Metrics(len(quality), best, float(quality.sum()) + offset * len(quality), total)
-
-    def collection(self) -> dict[str, np.ndarray]:
-        """Get the members, best first.
-
-        Returns
-        -------
-        dict of ndarray
-            Copies, with a row for each member: genome, quality, descriptors, curiosity,
-            evaluations, novelty and local_quality.
-        """
-        with self._lock:
-            if not self._state.batches:
-                raise InputError("there is no collection before the first batch")
-            members = self._container.members
-            members = members.pick(np.argsort(-members.quality, kind="stable"))
-            return self._state.store.take(members.ids) | self._container.scores(members)._asdict()
 
     def state(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
         """Get all that `restore` needs, in a form that can be stored without a pickle.
@@ -311,6 +263,8 @@ class QualityDiversity(Guarded):
             columns, notes = to_plain(self._state, self._container.ids, self._needed_ids())
             if selector_state := self._selector_method("state"):
                 notes["selector"] = deepcopy(selector_state())
+            if self._emitter:
+                notes["emitter"] = self._emitter.state()
             return columns, notes
 
     def restore(self, columns: Mapping[str, np.ndarray], notes: Mapping[str, Any]) -> None:
@@ -323,8 +277,11 @@ class QualityDiversity(Guarded):
         """
         with self._lock, error_context("the saved state"):
             try:
-                state, members = from_plain(self._container.dimensions, columns, notes)
+                state, members = from_plain(self._state.store, columns, notes)
                 copy(self._container).refill(members)  # So that a refusal changes nothing.
+                if ("emitter" in notes) != bool(self._emitter):
+                    raise InputError("only one of it and this loop has an emitter")
+                emitter = self._emitter.restored(notes["emitter"]) if self._emitter else None
                 if restore := self._selector_method("restore"):
                     # Format 1 has NSLC's state among the loop's own notes.
                     restore(deepcopy(notes["selector"] if "ids" in notes else notes))
@@ -333,11 +290,22 @@ class QualityDiversity(Guarded):
             except (LookupError, TypeError, ValueError, OverflowError) as error:
                 raise InputError(f"it is damaged, or another loop's: {quote(error)}") from error
             self._container.refill(members)
-            self._state = state
+            self._state, self._emitter = state, emitter
             self._schedule_dropping()
 
     def _breed(self) -> PendingBatch:
-        state, count = self._state, self._batch_size
+        state, count = self._state, self._batch_size - self._emitted
+        if not self._emitter or state.batches < RANDOM_BATCHES or not len(self._container):
+            return self._children(self._batch_size)
+        none = np.zeros(0, np.int64)
+        batch = self._children(count) if count else PendingBatch(self.genomes(none), none, none)
+        with error_context("emitter"):
+            points = self._emitter.ask(self, state.rng, self._emitted)
+        genomes = np.concatenate([batch.genomes, state.store.own_copy(points, len(points))])
+        return PendingBatch(genomes, batch.parents, batch.parent_rows, len(points))
+
+    def _children(self, count: int) -> PendingBatch:
+        state = self._state
         store, rng, chosen = state.store, state.rng, None
         population = len(state.parents) + len(state.children)
         if state.batches >= RANDOM_BATCHES and population and len(self._container):
@@ -351,6 +319,7 @@ class QualityDiversity(Guarded):
             rows = store.rows(parents)
         except InputError as error:
             raise InputError(f"selector: {error}") from None
+        assert self.vary
         if self._crossover:
             children = self.vary(rng, store.genomes(rows), store.genomes(rng.permutation(rows)))
         else:

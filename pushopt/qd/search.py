@@ -8,18 +8,17 @@ import numpy as np
 import pyarrow as pa
 
 from pushopt.errors import InputError
-from pushopt.qd import arm
 from pushopt.qd.archive import Archive
 from pushopt.qd.container import Container, Scores
+from pushopt.qd.cvt import CVT
+from pushopt.qd.data import PREFIX
 from pushopt.qd.grid import Grid
-from pushopt.qd.loop import Create, QualityDiversity, Vary
+from pushopt.qd.loop import QualityDiversity
 from pushopt.qd.metrics import Metrics
 from pushopt.qd.selectors import Selector, named_selector
-from pushopt.runs.folder import Run
 from pushopt.runs.operators import Operator
 from pushopt.runs.search import Checkpoint, Search, SettingsT
-from pushopt.runs.workers import Workers
-from pushopt.settings.qd import ArmIllumination, Diversity
+from pushopt.settings.qd import Diversity
 from pushopt.usercode.failures import users_code
 
 HISTORY = pa.schema(
@@ -39,13 +38,22 @@ OTHER_COLUMNS = {
     "stored_quality",
     "curiosity",
     "evaluations",
+    "id",
     *Scores._fields,
 }
 
 
 def descriptor_columns(columns: Iterable[str]) -> list[str]:
     """The descriptors among the names of a collection's columns."""
-    return [name for name in columns if name not in OTHER_COLUMNS]
+    return [name for name in columns if name not in OTHER_COLUMNS and not name.startswith(PREFIX)]
+
+
+def _with_listed_data(columns: dict[str, Any]) -> dict[str, Any]:
+    """A table takes a column of arrays only as lists. Those also read back in the same type."""
+    return {
+        name: column.tolist() if name.startswith(PREFIX) else column
+        for name, column in columns.items()
+    }
 
 
 class OwnSelector:
@@ -63,7 +71,7 @@ class OwnSelector:
 
 
 class Illuminator(Search[SettingsT]):
-    """What the searches on the arm and for programs share."""
+    """What the searches on a task and for programs share."""
 
     unit = "batch"
     length_setting = "batches"
@@ -77,18 +85,19 @@ class Illuminator(Search[SettingsT]):
         settings: Diversity,
         seed: int,
         axes: Sequence[str],
-        *,
-        create: Create,
-        vary: Vary,
-        crossover: bool = False,
+        **parts: Any,
     ) -> None:
-        """Make the loop, with a descriptor for each name in `axes`."""
+        """Make the loop, with a descriptor for each name in `axes`, and its other `parts`."""
         self.axes, dimensions = axes, len(axes)
         if taken := [name for name in axes if name in OTHER_COLUMNS]:
             raise InputError(f"descriptors: a collection has another use for the name {taken[0]}")
         container: Container
         if settings.container == "grid":
             container = Grid([settings.bins] * dimensions, window=settings.window)
+        elif settings.container == "cvt":
+            container = CVT(
+                dimensions, cells=settings.cells, neighbours=settings.spacing.neighbours
+            )
         else:
             container = Archive(dimensions, **settings.spacing.values())
         selector: Selector
@@ -101,9 +110,7 @@ class Illuminator(Search[SettingsT]):
             selector,
             batch_size=settings.batch_size,
             seed=seed,
-            create=create,
-            vary=vary,
-            crossover=crossover,
+            **parts,
         )
         self.history: list[Metrics] = []
 
@@ -131,19 +138,19 @@ class Illuminator(Search[SettingsT]):
             self.genome_column: self.encode(columns.pop("genome")),
             "quality": columns.pop("quality"),
         }
-        return first | dict(zip(self.axes, columns.pop("descriptors").T, strict=True)) | columns
+        descriptors = dict(zip(self.axes, columns.pop("descriptors").T, strict=True))
+        return first | descriptors | _with_listed_data(columns)
 
     def summary(self, collection: dict[str, Any]) -> dict[str, Any]:
         quality = collection["quality"]
         total = float(quality.sum() + self.quality_offset * len(quality))
-        metrics = Metrics(
-            len(quality), float(quality.max()), total, float(collection["novelty"].sum())
-        )
+        best = float(quality.max()) if len(quality) else None
+        metrics = Metrics(len(quality), best, total, float(collection["novelty"].sum()))
         return metrics._asdict() | {"quality_offset": self.quality_offset}
 
     def checkpoint(self) -> Checkpoint:
         stored, notes = self.loop.state()
-        columns = stored | {
+        columns = _with_listed_data(stored) | {
             "genome": self.encode(stored["genome"]),
             "descriptors": stored["descriptors"].tolist(),
         }
@@ -165,30 +172,3 @@ class Illuminator(Search[SettingsT]):
         self.history = list(
             map(Metrics, *(column.to_pylist() for column in checkpoint.history.columns[1:]))
         )
-
-
-class ArmSearch(Illuminator[ArmIllumination]):
-    name = "qd-arm"
-    settings_group = ArmIllumination
-    quality_offset = arm.QUALITY_OFFSET
-
-    def __init__(self, settings: ArmIllumination) -> None:
-        super().__init__(settings)
-        self.make_loop(
-            settings.diversity, settings.seed, ("x", "y"), create=arm.create, vary=arm.vary
-        )
-
-    def advance(self, workers: Workers) -> str:
-        self.loop.run(arm.evaluate, 1)
-        return self.note_batch()
-
-    def encode(self, genomes: np.ndarray) -> list[Any]:
-        return list(genomes.tolist())
-
-    def decode(self, column: list[Any]) -> np.ndarray:
-        return np.array(column)
-
-    def rank(self, runs: Sequence[Run], workers: Workers) -> pa.Table:
-        rows = [{"run": run.path.name, **run.table("summary").to_pylist()[0]} for run in runs]
-        rows.sort(key=lambda row: -row["total_quality"])
-        return pa.Table.from_pylist([{"rank": rank} | row for rank, row in enumerate(rows, 1)])

@@ -20,6 +20,7 @@ class PendingBatch:
     genomes: np.ndarray
     parents: np.ndarray | None  # Their ids, or None for a random batch.
     parent_rows: np.ndarray | None  # In the store, whose rows move only at the end of `tell`.
+    emitted: int = 0  # How many of the last genomes are the emitter's.
 
 
 @dataclass
@@ -54,6 +55,8 @@ def to_plain(
     }
     if asked:
         notes["asked_parents"] = None if asked.parents is None else asked.parents.tolist()
+        if asked.emitted:
+            notes["emitted"] = asked.emitted
         for name, column in columns.items():
             blank = np.zeros((len(asked.genomes), *column.shape[1:]), column.dtype)
             more = store.lend(asked.genomes) if name == "genome" else blank
@@ -62,14 +65,13 @@ def to_plain(
 
 
 def from_plain(
-    dimensions: int, columns: Mapping[str, np.ndarray], notes: Mapping[str, Any]
+    like: Store, columns: Mapping[str, np.ndarray], notes: Mapping[str, Any]
 ) -> tuple[LoopState, Solutions]:
     """The checked inverse of `to_plain`. It also returns the container's members."""
     # Format 1 lists no ids, because there a solution's id is its row.
     ids = read_ids(notes.get("ids", range(len(columns["genome"]))))
     told = slice(len(ids) if "asked_parents" in notes else None)
-    store = Store.restored(
-        dimensions,
+    store = like.restored(
         {name: column[told] for name, column in columns.items()},
         ids,
         _COUNT(notes.get("next_id", len(ids))),
@@ -81,12 +83,11 @@ def from_plain(
     rng.bit_generator.state = notes["random"]
     state = LoopState(store, rng, _COUNT(notes["batches"]), parents.ids, children.ids)
     if "asked_parents" in notes:
-        genomes = columns["genome"][told.stop :]
+        genomes, emitted = columns["genome"][told.stop :], _COUNT(notes.get("emitted", 0))
         if notes["asked_parents"] is None:
-            state.asked = PendingBatch(store.own_copy(genomes, len(genomes)), None, None)
+            state.asked = PendingBatch(store.own_copy(genomes, len(genomes)), None, None, emitted)
         else:
             chosen = read_ids(notes["asked_parents"])
-            state.asked = PendingBatch(
-                store.own_copy(genomes, len(chosen)), chosen, store.rows(chosen)
-            )
+            genomes = store.own_copy(genomes, len(chosen) + emitted)
+            state.asked = PendingBatch(genomes, chosen, store.rows(chosen), emitted)
     return state, members

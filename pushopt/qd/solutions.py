@@ -89,9 +89,12 @@ def _unmasked(values: Any) -> Any:
 
 
 def read_results(
-    count: int, dimensions: int, quality: ArrayLike, descriptors: ArrayLike
+    count: int, dimensions: int, quality: ArrayLike, descriptors: ArrayLike, scaled: bool = True
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray | slice]:
-    """The quality and descriptors of those of `count` results that did not fail, and which."""
+    """The quality and descriptors of those of `count` results that did not fail, and which.
+
+    Descriptors that are `scaled` must lie in [0, 1].
+    """
     quality, descriptors = read_floats(quality), read_floats(descriptors)
     if not count and not descriptors.size:
         descriptors = descriptors.reshape(0, dimensions)
@@ -106,15 +109,15 @@ def read_results(
     succeeded = np.isfinite(quality) & np.isfinite(descriptors).all(axis=1)
     quality, descriptors = quality[succeeded], descriptors[succeeded]
     outliers = descriptors[(descriptors < -ROUNDING) | (descriptors > 1 + ROUNDING)]
-    if len(outliers):
+    if scaled and len(outliers):
         raise InputError(f"descriptors must lie in [0, 1], but one is {outliers[0]:.10g}")
     return quality, descriptors, succeeded
 
 
-def read_solutions(solutions: Solutions, dimensions: int) -> Solutions:
+def read_solutions(solutions: Solutions, dimensions: int, scaled: bool = True) -> Solutions:
     """A checked copy of solutions, none of which may be a failure."""
     ids, quality, descriptors = Solutions.of(*solutions)
-    quality, descriptors, _ = read_results(len(ids), dimensions, quality, descriptors)
+    quality, descriptors, _ = read_results(len(ids), dimensions, quality, descriptors, scaled)
     if len(quality) < len(ids):
         raise InputError("expected finite quality and descriptors")
     return Solutions(ids, quality, descriptors)

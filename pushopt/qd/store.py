@@ -12,7 +12,9 @@ import numpy as np
 
 from pushopt.compiled.jit import entry
 from pushopt.errors import InputError
+from pushopt.qd.data import PREFIX, data_in, read_data
 from pushopt.qd.genomes import deep_copy, has_mutable_objects
+from pushopt.qd.ranges import Ranges
 from pushopt.qd.rows import RowIndex
 from pushopt.qd.solutions import Solutions, read_floats, read_ids, read_solutions
 
@@ -25,9 +27,13 @@ def as_batch(genomes: Iterable[Any]) -> np.ndarray:
 
 
 class Store:
-    """The columns genome, quality, descriptors, curiosity and evaluations. The loop locks it."""
+    """The columns genome, quality, descriptors, curiosity and evaluations, and a user's data.
 
-    def __init__(self, dimensions: int) -> None:
+    Descriptors are held in their own units, and `solutions` scales them. The loop locks the store.
+    """
+
+    def __init__(self, dimensions: int, ranges: Ranges | None = None) -> None:
+        self.ranges = ranges
         self.columns = {
             "genome": np.zeros(0),
             "quality": np.zeros(0),
@@ -36,26 +42,26 @@ class Store:
             "evaluations": np.zeros(0, np.int64),
         }
         self.size = self.next_id = 0
+        self._has_data = False
         self._mutable = False  # Whether any genome so far has needed a deep copy.
         self._index(np.zeros(0, np.int64))
 
-    @classmethod
-    def restored(
-        cls, dimensions: int, columns: Mapping[str, np.ndarray], ids: np.ndarray, next_id: int
-    ) -> "Store":
-        """A store with checked copies of saved columns, whose rows have these ids."""
-        store = cls(dimensions)
+    def restored(self, columns: Mapping[str, np.ndarray], ids: np.ndarray, next_id: int) -> "Store":
+        """A store like this, with checked copies of saved columns, whose rows have these ids."""
+        dimensions = self.columns["descriptors"].shape[1]
+        store = Store(dimensions, self.ranges)
         if (np.diff(ids, prepend=-1, append=next_id) <= 0).any():
             raise InputError("its ids are not in order of birth")
         _, quality, descriptors = read_solutions(
-            Solutions(ids, columns["quality"], columns["descriptors"]), dimensions
+            Solutions(ids, columns["quality"], columns["descriptors"]), dimensions, not self.ranges
         )
         curiosity, evaluations = read_floats(columns["curiosity"]), read_ids(columns["evaluations"])
         if curiosity.shape != ids.shape or not np.isfinite(curiosity).all():
             raise InputError("expected a finite curiosity for each solution")
         if evaluations.shape != ids.shape or (evaluations < 1).any():
             raise InputError("expected one evaluation or more for each solution")
-        store.add(store.own_copy(columns["genome"], len(ids)), quality, descriptors)
+        data = read_data(len(ids), data_in(columns), None)
+        store.add(store.own_copy(columns["genome"], len(ids)), quality, descriptors, data)
         store.columns["curiosity"][: len(ids)] = curiosity
         store.columns["evaluations"][: len(ids)] = evaluations
         store.next_id = next_id
@@ -70,7 +76,10 @@ class Store:
         return self.columns["curiosity"].take(self._row_index.find_again(ids, self.next_id))
 
     def credit(self, parent_rows: np.ndarray, entered: np.ndarray) -> None:
-        """Update the curiosity of each child's parent, by whether the child entered."""
+        """Update the curiosity of each child's parent, by whether the child entered.
+
+        The last children of a batch may be an emitter's, which have no parent.
+        """
         _credit(self.columns["curiosity"], parent_rows, entered)
 
     def evaluations(self, ids: np.ndarray) -> np.ndarray:
@@ -78,7 +87,18 @@ class Store:
 
     def solutions(self, ids: np.ndarray) -> Solutions:
         rows, columns = self.rows(ids), self.columns
-        return Solutions(ids, columns["quality"].take(rows), columns["descriptors"].take(rows, 0))
+        descriptors = self.scaled(columns["descriptors"].take(rows, 0))
+        return Solutions(ids, columns["quality"].take(rows), descriptors)
+
+    def scaled(self, descriptors: np.ndarray) -> np.ndarray:
+        """Descriptors as containers take them, in [0, 1]."""
+        return descriptors if self.ranges is None else self.ranges.scaled(descriptors)
+
+    def read_data(self, count: int, data: Any) -> dict[str, np.ndarray]:
+        """A user's data about `count` new solutions, as `add` takes it."""
+        if data is None and not self._has_data:
+            return {}
+        return read_data(count, data, data_in(self.columns) if self.size else None)
 
     def genomes(self, rows: np.ndarray) -> np.ndarray:
         """Copies of the genomes in some rows."""
@@ -121,14 +141,24 @@ class Store:
         """A copy, for a caller, of a batch that `own_copy` made."""
         return deep_copy(batch) if self._mutable else batch.copy()
 
-    def add(self, genomes: np.ndarray, quality: np.ndarray, descriptors: np.ndarray) -> np.ndarray:
+    def add(
+        self,
+        genomes: np.ndarray,
+        quality: np.ndarray,
+        descriptors: np.ndarray,
+        data: Mapping[str, np.ndarray],
+    ) -> np.ndarray:
         """Record new solutions, and return their ids."""
         start, end, columns = self.size, self.size + len(genomes), self.columns
-        if not start:  # The first genomes decide the form of the column.
-            columns["genome"] = genomes[:0]
-        if genomes.dtype != columns["genome"].dtype:
-            # Floats after integers, or longer texts after short ones, must not be cut to fit.
-            columns["genome"] = columns["genome"].astype(np.result_type(columns["genome"], genomes))
+        if not start:  # The first solutions decide the form of the columns.
+            for name in data_in(columns):
+                del columns[PREFIX + name]
+            columns |= {name: new[:0] for name, new in (("genome", genomes), *data.items())}
+            self._has_data = bool(data)
+        for name, new in ("genome", genomes), *data.items():
+            if new.dtype != columns[name].dtype:
+                # Floats after integers, or longer texts after short ones, must not be cut to fit.
+                columns[name] = columns[name].astype(np.result_type(columns[name], new))
         if end > len(columns["genome"]):
             columns |= {
                 name: np.resize(old, (2 * end, *old.shape[1:])) for name, old in columns.items()
@@ -137,6 +167,8 @@ class Store:
         columns["genome"][start:end] = genomes
         columns["quality"][start:end] = quality
         columns["descriptors"][start:end] = descriptors
+        for name, new in data.items():
+            columns[name][start:end] = new
         self.size, self.next_id = end, self.next_id + len(genomes)
         return np.arange(self.next_id - len(genomes), self.next_id)
 
@@ -144,9 +176,10 @@ class Store:
         """Count one more evaluation of each solution, and return the means of all its results."""
         rows, columns = self.rows(results.ids), self.columns
         columns["evaluations"][rows] += 1
-        share, old = 1 / columns["evaluations"][rows], self.solutions(results.ids)
-        columns["quality"][rows] += share * (results.quality - old.quality)
-        columns["descriptors"][rows] += share[:, None] * (results.descriptors - old.descriptors)
+        share = 1 / columns["evaluations"][rows]
+        quality, descriptors = columns["quality"], columns["descriptors"]
+        quality[rows] += share * (results.quality - quality[rows])
+        descriptors[rows] += share[:, None] * (results.descriptors - descriptors[rows])
         return self.solutions(results.ids)
 
     def distinct(self, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -188,7 +221,7 @@ class Store:
 
 @entry
 def _credit(curiosity: np.ndarray, parent_rows: np.ndarray, entered: np.ndarray) -> None:
-    for child in range(len(entered)):
+    for child in range(min(len(parent_rows), len(entered))):
         if parent_rows[child] >= len(curiosity):
             raise IndexError("the loop was changed in the middle of a call")
         curiosity[parent_rows[child]] += REWARD if entered[child] else PENALTY

@@ -12,7 +12,7 @@ from pushopt.settings.budgets import Budget, PerDimension
 from pushopt.settings.declaration import Settings, shown, spelled
 from pushopt.settings.functions import LABEL, SUITES
 from pushopt.settings.gp import StudyOptions
-from pushopt.settings.qd import ArmIllumination, ProgramIllumination
+from pushopt.settings.qd import ProgramIllumination, TaskIllumination
 from pushopt.settings.supplied import OBJECT
 from pushopt.swarm.shipped import SHIPPED
 
@@ -21,7 +21,8 @@ SEARCHES: dict[str, tuple[list[str], type[Settings]]] = {
     "evolve": (["evolve"], StudyOptions),
     "study": (["study"], StudyOptions),
     "qd": (["qd"], ProgramIllumination),
-    "qd-arm": (["qd", "--task", "arm"], ArmIllumination),
+    "qd-arm": (["qd", "--task", "arm"], TaskIllumination),
+    "qd-task": (["qd"], TaskIllumination),
 }
 
 
@@ -31,7 +32,7 @@ def search_command(record: Mapping[str, Any]) -> str | None:
         return None
     words, group = SEARCHES[record["search"]]
     stored = group.read(record["settings"])
-    defaults = group.defaults(stored)
+    defaults = group.defaults(stored) | record.get("defaults", {})  # A task has its own.
     unused = group.unused(stored)
     values = {
         name: value

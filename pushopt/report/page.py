@@ -108,8 +108,8 @@ def _parts(sources: list[Any], options: ReportOptions, given: Values) -> Iterato
     if not ((path := _path(source)) and (run := Run(path)).started):
         refuse_idle(ReportOptions, given, (*MEASURING, *READING), "a report of an optimiser")
         return _optimiser(source, options)
-    if run.record["search"] == "qd-arm":
-        refuse_idle(ReportOptions, given, (), "a report of the arm, which has no optimiser")
+    if task := {"qd-arm": "the arm", "qd-task": "this task"}.get(run.record["search"]):
+        refuse_idle(ReportOptions, given, (), f"a report of {task}, which has no optimiser")
     refuse_idle(ReportOptions, given, (*MEASURING, "swarm"), "a report of a run")
     return _run(run, options)
 

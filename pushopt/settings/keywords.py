@@ -8,39 +8,6 @@ from os import PathLike
 from typing import TypedDict
 
 
-class SpacingKeywords(TypedDict, total=False):
-    distance: float
-    """Least distance between an archive's members."""
-    epsilon: float
-    """A child may replace an archive's member though it has this share less novelty or less
-    quality, if it gains a larger share of the other."""
-    neighbours: int
-    """Novelty is the mean distance to this many nearest members."""
-    clearance: float
-    """An archive rejects a child that has two members within clearance × distance of it."""
-
-
-class DiversityKeywords(SpacingKeywords, total=False):
-    container: str
-    """What holds the collection."""
-    selector: str | Callable[..., object]
-    """How parents are picked: none, random, fitness, novelty, curiosity, pop-fitness, pop-novelty,
-    pop-curiosity, pareto, nslc, or your own function (loop, rng, count) that returns their ids."""
-    batches: int
-    """Batches, counting the two random ones."""
-    batch_size: int
-    """Children in a batch."""
-    bins: int
-    """Bins on each axis of a grid."""
-    window: int
-    """A grid's novelty counts the filled cells within this many on each axis."""
-
-
-class ArmIlluminationKeywords(DiversityKeywords, total=False):
-    seed: int
-    """Fixes every result."""
-
-
 class BreedingKeywords(TypedDict, total=False):
     generations: int
     """Generations, counting the first one."""
@@ -111,6 +78,54 @@ class CompareKeywords(FormattingKeywords, StatisticsKeywords, OutputKeywords, to
     """Which tables to give; by default, all that apply, or for CSV the means."""
     format: str | None
     """By default, what the output's ending says (.md, .tex or .csv), or else terminal."""
+
+
+class SpacingKeywords(TypedDict, total=False):
+    distance: float
+    """Least distance between an archive's members."""
+    epsilon: float
+    """A child may replace an archive's member though it has this share less novelty or less
+    quality, if it gains a larger share of the other."""
+    neighbours: int
+    """Novelty is the mean distance to this many nearest members. In a CVT, it counts the filled
+    cells among this many."""
+    clearance: float
+    """An archive rejects a child that has two members within clearance × distance of it."""
+
+
+class DiversityKeywords(SpacingKeywords, total=False):
+    container: str
+    """What holds the collection."""
+    selector: str | Callable[..., object]
+    """How parents are picked: none, random, fitness, novelty, curiosity, pop-fitness, pop-novelty,
+    pop-curiosity, pareto, nslc, or your own function (loop, rng, count) that returns their ids."""
+    batches: int
+    """Batches, counting the two random ones."""
+    batch_size: int
+    """Children in a batch."""
+    bins: int
+    """Bins on each axis of a grid."""
+    window: int
+    """A grid's novelty counts the filled cells within this many on each axis."""
+    cells: int
+    """Cells of a CVT."""
+
+
+class EmissionKeywords(TypedDict, total=False):
+    emitter_share: float
+    """The share of each batch that the emitter makes. Variation makes the rest."""
+    emitter_points: int
+    """The most points that one run of the optimiser adds to a batch. As many runs go on at once as
+    it takes to fill the share."""
+    emitter_budget: int
+    """Evaluations after which a run ends, and another starts."""
+    emitter_step: float
+    """The deviation of a run's first steps, as a share of each gene's range."""
+    emitter_tournament: int
+    """A run starts from the member that is farthest above its threshold, among this many random
+    ones."""
+    threshold_rate: float
+    """The share of the way that a cell's threshold rises towards a quality that beats it."""
 
 
 class ReadingKeywords(TypedDict, total=False):
@@ -352,10 +367,25 @@ class ProgramIlluminationKeywords(
     """Members that are evaluated again after each batch."""
 
 
-class IlluminateKeywords(ProgramIlluminationKeywords, total=False):
-    task: str
-    """Search for optimisers (programs), or for poses of the robot arm of Cully and Demiris (arm),
-    with their settings as the defaults."""
+class LineStepsKeywords(TypedDict, total=False):
+    line_step: float
+    """The deviation along the line to the mate, as a share of the distance to it."""
+    noise_step: float
+    """The deviation of each gene, as a share of its range."""
+
+
+class RealGenesKeywords(LineStepsKeywords, EmissionKeywords, total=False):
+    vary: str
+    """For tasks other than programs: the task's own variation, or line variation."""
+    emitter: object
+    """For tasks other than programs: an optimiser that climbs the improvement to the collection. It
+    is tracking-es, or any that `evaluate` takes, such as cma-es."""
+
+
+class IlluminateKeywords(ProgramIlluminationKeywords, RealGenesKeywords, total=False):
+    task: object
+    """What to collect: optimisers (programs), or solutions of arm, sphere or your own Task
+    (file.py:name). Each of those has its own defaults."""
     out: str | PathLike[str] | bool | None
     """The run's folder; by default, a new one under runs/. In Python, False keeps the run in
     memory."""
@@ -519,6 +549,13 @@ class SwarmSettingsKeywords(TypedDict, total=False):
     """Draw one of a pool's programs for every move, or give each member one for the whole run."""
     home_box: Sequence[float] | str
     """The interval that it was trained in. Each axis of your own problem is mapped onto it."""
+
+
+class TaskIlluminationKeywords(DiversityKeywords, RealGenesKeywords, total=False):
+    task: object
+    """"""
+    seed: int
+    """Fixes every result."""
 
 
 class TraceKeywords(ReadingKeywords, total=False):

@@ -1,8 +1,9 @@
 """The settings of the quality-diversity loop."""
 
 from dataclasses import dataclass
+from os import PathLike, fspath
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pushopt import limits
 from pushopt.errors import InputError
@@ -10,17 +11,22 @@ from pushopt.settings.declaration import Condition, Settings, group, like, setti
 from pushopt.settings.execution import Launch
 from pushopt.settings.gp import Finishing, Variation, folder_or_none
 from pushopt.settings.operators import OPERATORS, operator
-from pushopt.settings.supplied import Supplied
+from pushopt.settings.supplied import OBJECT, Supplied
 from pushopt.settings.training import Training
-from pushopt.settings.values import choice, float_in, integer_in
+from pushopt.settings.values import NAME, Reader, choice, float_in, integer_in
+from pushopt.usercode.loading import is_reference
 
 BINS = integer_in(1, limits.CELLS)
 WINDOW = integer_in(0, 1000)
+CENTROIDS = integer_in(1, 100_000)
 BATCH_SIZE = integer_in(1, limits.POPULATION)
 SELECTOR_NAMES = (
     *("none", "random", "fitness", "novelty", "curiosity"),
     *("pop-fitness", "pop-novelty", "pop-curiosity", "pareto", "nslc"),
 )
+
+TASK_NAMES = ("arm", "sphere")
+OWN_EMITTER = "tracking-es"
 
 ON_A_GRID = when("container", "grid")
 IN_AN_ARCHIVE = when("container", "archive")
@@ -28,6 +34,42 @@ ANY_ARCHIVE = Condition(
     "container archive or selector nslc",
     lambda values: values["container"] == "archive" or values["selector"] == "nslc",
 )
+ANY_BUT_A_GRID = Condition(
+    "container archive or cvt, or selector nslc",
+    lambda values: values["container"] != "grid" or values["selector"] == "nslc",
+)
+WITH_AN_EMITTER = Condition("an emitter", lambda values: values["emitter"] != "none")
+WITH_VARIATION = Condition(
+    "an emitter-share below 1",
+    lambda values: values.get("emitter", "none") == "none" or values["emitter_share"] < 1,
+)
+
+
+def _read_task(value: Any) -> str | Supplied | None:
+    if not isinstance(value, str):
+        return (
+            Supplied.of(value)
+            if isinstance(value, Supplied) or hasattr(value, "evaluate")
+            else None
+        )
+    if value == OBJECT or is_reference(value.strip()):
+        return Supplied(value.strip())
+    return NAME(value) if NAME(value) in ("programs", *TASK_NAMES) else None
+
+
+def _read_emitter(value: Any) -> str | Supplied | None:
+    if isinstance(value, str) and value != OBJECT:
+        return NAME(value) if NAME(value) in ("none", OWN_EMITTER) else value or None
+    return fspath(value) if isinstance(value, PathLike) else Supplied.of(value)
+
+
+TASK = Reader(
+    _read_task,
+    "NAME|FILE.py:NAME",
+    f"one of programs, {', '.join(TASK_NAMES)}, or your own Task or file.py:name",
+    "object",
+)
+EMITTER = Reader(_read_emitter, "OPTIMISER", "an optimiser, or none", "object")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,8 +89,9 @@ class Spacing(Settings):
     neighbours: int = setting(
         15,
         integer_in(1, 1000),
-        "Novelty is the mean distance to this many nearest members.",
-        ANY_ARCHIVE,
+        "Novelty is the mean distance to this many nearest members. In a CVT, it counts the "
+        "filled cells among this many.",
+        ANY_BUT_A_GRID,
     )
     clearance: float = setting(
         1.0,
@@ -62,12 +105,13 @@ class Spacing(Settings):
 class Diversity(Settings):
     section = "Quality-diversity"
 
-    container: str = setting("grid", choice("grid", "archive"), "What holds the collection.")
+    container: str = setting("grid", choice("grid", "archive", "cvt"), "What holds the collection.")
     selector: str | Supplied = setting(
         "curiosity",
         operator(*SELECTOR_NAMES),
         f"How parents are picked: {', '.join(SELECTOR_NAMES)}, or your own function "
         "(loop, rng, count) that returns their ids.",
+        WITH_VARIATION,
     )
     batches: int = setting(
         50, integer_in(1, limits.ROUNDS), "Batches, counting the two random ones."
@@ -80,14 +124,103 @@ class Diversity(Settings):
         "A grid's novelty counts the filled cells within this many on each axis.",
         ON_A_GRID,
     )
+    cells: int = setting(1000, CENTROIDS, "Cells of a CVT.", when("container", "cvt"))
     spacing: Spacing = group(Spacing)
 
 
 @dataclass(frozen=True, kw_only=True)
-class ArmIllumination(Settings):
-    """Everything that decides a run on the arm. The defaults are Cully and Demiris's (2018)."""
+class LineSteps(Settings):
+    section = "Line variation"
 
-    diversity: Diversity = group(Diversity, defaults={"batches": 50_000, "bins": 100, "window": 3})
+    line_step: float = setting(
+        0.2,
+        float_in(0, 10),
+        "The deviation along the line to the mate, as a share of the distance to it.",
+        when("vary", "line"),
+        WITH_VARIATION,
+    )
+    noise_step: float = setting(
+        0.01,
+        float_in(0, 10),
+        "The deviation of each gene, as a share of its range.",
+        when("vary", "line"),
+        WITH_VARIATION,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Emission(Settings):
+    section = "Emitters"
+
+    emitter_share: float = setting(
+        1.0,
+        float_in(1e-6, 1),
+        "The share of each batch that the emitter makes. Variation makes the rest.",
+        WITH_AN_EMITTER,
+    )
+    emitter_points: int = setting(
+        18,
+        BATCH_SIZE,
+        "The most points that one run of the optimiser adds to a batch. As many runs go on at once "
+        "as it takes to fill the share.",
+        WITH_AN_EMITTER,
+    )
+    emitter_budget: int = setting(
+        1440,
+        integer_in(2, 1_000_000),
+        "Evaluations after which a run ends, and another starts.",
+        WITH_AN_EMITTER,
+    )
+    emitter_step: float = setting(
+        0.03,
+        float_in(1e-12, 1),
+        "The deviation of a run's first steps, as a share of each gene's range.",
+        WITH_AN_EMITTER,
+    )
+    emitter_tournament: int = setting(
+        100,
+        BATCH_SIZE,
+        "A run starts from the member that is farthest above its threshold, among this many "
+        "random ones.",
+        WITH_AN_EMITTER,
+    )
+    threshold_rate: float = setting(
+        0.5,
+        float_in(0, 1),
+        "The share of the way that a cell's threshold rises towards a quality that beats it.",
+        WITH_AN_EMITTER,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class RealGenes(Settings):
+    """How children are made on a task whose genes are real numbers."""
+
+    section = Diversity.section
+
+    vary: str = setting(
+        "own",
+        choice("own", "line"),
+        "For tasks other than programs: the task's own variation, or line variation.",
+        WITH_VARIATION,
+    )
+    emitter: str | Supplied = setting(
+        "none",
+        EMITTER,
+        f"For tasks other than programs: an optimiser that climbs the improvement to the "
+        f"collection. It is {OWN_EMITTER}, or any that `evaluate` takes, such as cma-es.",
+    )
+    line: LineSteps = group(LineSteps)
+    emission: Emission = group(Emission)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaskIllumination(Settings):
+    """Everything that decides a run on a task other than programs. A task has its own defaults."""
+
+    task: str | Supplied = setting("arm", TASK, "")  # Runs on the arm did not always store it.
+    diversity: Diversity = group(Diversity)
+    genes: RealGenes = group(RealGenes)
     seed: int = like(Training, "seed")
 
 
@@ -121,12 +254,13 @@ class ProgramIllumination(Settings):
 class IlluminateOptions(Settings):
     section = Diversity.section
 
-    task: str = setting(
+    task: str | Supplied = setting(
         "programs",
-        choice("programs", "arm"),
-        "Search for optimisers (programs), or for poses of the robot arm of Cully and Demiris "
-        "(arm), with their settings as the defaults.",
+        TASK,
+        f"What to collect: optimisers (programs), or solutions of {', '.join(TASK_NAMES)} or your "
+        "own Task (file.py:name). Each of those has its own defaults.",
     )
     search: ProgramIllumination = group(ProgramIllumination)
+    genes: RealGenes = group(RealGenes)
     out: Path | Literal[False] | None = folder_or_none()
     launch: Launch = group(Launch, without=["out"])

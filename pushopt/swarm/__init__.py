@@ -12,6 +12,7 @@ moves         the loop itself
 feedback      its second half: telling a member how a point turned out
 turns         passing the turn on, and ending a run
 outstanding   several points awaiting their values at once
+many          asking and telling many of those in one call
 behaviour     statistics of how an optimiser moves
 stepper       the one class that drives the loop
 outcomes      what runs give

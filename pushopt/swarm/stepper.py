@@ -19,7 +19,7 @@ from pushopt.compiled.memory import table
 from pushopt.interpreter.blocks.kernel import equip
 from pushopt.interpreter.code import Code
 from pushopt.interpreter.steps import NO_END
-from pushopt.swarm import outstanding
+from pushopt.swarm import many, outstanding
 from pushopt.swarm.behaviour import BEHAVIOUR
 from pushopt.swarm.memory import SWARMS_KEPT, InstanceTable, SwarmMemory
 from pushopt.swarm.moves import advance
@@ -231,6 +231,19 @@ class Stepper:
         """Make the next `tell` that of a point that was set aside."""
         outstanding.take_up(self._address, saved)
 
+    def ask_many(self, most: int) -> tuple[np.ndarray, np.ndarray]:
+        """`ask` and `set_aside`, until there are `most` points or the run is over."""
+        points = np.empty((most, len(self.point)))
+        saved = np.empty((most, outstanding.ROWS, self.memory.mapped.shape[1]))
+        count = many.ask_many(_engine_address(), self._address, points, saved)
+        self.status = PAUSED if count == most else OVER
+        return points[:count], saved[:count]
+
+    def tell_many(self, values: np.ndarray, saved: np.ndarray) -> None:
+        """`take_up` and `tell`, for each of as many points as there are values."""
+        assert len(values) == len(saved)
+        self.status = many.tell_many(_engine_address(), self._address, values, saved)
+
     def take_up_foreign(self, point: Sequence[float] | np.ndarray) -> None:
         """The same for a point of the caller's own, in the optimiser's coordinates."""
         saved = np.zeros((outstanding.ROWS, self.memory.mapped.shape[1]))
@@ -279,5 +292,9 @@ _compiled_answer = numba.njit(nogil=True)(_answer)
 @cache
 def prepare() -> Callable[[int, bool, float], int]:
     """Compile or load the engine now, in the thread that can be interrupted."""
-    address = c_address(advance, types.int64, types.boolean, types.float64)
-    return CFUNCTYPE(c_int64, c_int64, c_bool, c_double)(address)
+    return CFUNCTYPE(c_int64, c_int64, c_bool, c_double)(_engine_address())
+
+
+@cache
+def _engine_address() -> int:
+    return c_address(advance, types.int64, types.boolean, types.float64)
