@@ -48,7 +48,6 @@ METHODS = {
     "default": ours,
     "emitter-alone": partial(ours, emitter_share=1, emitter_step=0.06),
     "line-alone": partial(ours, emitter="none", line_step=0.2, noise_step=0.015),
-    "strategy": partial(ours, emitter="strategy"),
     "cma-es": partial(ours, emitter="cma-es"),
     "cma-mae": partial(ours, **CMA_MAE),
     "pyribs": pyribs_cma_mae,
