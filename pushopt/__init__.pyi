@@ -34,6 +34,7 @@ from .report.figures import plot as plot
 from .report.page import html_report as html_report
 from .report.programs import show as show
 from .runs.folder import Run as Run
+from .settings.swarm import Schedule as Schedule
 from .swarm.optimiser import Optimiser as Optimiser
 from .swarm.task import TrainingTask as TrainingTask
 

@@ -1,7 +1,7 @@
 """What an optimiser does, measured from real runs."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Unpack
 
@@ -169,11 +169,8 @@ def _removals(optimiser: Optimiser) -> Iterator[tuple[int, str, Optimiser]]:
     routines = optimiser.routines
     if len(routines) > 1:
         for place, (program, _) in enumerate(routines):
-            yield (
-                place + 1,
-                str(program),
-                replace(optimiser, routines=routines[:place] + routines[place + 1 :]),
-            )
+            others = [other for other in range(len(routines)) if other != place]
+            yield place + 1, str(program), optimiser.with_only(others)
         return
     program = routines[0].program
     atoms = (point for point in program.points if program.tokens[point] != "(")

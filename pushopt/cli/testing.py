@@ -79,7 +79,8 @@ def hybrid(sources: tuple[str, ...], **settings: Any) -> None:
 
     pools = build_pools(list(sources), settings)
     if pools[0].means:
-        click.echo(terminal(pools_table(pools, greedy=options.select == "greedy")))
+        table = pools_table(pools, greedy=options.select == "greedy", tuned=options.tuning > 0)
+        click.echo(terminal(table))
     click.echo(f"Saved as {', '.join(map(str, pool_paths(options)))}")
 
 

@@ -35,6 +35,10 @@ class Candidate(NamedTuple):
     def routine(self) -> Routine:
         return self.optimiser.routines[0]
 
+    @property
+    def feedback(self) -> str:
+        return self.optimiser.feedbacks[0]
+
 
 def gather(sources: list[Source], options: HybridOptions) -> list[Candidate]:
     """Each distinct program of the sources.
@@ -44,9 +48,9 @@ def gather(sources: list[Source], options: HybridOptions) -> list[Candidate]:
     alone = len(sources) == 1
     candidates = [each for source in sources for each in _candidates(source, options, alone=alone)]
     check_dialect(options.reading, any_bare=any(each.bare for each in candidates))
-    found: dict[Routine, Candidate] = {}
+    found: dict[tuple[Routine, str], Candidate] = {}
     for candidate in candidates:
-        found.setdefault(candidate.routine, candidate)
+        found.setdefault((candidate.routine, candidate.feedback), candidate)
     return list(found.values())
 
 
@@ -85,9 +89,9 @@ def _of_one_run(run: Run, options: HybridOptions, *, alone: bool) -> list[Candid
 def _members(source: Source, options: HybridOptions) -> list[Candidate]:
     candidates = []
     for name, optimiser, fitness, bare in read_source(source, options.reading):
-        for index, routine in enumerate(optimiser.routines):
+        for index in range(len(optimiser.routines)):
             label = name if len(optimiser.routines) == 1 else f"{name}[{index + 1}]"
-            alone = replace(optimiser, routines=(routine,))
+            alone = optimiser.with_only([index])
             candidates.append(Candidate(label, alone, fitness[index] if fitness else None, bare))
     return candidates
 

@@ -6,7 +6,7 @@ from contextlib import ExitStack, suppress
 from copy import copy
 from dataclasses import replace
 from functools import partial
-from itertools import product, zip_longest
+from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple, Unpack
 
@@ -14,8 +14,10 @@ from pushopt import limits
 from pushopt.algorithms.sources import Source, input_files, listed
 from pushopt.errors import InputError
 from pushopt.experiments.candidates import Candidate, gather
+from pushopt.gp.tuning import Measure, count_tunable, tune_optimiser
 from pushopt.runs.progress import Progress
 from pushopt.runs.workers import Workers
+from pushopt.seeds import derive
 from pushopt.settings.experiments import HybridOptions
 from pushopt.settings.keywords import HybridKeywords
 from pushopt.settings.signatures import takes
@@ -28,15 +30,17 @@ from pushopt.training.means import Means, best_first, measure_means
 from pushopt.training.tasks import task_of, task_record
 
 GREEDY_CANDIDATES = 50  # The best this many are tried at each step.
+JUDGING_FACTOR = 4  # Whether to keep a tuned pool is decided on this many times the usual runs.
 RANKING = "rank a pool's candidates"  # The seeds of the instances that rank them come from this.
 
 log = logging.getLogger(__name__)
 
 
 class PoolMeans(NamedTuple):
-    """A pool and two others to compare it with, on instances that played no part in any choice."""
+    """A pool and others to compare it with, on instances that played no part in any choice."""
 
     pool: Means
+    untuned: Means  # The same pool before it was tuned.
     top: Means  # The pool of as many of the best programs.
     single: Means  # The best program alone.
 
@@ -64,6 +68,7 @@ def hybrid(
         A pool for each size in `top`. Its `provenance` names its `members`. If there was something
         to run it on, that also has its mean on each problem (`errors`) and overall (`error`), with
         `top_error` for as many of the best programs, and `single_error` for the best alone.
+        After `tuning`, `untuned_error` is that of the pool as it was before.
 
     Examples
     --------
@@ -105,7 +110,9 @@ def build_pools(sources: list[Source], settings: Mapping[str, object]) -> list[B
                 f"With one program for each member, a swarm of {swarm} runs only the first {swarm}."
             )
         single = builder.best_single(ranked)
-        pools = [builder.measured(members[:size], ranked[:size], single) for size in sizes]
+        pools = [
+            builder.finished(members[:size], ranked[:size], single, progress) for size in sizes
+        ]
         for path, pool in zip(paths, pools, strict=False):
             pool.optimiser.save(path)
     return pools
@@ -120,6 +127,10 @@ def _refuse_unused(given: Collection[str], builder: "Builder", largest: int) -> 
         needs["select"] = "two programs or more to choose from"
     if not builder.tasks:
         needs |= dict.fromkeys(("dims", "budget", "runs", "seed"), "functions or a problem")
+    if builder.options.tuning and not builder.tasks:
+        needs["tuning"] = "functions or a problem"
+    elif builder.options.tuning and not builder.has_tunable(largest):
+        needs["tuning"] = "a program with a float literal, or an adaptive pool"
     for name, need in needs.items():
         if name in given:
             raise InputError(f"{name} has no effect here: it needs {need}")
@@ -129,6 +140,10 @@ def _measure_in_home_box(
     instance_sets: Mapping[tuple[float, float], list[InstanceSet]], optimiser: Optimiser
 ) -> Means:
     return measure_means(instance_sets[optimiser.home_box], optimiser)
+
+
+def _overall(instance_sets: list[InstanceSet], optimiser: Optimiser) -> float:
+    return measure_means(instance_sets, optimiser).overall
 
 
 def pool_paths(options: HybridOptions) -> list[Path]:
@@ -146,12 +161,11 @@ class Builder:
         self, candidates: list[Candidate], options: HybridOptions, workers: Workers
     ) -> None:
         self.candidates, self.options, self.workers = candidates, options, workers
-        for name, remedy in (("feedback", "they cannot be pooled"), ("swarm", "give --swarm")):
-            values = sorted({getattr(candidate.optimiser, name) for candidate in candidates})
-            if len(values) > 1:
-                raise InputError(
-                    f"the programs differ in {name} ({', '.join(map(str, values))}); {remedy}"
-                )
+        swarms = sorted({candidate.optimiser.swarm for candidate in candidates})
+        if len(swarms) > 1:
+            raise InputError(
+                f"the programs differ in swarm ({', '.join(map(str, swarms))}); give --swarm"
+            )
 
         asked = options.measurement
         self.groups: dict[Training | None, list[Candidate]] = {}
@@ -176,26 +190,39 @@ class Builder:
             if not fitness_function.compiled:
                 workers.use_processes()
 
-    def _means(
-        self, pools: list[list[Candidate]], tasks: list[Training], *purpose: str | int
-    ) -> list[Means]:
-        """Measure each pool as it would be saved. The `purpose` fixes the instances' seeds."""
-        prepare()
-        optimisers = [self.pool(members) for members in pools]
-        instance_sets: dict[tuple[float, float], list[InstanceSet]] = {}
-        for box, task in product({each.home_box for each in optimisers}, tasks):
+        families = [each for one in self.fitness_functions.values() for each in one.families]
+        if options.tuning and len(families) > 1 and not all(e.known_minimum for e in families):
+            raise InputError(
+                "tuning weighs several problems by their errors, so it needs each one's minimum; "
+                "or give one problem"
+            )
+
+    def _instance_sets(
+        self, box: tuple[float, float], tasks: list[Training], *purpose: str | int, factor: int = 1
+    ) -> list[InstanceSet]:
+        """One for each task, for pools with this home box. The `purpose` fixes the seeds."""
+        instance_sets = []
+        for task in tasks:
             fitness_function = copy(self.fitness_functions[task])
             fitness_function.home_box = box
-            instance_sets.setdefault(box, []).append(
-                InstanceSet(fitness_function, task.runs, *purpose)
-            )
+            instance_sets.append(InstanceSet(fitness_function, factor * task.runs, *purpose))
+        return instance_sets
+
+    def _means(
+        self, pools: Iterable[Optimiser], tasks: list[Training], *purpose: str | int
+    ) -> list[Means]:
+        prepare()
+        optimisers = list(pools)
+        boxes = {each.home_box for each in optimisers}
+        instance_sets = {box: self._instance_sets(box, tasks, *purpose) for box in boxes}
         return self.workers.map(partial(_measure_in_home_box, instance_sets), optimisers)
 
     def pool(self, members: Sequence[Candidate]) -> Optimiser:
-        """It has the home box of its first member, which is the best."""
+        """It has the home box of its first member, which is the best, and its schedule if any."""
         return replace(
             members[0].optimiser,
             routines=tuple(member.routine for member in members),
+            feedback=tuple(member.feedback for member in members),
             assignment=self.options.assignment,
             provenance={},
         )
@@ -205,7 +232,7 @@ class Builder:
         rankings = []
         for task, group in self.groups.items():
             if task and not self.as_stated:
-                means = self._means([[each] for each in group], [task], RANKING)
+                means = self._means((self.pool([each]) for each in group), [task], RANKING)
                 rankings.append([group[index] for index in best_first(means)])
             else:
                 rankings.append(sorted(group, key=lambda each: each.stated_fitness or 0.0))
@@ -215,7 +242,7 @@ class Builder:
         """The program that does best alone on all the tasks together."""
         if len(self.tasks) < 2:
             return ranked[0]
-        alone = [[each] for each in ranked[:GREEDY_CANDIDATES]]
+        alone = [self.pool([each]) for each in ranked[:GREEDY_CANDIDATES]]
         return ranked[best_first(self._means(alone, self.tasks, RANKING))[0]]
 
     def greedy(self, candidates: list[Candidate], size: int, progress: Progress) -> list[Candidate]:
@@ -223,15 +250,37 @@ class Builder:
         members: list[Candidate] = []
         progress.begin("member", size)
         for step in range(size):
-            pools = [[*members, each] for each in candidates]
+            pools = [self.pool([*members, each]) for each in candidates]
             means = self._means(pools, self.tasks, "add to a pool", step)
             members.append(candidates[best_first(means)[0]])
             progress.update(step + 1, f"added {members[-1].name}")
         return members
 
-    def measured(
-        self, members: list[Candidate], top: list[Candidate], single: Candidate
+    def has_tunable(self, size: int) -> bool:
+        """Whether a pool of this size may have anything to tune."""
+        pools = [self.pool(self.candidates[:size]), *(self.pool([e]) for e in self.candidates)]
+        return any(map(count_tunable, pools))
+
+    def _tuned(self, pool: Optimiser, progress: Progress) -> Optimiser:
+        def measure(*purpose: str | int, factor: int = 1) -> Measure:
+            instance_sets = self._instance_sets(pool.home_box, self.tasks, *purpose, factor=factor)
+            return partial(_overall, instance_sets)
+
+        prepare()
+        return tune_optimiser(
+            pool,
+            partial(measure, "tune a pool"),
+            measure("judge a tuned pool", factor=JUDGING_FACTOR),
+            rounds=self.options.tuning,
+            seed=derive("tune a pool", self.options.measurement.seed),
+            workers=self.workers,
+            progress=progress,
+        )
+
+    def finished(
+        self, members: list[Candidate], top: list[Candidate], single: Candidate, progress: Progress
     ) -> BuiltPool:
+        """The pool of these members, tuned if that was asked for, and measured."""
         provenance: dict[str, object] = {
             "search": "hybrid",
             "select": self.options.select,
@@ -239,8 +288,13 @@ class Builder:
             "members": [member.name for member in members],
         }
         task, means = self._trained_on(members), None
+        untuned = self.pool(members)
+        pool = self._tuned(untuned, progress) if self.options.tuning else untuned
         if self.tasks:
-            means = PoolMeans(*self._means([members, top, [single]], self.tasks, "report a pool"))
+            rivals = pool, untuned, self.pool(top), self.pool([single])
+            distinct = dict.fromkeys(rivals)
+            found = self._means(distinct, self.tasks, "report a pool")
+            means = PoolMeans(*map(dict(zip(distinct, found, strict=True)).__getitem__, rivals))
             provenance |= {
                 "settings": task and task.values(),
                 "measure": means.pool.label,
@@ -249,7 +303,12 @@ class Builder:
                 "top_error": means.top.overall,
                 "single_error": means.single.overall,
             }
-        return BuiltPool(replace(self.pool(members), trained_on=task, provenance=provenance), means)
+            if self.options.tuning:
+                provenance |= {
+                    "tuning": self.options.tuning,
+                    "untuned_error": means.untuned.overall,
+                }
+        return BuiltPool(replace(pool, trained_on=task, provenance=provenance), means)
 
     def _trained_on(self, members: list[Candidate]) -> TrainingTask | None:
         """The first task that the pool was chosen on, with the functions of the others added."""

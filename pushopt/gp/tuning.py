@@ -20,6 +20,7 @@ from pushopt.runs.memo import Memo
 from pushopt.runs.progress import Progress
 from pushopt.runs.workers import Workers
 from pushopt.seeds import derive
+from pushopt.settings.swarm import SCHEDULE_RANGES
 from pushopt.swarm import Optimiser
 from pushopt.training.fitness import FitnessFunction, InstanceSet
 
@@ -70,11 +71,13 @@ def tune_optimiser(
 ) -> Optimiser:
     """The optimiser with better literals, or as it was if the `judge` finds no improvement.
 
+    The constants of an adaptive pool's schedule are tuned with them.
+
     `measure_for(number)` measures on that round's own instances, so the best score of all rounds
     would mostly show luck. The tuned literals are therefore the strategy's mean, averaged over the
     second half of the rounds. Its state is kept in the `memo` after each round, under `name`.
     """
-    count = sum(_is_tunable(token) for program, _ in optimiser.routines for token in program.tokens)
+    count = count_tunable(optimiser)
     if not (count and rounds):
         return optimiser
     memo = memo or Memo()
@@ -95,6 +98,18 @@ def tune_optimiser(
     return tuned if after <= before else optimiser
 
 
+def count_tunable(optimiser: Optimiser) -> int:
+    """Its float literals and the constants of its schedule, but for zeros, which stay 0."""
+    tokens = (token for program, _ in optimiser.routines for token in program.tokens)
+    return sum(map(_is_tunable, tokens)) + len(_constants(optimiser))
+
+
+def _constants(optimiser: Optimiser) -> dict[str, float]:
+    if optimiser.schedule is None or len(optimiser.routines) == 1:
+        return {}
+    return {name: value for name, value in optimiser.schedule.values().items() if value}
+
+
 def _is_tunable(token: str) -> bool:
     return is_float(token) and float(token) != 0
 
@@ -108,7 +123,12 @@ def _scaled(optimiser: Optimiser, logarithms: np.ndarray) -> Optimiser:
             for token in routine.program.tokens
         )
         routines.append(routine._replace(program=Program(tokens)))
-    return replace(optimiser, routines=tuple(routines))
+    constants = {
+        name: float(np.clip(float(f"{value * next(factors):.3g}"), *SCHEDULE_RANGES[name]))
+        for name, value in _constants(optimiser).items()
+    }
+    schedule = optimiser.schedule and replace(optimiser.schedule, **constants)
+    return replace(optimiser, routines=tuple(routines), schedule=schedule)
 
 
 def tune(

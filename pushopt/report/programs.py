@@ -67,6 +67,8 @@ def facts(optimiser: Optimiser) -> Iterator[tuple[str, str]]:
     values = optimiser.swarm_settings
     if len(optimiser.routines) == 1:
         del values["assignment"]
+    elif optimiser.schedule:
+        values |= optimiser.schedule.values()
     if len({language for _, language in optimiser.routines}) == 1:
         values |= optimiser.routines[0].language.values()
     for name, value in values.items():
@@ -104,6 +106,7 @@ def _provenance_lines(provenance: dict[str, object], measure: str) -> Iterator[t
         "note": provenance.get("note"),
         "read from": provenance.get("source"),
         "selection": provenance.get("select"),
+        "rounds of tuning": provenance.get("tuning"),
         "members": provenance.get("members"),
         f"{figure} on fresh instances": provenance.get("error"),
         "on each problem": errors if isinstance(errors, dict) and len(errors) > 1 else None,

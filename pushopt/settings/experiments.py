@@ -8,6 +8,7 @@ from pushopt.errors import InputError
 from pushopt.settings.budgets import BUDGETS, Budget
 from pushopt.settings.declaration import Settings, group, like, setting
 from pushopt.settings.execution import Execution, Launch, Output, local_execution, output
+from pushopt.settings.gp import TRIES
 from pushopt.settings.supplied import Supplied
 from pushopt.settings.swarm import Reading, SwarmSettings
 from pushopt.settings.training import RUNS, Measurement, Training, check_problems
@@ -60,6 +61,12 @@ class HybridOptions(Settings):
         "each time the program that improves the pool most.",
     )
     assignment: str = like(SwarmSettings, "assignment")
+    tuning: int = setting(
+        0,
+        TRIES,
+        "Rounds of an evolution strategy on the pool as a whole: the float literals of its "
+        "programs, and the constants of an adaptive schedule. Each round scores 20 pools.",
+    )
     measurement: Measurement = group(Measurement)
     output: Output = output("A .json file for the pool.")
     reading: Reading = group(Reading)

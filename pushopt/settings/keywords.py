@@ -349,7 +349,11 @@ class HybridKeywords(MeasurementKeywords, OutputKeywords, ReadingKeywords, total
     """With top, pool the programs that do best alone. With greedy, add one at a time, each time the
     program that improves the pool most."""
     assignment: str
-    """Draw one of a pool's programs for every move, or give each member one for the whole run."""
+    """Draw one of a pool's programs for every move; give each member one for the whole run; or give
+    stretches of moves to the programs that make the most progress."""
+    tuning: int
+    """Rounds of an evolution strategy on the pool as a whole: the float literals of its programs,
+    and the constants of an adaptive schedule. Each round scores 20 pools."""
     workers: int | None
     """Cores to use; by default, all of them."""
     progress: bool
@@ -520,6 +524,19 @@ class ReportKeywords(ReadingKeywords, OutputKeywords, total=False):
     """Show progress on standard error."""
 
 
+class ScheduleKeywords(TypedDict, total=False):
+    stretch: float
+    """Moves in a stretch, for each dimension."""
+    memory: float
+    """Stretches that a credit is a mean of."""
+    greed: float
+    """The power of its credit that a program is drawn by."""
+    exploration: float
+    """Share of stretches given at random."""
+    sharing: float
+    """Chance of taking the best point, at a run's end."""
+
+
 class SimplifyKeywords(MeasurementKeywords, OutputKeywords, ReadingKeywords, total=False):
     tries: int
     """Random deletions to try, per program."""
@@ -546,7 +563,8 @@ class SwarmSettingsKeywords(TypedDict, total=False):
     feedback: str
     """What a program is told of a point: its error, or its rank among the last 16 values."""
     assignment: str
-    """Draw one of a pool's programs for every move, or give each member one for the whole run."""
+    """Draw one of a pool's programs for every move; give each member one for the whole run; or give
+    stretches of moves to the programs that make the most progress."""
     home_box: Sequence[float] | str
     """The interval that it was trained in. Each axis of your own problem is mapped onto it."""
 

@@ -11,6 +11,8 @@ memory        who owns those, and what they point to
 moves         the loop itself
 feedback      its second half: telling a member how a point turned out
 turns         passing the turn on, and ending a run
+pooling       giving a member a program, the right kind of feedback, and the swarm's best point
+schedule      which program of an adaptive pool a member runs for its next stretch of moves
 outstanding   several points awaiting their values at once
 many          asking and telling many of those in one call
 behaviour     statistics of how an optimiser moves

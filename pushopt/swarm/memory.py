@@ -12,7 +12,7 @@ from pushopt.compiled.lanes import LANES, padded, padded_width
 from pushopt.compiled.memory import allocate, table
 from pushopt.errors import InputError
 from pushopt.interpreter.machine import Machines
-from pushopt.swarm.state import INSTANCE, SWARM
+from pushopt.swarm.state import INSTANCE, MEMBER, SWARM
 
 SWARMS_KEPT = 8  # By each thread: enough to train in that many dimensions without allocating.
 
@@ -63,13 +63,14 @@ class SwarmMemory:
         self.inputs = np.zeros(2)
         self.limits = allocate((2, padded_width(dim)))
         self.best_values = np.zeros((1, size))
+        self.members = np.zeros(size, MEMBER)
         self.mapped = allocate((1, padded_width(dim)))
         self.trajectory_hash = allocate((1, LANES))
         self._records = allocate((1,), SWARM)
         self.address = self._records.ctypes.data
         self.record = self._records[0]
         self.record["machines"] = table(self.machines.records)
-        for name in ("best_values", "trajectory_hash", "mapped"):
+        for name in ("best_values", "trajectory_hash", "mapped", "members"):
             self.record[name] = table(getattr(self, name))
         for name in ("inputs", "limits"):
             self.machines.world[name] = table(getattr(self, name))

@@ -29,6 +29,8 @@ from pushopt.swarm import state
 from pushopt.swarm.behaviour import BEHAVIOUR, STRIDE, measure_move
 from pushopt.swarm.feedback import feed_back, feed_back_nothing, penalised
 from pushopt.swarm.outstanding import joins_batch
+from pushopt.swarm.pooling import assign, assign_first, uses_blocks
+from pushopt.swarm.schedule import begin_schedule, note_result
 from pushopt.swarm.state import IMPROVEMENT, INSTANCE, SWARM
 from pushopt.swarm.turns import add_to_hash, end_turn
 
@@ -80,6 +82,8 @@ def advance(address: int, answered: bool, answer: float) -> int:
                 given = instance.data, swarm.mapped.address, world.dim, address_of(swarm.noise)
                 value = _seen(swarm, instance, call_at(instance.objective, given))
         feed_back(swarm, machine, point, value, inside and not instance.objective)
+        if configuration.adapts:
+            note_result(swarm, machine, value)
         end_turn(swarm, instance, inside)
         # The next run may have another of the user's functions, so the caller must hear of it.
         new_function = not (configuration.running or instance.objective)
@@ -110,15 +114,17 @@ def _begin_run(swarm: Record, instance: Record) -> None:
     copy(upper, highest, machine.world.width)
     inputs = row(machine.world.inputs, 0)
     inputs[0], inputs[1] = lower[0], upper[0]
+    if swarm.configuration.adapts:
+        begin_schedule(swarm)
 
 
 @outline
 def _place(swarm: Record, instance: Record, machine: Record, point: Row) -> None:
     """Start a member afresh: the first at the problem's x0 if it has one, the others at random."""
-    routines, world = swarm.configuration.routines, machine.world
+    world = machine.world
     reset(machine)
     start_stream(machine.rng, instance.seed, 2 + machine.member)
-    machine.routine = item(routines, machine.member % routines.length, ROUTINE)
+    assign_first(swarm, machine)
     machine.waiting = machine.suspended = False
     world.bounded = instance.bounded
     if instance.has_start and not machine.member:
@@ -164,12 +170,14 @@ def _move(swarm: Record, machine: Record, point: Row) -> bool:
     if configuration.phase == state.BETWEEN_TURNS:
         if machine.waiting:
             feed_back_nothing(swarm, machine)
-        if configuration.draws:
+        if configuration.mixed:
+            assign(swarm, machine)
+        elif configuration.draws:
             machine.routine = item(routines, below(swarm.rng, routines.length), ROUTINE)
         push(machine.integers, swarm.iteration)
         push(machine.integers, machine.member)
         push(machine.integers, swarm.leader)
-        if configuration.blocks:
+        if uses_blocks(swarm):
             call_blocks(machine, BEGIN_MOVE)
         else:
             begin_routine(machine)
@@ -178,7 +186,7 @@ def _move(swarm: Record, machine: Record, point: Row) -> bool:
             configuration.phase = state.IN_MID_MOVE
             return False
         # A stage that has proposed no point is followed by another, in the same move.
-        if not (configuration.blocks and call_blocks(machine, END_OF_CODE)):
+        if not (uses_blocks(swarm) and call_blocks(machine, END_OF_CODE)):
             break
     new = peek_vector(machine, 0) if kept(machine.vectors) else point
     if configuration.behaviour.length and configuration.used % STRIDE == 0:

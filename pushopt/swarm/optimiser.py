@@ -1,6 +1,7 @@
 """An optimiser, and the file that holds everything needed to run it."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from os import PathLike
@@ -13,7 +14,7 @@ from pushopt.interpreter import Program, parse
 from pushopt.interpreter.code import Routine
 from pushopt.interpreter.outside import outside_digests
 from pushopt.settings.language import Language
-from pushopt.settings.swarm import SwarmSettings
+from pushopt.settings.swarm import Schedule, SwarmSettings
 from pushopt.settings.values import PATH
 from pushopt.storage.files import read_json, write_json
 from pushopt.swarm.shipped import SHIPPED
@@ -35,10 +36,13 @@ class Optimiser:
         From 1 to 1,000 programs, each with its step limit and its ranges of random numbers.
     swarm : int, default 1
         The number of members, each with its own point and stacks.
-    feedback : {"raw", "rank"}
+    feedback : {"raw", "rank"}, or a sequence with one of them for each program
         What a program is told of a point: its error, or its rank among the last 16 values.
-    assignment : {"move", "member"}
-        Whether a program of the pool is drawn for every move, or each member keeps one.
+    assignment : {"move", "member", "adaptive"}
+        Whether a program of the pool is drawn for every move, each member keeps one, or those that
+        make the most progress get the most moves.
+    schedule : Schedule, optional
+        The constants of "adaptive". With another assignment, it becomes None.
     home_box : (float, float), default (-5, 5)
         The interval that each axis of a user's problem is mapped onto.
     trained_on : TrainingTask, optional
@@ -58,8 +62,9 @@ class Optimiser:
 
     routines: tuple[Routine, ...]
     swarm: int = SwarmSettings.swarm
-    feedback: str = SwarmSettings.feedback
+    feedback: str | tuple[str, ...] = SwarmSettings.feedback
     assignment: str = SwarmSettings.assignment
+    schedule: Schedule | None = None
     home_box: tuple[float, float] = SwarmSettings.home_box
     trained_on: TrainingTask | None = field(default=None, compare=False, repr=False)
     provenance: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
@@ -78,7 +83,16 @@ class Optimiser:
             )
         if not isinstance(self.provenance, dict):
             raise InputError(f"provenance: expected a dict, but got {quote(self.provenance)}")
-        checked = vars(SwarmSettings(**self.swarm_settings))
+        if not isinstance(self.schedule, Schedule | None):
+            raise InputError(
+                f"schedule: expected a Schedule or None, but got {quote(self.schedule)}"
+            )
+        shared = self.swarm_settings
+        del shared["feedback"]  # It may have a value for each program, unlike the setting.
+        checked = vars(SwarmSettings(**shared))
+        checked["feedback"] = _checked_feedback(self.feedback, len(routines))
+        adapts = checked["assignment"] == "adaptive"
+        checked["schedule"] = (self.schedule or Schedule()) if adapts else None
         checked |= {"routines": routines, "provenance": dict(self.provenance)}
         for name, value in checked.items():
             object.__setattr__(self, name, value)
@@ -87,6 +101,12 @@ class Optimiser:
     def swarm_settings(self) -> dict[str, Any]:
         """`swarm`, `feedback`, `assignment` and `home_box`, by name."""
         return {name: getattr(self, name) for name in SwarmSettings.declared()}
+
+    @property
+    def feedbacks(self) -> tuple[str, ...]:
+        """The feedback of each program."""
+        feedback = self.feedback
+        return (feedback,) * len(self.routines) if isinstance(feedback, str) else feedback
 
     @classmethod
     def from_text(cls, text: str, **settings: object) -> "Optimiser":
@@ -113,13 +133,21 @@ class Optimiser:
             provenance, task = content.pop("provenance", None), content.pop("trained_on", None)
             if not isinstance(provenance, dict):
                 provenance = {} if provenance is None else {"note": provenance}
+            schedule = content.pop("schedule", None)
+            if isinstance(schedule, dict):
+                with error_context("schedule"):
+                    schedule = Schedule.of(schedule)
+            own = {}
+            if isinstance(content.get("feedback"), list):
+                own["feedback"] = content.pop("feedback")
             swarm = SwarmSettings.of(content)
             if version == 1:  # It had the task only among the settings in its provenance.
                 task = TrainingTask.salvaged(provenance.get("settings"), swarm.swarm)
             elif isinstance(task, dict):
                 with error_context("trained_on"):
                     task = TrainingTask.of(task)
-            return cls(routines=routines, trained_on=task, provenance=provenance, **swarm.values())
+            settings = swarm.values() | own | {"schedule": schedule}
+            return cls(routines=routines, trained_on=task, provenance=provenance, **settings)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write it as JSON. A file of that name is replaced only once the new one is whole."""
@@ -135,11 +163,22 @@ class Optimiser:
 
     def with_program(self, place: int, program: Program) -> "Optimiser":
         """A copy with another program at one place of the pool, counting from 0."""
+        self._check_place(place)
         routines = list(self.routines)
-        if place not in range(len(routines)):
-            raise InputError(f"place must be from 0 to {len(routines) - 1}, not {place!r}")
         routines[place] = routines[place]._replace(program=program)
         return replace(self, routines=tuple(routines))
+
+    def with_only(self, places: Sequence[int]) -> "Optimiser":
+        """A copy with only the programs at these places of the pool, each with its feedback."""
+        feedbacks = self.feedbacks
+        for place in places:
+            self._check_place(place)
+        routines = tuple(self.routines[place] for place in places)
+        return replace(self, routines=routines, feedback=tuple(feedbacks[each] for each in places))
+
+    def _check_place(self, place: int) -> None:
+        if place not in range(len(self.routines)):
+            raise InputError(f"place must be from 0 to {len(self.routines) - 1}, not {place!r}")
 
     @property
     def size(self) -> int:
@@ -156,7 +195,23 @@ class Optimiser:
         programs = [
             {"code": str(program), **language.values()} for program, language in self.routines
         ]
-        return {"programs": programs, **self.swarm_settings}
+        schedule = {"schedule": self.schedule.values()} if self.schedule else {}
+        return {"programs": programs, **self.swarm_settings, **schedule}
+
+
+def _checked_feedback(feedback: object, count: int) -> str | tuple[str, ...]:
+    """One kind if all the programs share it, so that equal optimisers are stored alike."""
+    read = SwarmSettings.declared()["feedback"].reader
+    with error_context("feedback"):
+        if not isinstance(feedback, list | tuple):
+            return str(read(feedback))
+        if len(feedback) != count:
+            raise InputError(
+                f"expected one kind, or one for each of the {count:,} program(s), "
+                f"but got {quote(feedback)}"
+            )
+        kinds = tuple(map(read, feedback))
+    return kinds if len(set(kinds)) > 1 else kinds[0]
 
 
 def _read_routines(programs: object) -> tuple[Routine, ...]:

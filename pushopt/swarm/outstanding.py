@@ -27,9 +27,10 @@ from pushopt.swarm import state
 from pushopt.swarm.state import SWARM
 from pushopt.swarm.turns import next_member
 
-# The rows of a saved proposal. The last begins with the member, whether it drew a step, and the
-# units of budget that had been used.
+# The rows of a saved proposal. The last begins with the member, whether it drew a step, the
+# units of budget that had been used, and the program that proposed it.
 POINT, SAVED_DRAW, SAVED_SHAPED_DRAW, SAVED_CENTRE, SAVED_LABEL, ORIGIN = range(ROWS := 6)
+PROPOSER = 3  # The place of the program in that row.
 
 
 @entry
@@ -98,7 +99,7 @@ def _set_aside(swarm: Record, saved: int) -> None:
     copy(row(history.rows, LABEL), _row(swarm, saved, SAVED_LABEL), LANES)
     origin = _row(swarm, saved, ORIGIN)
     origin[0], origin[1] = swarm.member, history.drawn
-    origin[2] = swarm.configuration.used
+    origin[2], origin[PROPOSER] = swarm.configuration.used, swarm.proposer
     learn_nothing(machine)
     machine.waiting = True
     swarm.configuration.phase = state.BETWEEN_TURNS
@@ -115,7 +116,7 @@ def _take_up(swarm: Record, saved: int) -> None:
             call_blocks(dropped, WITHDRAWAL)
     swarm.answer.late, swarm.answer.turn = True, swarm.member
     origin = _row(swarm, saved, ORIGIN)
-    swarm.member = int(origin[0])
+    swarm.member, swarm.proposer = int(origin[0]), int(origin[PROPOSER])
     swarm.configuration.phase = state.AWAITING_VALUE
     machine = item(swarm.machines, swarm.member, MACHINE)
     history, width = history_of(machine), machine.world.width

@@ -32,6 +32,38 @@ OUTCOME = layout(error=np.float64, used=np.int64, trajectory_hash=np.uint64)
 # A new best error of a run, and the unit of budget that found it.
 IMPROVEMENT = layout(run=np.int64, used=np.int64, error=np.float64)
 
+# One program of a pool. The first three fields are given; the others are the schedule's.
+PROGRAM = layout(
+    ranks=np.bool_,  # Whether its feedback is `rank`.
+    recalls=np.bool_,  # Whether it uses the history.
+    blocks=np.bool_,  # Whether it uses building blocks.
+    stretches=np.int64,  # How many it has completed.
+    credit=np.float64,
+    weight=np.float64,  # In the draw for a stretch.
+)
+NO_PROGRAM = -1  # What proposed a starting point, or a point of the caller's own.
+
+# A member of a mixed pool. See `pooling.py`.
+MEMBER = layout(
+    program=np.int64,  # Of its latest move.
+    raw=np.float64,  # Its latest feedback, of both kinds.
+    rank=np.float64,
+    chosen=np.int64,  # The program of its stretch, if the pool is adaptive.
+    length=np.int64,  # Of that stretch, in moves.
+    results=np.int64,  # Of those moves, so far.
+    progress=np.float64,  # By how much those have lowered the swarm's best value.
+)
+
+RECENT_STRETCHES = 8
+# Where an adaptive pool stands. See `schedule.py`.
+SCHEDULE = layout(
+    dealt=np.int64,  # How many stretches have been given out in turn, and not by a draw.
+    stretches=np.int64,  # How many have been completed.
+    rates=(np.float64, RECENT_STRETCHES),  # The progress per move of the latest of those.
+    best_value=np.float64,
+    best_member=np.int64,
+)
+
 # The queue of saved points, for an instance with batches. See `outstanding.py`.
 BATCH = layout(
     first=np.int64,  # The place of the oldest.
@@ -44,12 +76,20 @@ CONFIGURATION = layout(
     instances=TABLE,
     outcomes=TABLE,
     routines=TABLE,
+    programs=TABLE,  # A PROGRAM record for each routine.
     queue=TABLE,  # Room for the saved points of a batch, or none.
     improvements=TABLE,  # Room to note them in, or none. The loop pauses when it is full.
     behaviour=TABLE,  # A record for each run, or none if behaviour is not measured.
     budget=np.int64,
     draws=np.bool_,  # Whether a routine is drawn for every move.
-    ranks=np.bool_,  # Whether the feedback is `rank`.
+    adapts=np.bool_,  # Whether the schedule chooses the routine.
+    stretch=np.float64,  # These five are its constants. See `settings.swarm.Schedule`.
+    memory=np.float64,
+    greed=np.float64,
+    exploration=np.float64,
+    sharing=np.float64,
+    ranks=np.bool_,  # Whether any program's feedback is `rank`.
+    mixed=np.bool_,  # See `pooling.py`.
     recalls=np.bool_,  # Whether a program uses the history.
     blocks=np.bool_,  # Whether one uses building blocks.
     hashes=np.bool_,  # Whether to keep a hash of the points.
@@ -99,5 +139,8 @@ SWARM = layout(
     answer=ANSWER,
     trajectory_hash=TABLE,  # One row: a hash of the points so far, in the bits of its floats.
     visits=VISITS,
+    members=TABLE,
+    proposer=np.int64,  # In a mixed pool, the program that made the current point.
+    schedule=SCHEDULE,
     batch=BATCH,
 )

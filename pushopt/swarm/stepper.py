@@ -17,7 +17,7 @@ from pushopt.benchmarks.objectives import UserObjective, as_number
 from pushopt.compiled.jit import c_address
 from pushopt.compiled.memory import table
 from pushopt.interpreter.blocks.kernel import equip
-from pushopt.interpreter.code import Code
+from pushopt.interpreter.code import BLOCKS, RECALLS, Code
 from pushopt.interpreter.steps import NO_END
 from pushopt.swarm import many, outstanding
 from pushopt.swarm.behaviour import BEHAVIOUR
@@ -30,9 +30,11 @@ from pushopt.swarm.state import (
     CONFIGURATION,
     IMPROVEMENT,
     IN_MID_MOVE,
+    NO_PROGRAM,
     OUTCOME,
     OVER,
     PAUSED,
+    PROGRAM,
 )
 
 QUOTA = 5_000_000  # Steps × dimensions between pauses: at worst, about a tenth of a second.
@@ -84,19 +86,27 @@ class Stepper:
         if self.code.has_blocks:
             equip(self.memory.machines)
         self.memory.code[:] = self.code.tables
+        self._programs = _programs(optimiser)
         # The queue holds a batch, and a point of each member that was proposed meanwhile.
         room = instances.largest_batch + optimiser.swarm if instances.largest_batch > 1 else 0
         self._queue = np.empty((room, outstanding.ROWS, self.memory.mapped.shape[1]))
+        is_pool, schedule = len(optimiser.routines) > 1, optimiser.schedule
+        adapts = optimiser.assignment == "adaptive" and is_pool
+        differ = is_pool and len(set(self._programs[["ranks", "blocks"]].tolist())) > 1
         fields = {
             "instances": instances.table,
             "outcomes": table(self._outcomes),
             "routines": table(self.code.routines),
+            "programs": table(self._programs),
             "queue": table(self._queue),
             "improvements": table(self._room),
             "behaviour": table(self._behaviour),
             "budget": budget,
-            "draws": optimiser.assignment == "move" and len(optimiser.routines) > 1,
-            "ranks": optimiser.feedback == "rank",
+            "draws": optimiser.assignment == "move" and is_pool,
+            "adapts": adapts,
+            **(schedule.values() if schedule else {}),
+            "ranks": optimiser.feedback != "raw",
+            "mixed": adapts or differ,
             "recalls": self.code.recalls,
             "blocks": self.code.has_blocks,
             "hashes": hashes,
@@ -248,6 +258,7 @@ class Stepper:
         """The same for a point of the caller's own, in the optimiser's coordinates."""
         saved = np.zeros((outstanding.ROWS, self.memory.mapped.shape[1]))
         saved[outstanding.POINT, : len(point)] = point
+        saved[outstanding.ORIGIN, outstanding.PROPOSER] = NO_PROGRAM
         self.take_up(saved)
         self.memory.record["answer"]["foreign"] = True
 
@@ -264,6 +275,15 @@ class Stepper:
 def run(optimiser: Optimiser, instances: InstanceTable, budget: int, **options: Any) -> Outcome:
     """Run an optimiser once on each instance. `options` are those of a Stepper."""
     return Stepper(optimiser, instances, budget, **options).finish()
+
+
+def _programs(optimiser: Optimiser) -> np.ndarray:
+    programs = np.zeros(len(optimiser.routines), PROGRAM)
+    if len(programs) > 1:  # The engine reads them only for a pool.
+        programs["ranks"] = [kind == "rank" for kind in optimiser.feedbacks]
+        for name, tokens in (("recalls", RECALLS), ("blocks", BLOCKS)):
+            programs[name] = [not tokens.isdisjoint(each.tokens) for each, _ in optimiser.routines]
+    return programs
 
 
 def _answer(

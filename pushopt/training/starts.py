@@ -172,14 +172,14 @@ def _groups(loaded: Loaded) -> Iterator[StartingPrograms]:
     if loaded.bare:
         yield _bare(name, optimiser.routines[0].program)
         return
-    by_language: dict[Language, list[str]] = {}
-    for routine in optimiser.routines:
-        by_language.setdefault(routine.language, []).append(str(routine.program))
+    alike: dict[tuple[Language, str], list[str]] = {}
+    for routine, feedback in zip(optimiser.routines, optimiser.feedbacks, strict=True):
+        alike.setdefault((routine.language, feedback), []).append(str(routine.program))
     shared = {name: getattr(optimiser, name) for name in ("swarm", "feedback", "home_box")}
     if optimiser.trained_on:
         shared["genome"] = optimiser.trained_on.genome
-    for language, texts in by_language.items():
-        settings = shared | language.values()
+    for (language, feedback), texts in alike.items():
+        settings = shared | {"feedback": feedback} | language.values()
         yield {"name": name, "hash": optimiser.hash, "settings": settings, "programs": texts}
 
 

@@ -20,7 +20,7 @@ PARTS = {
     "Problems": ("benchmarks",),
     "Evolving": ("gp", "runs"),
     "Quality-diversity": ("qd",),
-    "Optimisers and programs": ("swarm", "interpreter"),
+    "Optimisers and programs": ("swarm", "interpreter", "settings"),
     "Analysis and reports": ("analysis", "report"),
     "Errors": ("errors",),
 }

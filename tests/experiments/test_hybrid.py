@@ -46,7 +46,13 @@ def test_a_lone_run_gives_its_population_and_several_give_their_winners():
     ("other", "settings", "message"),
     [
         (Optimiser.from_text(CLIMBER, swarm=5), TASK, "differ in swarm"),
-        (Optimiser.from_text(CLIMBER, feedback="rank"), TASK, "differ in feedback"),
+        (Optimiser.from_text(CLIMBER), {"tuning": 2}, "tuning has no effect.*functions"),
+        (Optimiser.from_text("(vector.lrand)"), TASK | {"tuning": 2}, "no effect.*float literal"),
+        (
+            Optimiser.from_text(CLIMBER),
+            {"functions": "cec2011", "tuning": 2},
+            "needs each one's minimum",
+        ),
         ("cma-es", TASK, "baseline"),
         (Optimiser.from_text(CLIMBER), {"top": 1}, "give --functions"),
     ],
@@ -136,3 +142,39 @@ def test_the_order_of_sources_with_different_home_boxes_does_not_matter(task):
     [second] = pushopt.hybrid([idle, climber], **settings)
     assert first.hash == second.hash == climber.hash
     assert first.provenance["error"] == second.provenance["error"]
+
+
+def test_programs_of_both_kinds_of_feedback_are_pooled_and_can_be_taken_apart_again():
+    ranked = replace(along(0, 1), feedback="rank")
+    [pool] = pushopt.hybrid([IDLE, ranked, along(0, 1)], **TASK, out="pool.json")
+    kinds = set(zip(pool.routines, pool.feedbacks, strict=True))
+    assert kinds == {(e.routines[0], e.feedback) for e in (IDLE, ranked, along(0, 1))}
+    [again] = pushopt.hybrid("pool.json", **TASK)
+    assert again == pool
+    assert "rank,raw" in pushopt.show(pool) or "raw,rank" in pushopt.show(pool)
+    assert pushopt.explain(pool, runs=2, progress=False)
+
+
+def test_tuning_improves_a_pools_literals_and_changes_its_schedule():
+    timid = [
+        Optimiser.from_text(f"(-1 vector.best {step} vector.wrand vector.+)")
+        for step in (0.02, 0.03)
+    ]
+    task = TASK | {"functions": "F1", "budget": 100, "runs": 5, "assignment": "adaptive"}
+    [plain] = pushopt.hybrid(timid, **task)
+    [tuned] = pushopt.hybrid(timid, **task, tuning=30, workers=1)
+    assert tuned.provenance["untuned_error"] == plain.provenance["error"]
+    assert tuned.provenance["error"] < 0.9 * plain.provenance["error"]
+    assert plain.schedule == pushopt.Schedule() != tuned.schedule
+    assert pushopt.hybrid(timid, **task, tuning=30, workers=2) == [tuned]
+
+
+def test_the_command_shows_a_pool_before_and_after_tuning():
+    from click.testing import CliRunner
+
+    from pushopt.cli.testing import hybrid
+
+    words = "paper-f9 paper-f12 --swarm 2 --assignment adaptive --tuning 1 --function F9 --dim 2"
+    result = CliRunner().invoke(hybrid, f"{words} --budget 50 --runs 2 --out pool.json")
+    assert "before tuning" in result.output
+    assert "greed" in pushopt.show("pool.json")
