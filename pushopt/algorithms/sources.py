@@ -15,6 +15,7 @@ from pushopt.interpreter import parse
 from pushopt.interpreter.code import Routine
 from pushopt.optopsh import optimisers as optopsh
 from pushopt.optopsh.programs import as_optopsh_ran
+from pushopt.runs.collection import member, member_name
 from pushopt.runs.folder import OPTIMISER, SETTINGS, Run
 from pushopt.runs.unsaved import UnsavedRun
 from pushopt.settings.swarm import Reading
@@ -55,6 +56,10 @@ def read_source(source: Source, reading: Reading) -> list[Loaded]:
         raise InputError(f"{source.lower()} is a baseline, and has no program")
     elif isinstance(source, str) and source.lower() in SHIPPED:
         found = [Loaded(source.lower(), Optimiser.load(source))]
+    elif named := member_name(source):
+        if not (optimiser := (chosen := member(source)).optimiser):
+            raise InputError(f"{named[0].path} holds no programs, so its members are no optimisers")
+        found = [Loaded(f"{_name(named[0].path)}@{chosen.id}", optimiser)]
     elif (path := existing(source)).is_dir():
         found = _read_folder(path, reading)
     else:
@@ -85,6 +90,8 @@ def input_files(sources: Iterable[object]) -> Iterator[Path]:
             continue
         if isinstance(source, str) and source.lower() in SHIPPED:
             yield SHIPPED[source.lower()]
+        elif named := member_name(source):
+            yield from input_files(named[:1])
         elif not os.path.exists(path := Path(source).expanduser()):  # noqa: PTH110
             continue
         elif (run := run_of(path)).started and (path.is_dir() or path.suffix == ".parquet"):

@@ -13,7 +13,7 @@ from pushopt.algorithms.sources import Source, check_dialect, existing, read_sou
 from pushopt.errors import InputError
 from pushopt.interpreter import parse
 from pushopt.interpreter.code import Routine
-from pushopt.qd.search import descriptor_columns
+from pushopt.runs.collection import descriptor_columns, member_name
 from pushopt.runs.folder import Run
 from pushopt.runs.unsaved import UnsavedRun
 from pushopt.settings.experiments import HybridOptions
@@ -60,6 +60,8 @@ def _candidates(source: Source, options: HybridOptions, *, alone: bool) -> list[
     if not isinstance(source, str | PathLike) or (
         isinstance(source, str) and source.lower() in (*SHIPPED, *BASELINES)
     ):
+        return _members(source, options)
+    if member_name(source):
         return _members(source, options)
     path = existing(source)
     if path.suffix == ".parquet" and Run(path.parent).started:

@@ -33,6 +33,8 @@ Tasks:
 
 task        how one is described
 arm         the paper's test task
+hexapod     its two other tasks
+robot       the hexapod in MuJoCo, and its controller
 sphere      pyribs's yardstick
 
 And these make it a command:
@@ -45,6 +47,7 @@ programs      the search for optimisers
 launch        `illuminate`
 """
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from pushopt.qd.archive import Archive
@@ -58,17 +61,18 @@ from pushopt.qd.selectors import NSLC, SELECTORS, LoopView, Selector
 from pushopt.qd.solutions import Solutions
 from pushopt.qd.task import Task
 
+# These need the interpreter, which is slow to import, so each waits until it is used.
+_LATE = {"Emitter": "qd.emitter", "Member": "runs.collection", "member": "runs.collection"}
+
 if TYPE_CHECKING:
     from pushopt.qd.emitter import Emitter
+    from pushopt.runs.collection import Member, member
 else:
 
-    def __getattr__(name: str) -> type:
-        """Only an emitter needs the interpreter, which is slow to import."""
-        if name != "Emitter":
+    def __getattr__(name: str) -> object:
+        if name not in _LATE:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from pushopt.qd.emitter import Emitter
-
-        return Emitter
+        return getattr(import_module(f"pushopt.{_LATE[name]}"), name)
 
 
 __all__ = [
@@ -80,10 +84,12 @@ __all__ = [
     "Grid",
     "LineVariation",
     "LoopView",
+    "Member",
     "Metrics",
     "QualityDiversity",
     "Scores",
     "Selector",
     "Solutions",
     "Task",
+    "member",
 ]

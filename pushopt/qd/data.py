@@ -6,16 +6,15 @@ from typing import Any
 import numpy as np
 
 from pushopt.errors import InputError, quote
-
-PREFIX = "data."  # Of such a column's name. No descriptor's name has a dot.
+from pushopt.settings.qd import DATA_PREFIX
 
 
 def data_in(columns: Mapping[str, Any]) -> dict[str, Any]:
     """Those of some columns that hold a user's data, under the user's names."""
     return {
-        name.removeprefix(PREFIX): column
+        name.removeprefix(DATA_PREFIX): column
         for name, column in columns.items()
-        if name.startswith(PREFIX)
+        if name.startswith(DATA_PREFIX)
     }
 
 
@@ -40,7 +39,7 @@ def read_data(count: int, data: Any, earlier: Mapping[str, np.ndarray] | None) -
             )
         if earlier is not None and _form(column) != _form(earlier[name]):
             raise InputError(f"data: {quote(name)} has another shape or type than it had before")
-        columns[PREFIX + name] = column
+        columns[DATA_PREFIX + name] = column
     return columns
 
 

@@ -1,7 +1,7 @@
 """The loop as a run that can be saved, resumed and repeated."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,16 +9,16 @@ import pyarrow as pa
 
 from pushopt.errors import InputError
 from pushopt.qd.archive import Archive
-from pushopt.qd.container import Container, Scores
+from pushopt.qd.container import Container
 from pushopt.qd.cvt import CVT
-from pushopt.qd.data import PREFIX
 from pushopt.qd.grid import Grid
 from pushopt.qd.loop import QualityDiversity
 from pushopt.qd.metrics import Metrics
 from pushopt.qd.selectors import Selector, named_selector
+from pushopt.runs.collection import OTHER_COLUMNS
 from pushopt.runs.operators import Operator
 from pushopt.runs.search import Checkpoint, Search, SettingsT
-from pushopt.settings.qd import Diversity
+from pushopt.settings.qd import DATA_PREFIX, Diversity
 from pushopt.usercode.failures import users_code
 
 HISTORY = pa.schema(
@@ -30,28 +30,12 @@ HISTORY = pa.schema(
         "total_novelty": pa.float64(),
     }
 )
-# The columns of a collection that are not descriptors.
-OTHER_COLUMNS = {
-    "genome",
-    "program",
-    "quality",
-    "stored_quality",
-    "curiosity",
-    "evaluations",
-    "id",
-    *Scores._fields,
-}
-
-
-def descriptor_columns(columns: Iterable[str]) -> list[str]:
-    """The descriptors among the names of a collection's columns."""
-    return [name for name in columns if name not in OTHER_COLUMNS and not name.startswith(PREFIX)]
 
 
 def _with_listed_data(columns: dict[str, Any]) -> dict[str, Any]:
     """A table takes a column of arrays only as lists. Those also read back in the same type."""
     return {
-        name: column.tolist() if name.startswith(PREFIX) else column
+        name: column.tolist() if name.startswith(DATA_PREFIX) else column
         for name, column in columns.items()
     }
 

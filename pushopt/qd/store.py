@@ -12,11 +12,12 @@ import numpy as np
 
 from pushopt.compiled.jit import entry
 from pushopt.errors import InputError
-from pushopt.qd.data import PREFIX, data_in, read_data
+from pushopt.qd.data import data_in, read_data
 from pushopt.qd.genomes import deep_copy, has_mutable_objects
 from pushopt.qd.ranges import Ranges
 from pushopt.qd.rows import RowIndex
 from pushopt.qd.solutions import Solutions, read_floats, read_ids, read_solutions
+from pushopt.settings.qd import DATA_PREFIX
 
 REWARD, PENALTY = 1.0, -0.5  # To a parent's curiosity, when its child enters and when it does not.
 
@@ -152,7 +153,7 @@ class Store:
         start, end, columns = self.size, self.size + len(genomes), self.columns
         if not start:  # The first solutions decide the form of the columns.
             for name in data_in(columns):
-                del columns[PREFIX + name]
+                del columns[DATA_PREFIX + name]
             columns |= {name: new[:0] for name, new in (("genome", genomes), *data.items())}
             self._has_data = bool(data)
         for name, new in ("genome", genomes), *data.items():

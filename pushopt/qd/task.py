@@ -10,7 +10,9 @@ from numpy.typing import ArrayLike
 from pushopt.errors import InputError, error_context, quote
 from pushopt.qd.ranges import Ranges
 from pushopt.settings.qd import BATCH_SIZE, TaskIllumination
-from pushopt.settings.values import SWITCH, float_in
+from pushopt.settings.values import SWITCH, TEXT, float_in
+
+OPTIONAL = ("bounds", "least_quality", "part_size")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -24,6 +26,8 @@ class Task:
         `QualityDiversity.tell` takes them.
     descriptors : dict or list
         The range (low, high) of each descriptor, by name. A list of names means [0, 1] for each.
+    units : dict, optional
+        The unit of any descriptor, such as "m", for the labels of maps.
     bounds : array_like, shape (genes, 2), optional
         The lowest and highest value of each gene, if genes are real numbers. Emitters and line
         variation need them.
@@ -59,6 +63,7 @@ class Task:
 
     evaluate: Callable[[np.ndarray], tuple[Any, ...]]
     descriptors: Mapping[str, tuple[float, float]] | Sequence[str]
+    units: Mapping[str, str] = field(default_factory=dict)
     bounds: ArrayLike | None = None
     bounded: bool = True
     create: Callable[[np.random.Generator, int], Any] | None = None
@@ -78,6 +83,7 @@ class Task:
                 raise InputError(f"{name}: expected a function, but got {quote(function)}")
         readers: dict[str, Callable[[Any], Any]] = {
             "descriptors": _read_descriptors,
+            "units": self._read_units,
             "bounds": _read_pairs,
             "bounded": SWITCH,
             "least_quality": float_in(-1e300, 1e300),
@@ -86,9 +92,14 @@ class Task:
             "settings": _read_settings,
         }
         for name, read in readers.items():
-            if getattr(self, name) is not None or name in ("descriptors", "settings"):
+            if getattr(self, name) is not None or name not in OPTIONAL:
                 with error_context(name):
                     object.__setattr__(self, name, read(getattr(self, name)))
+
+    def _read_units(self, given: Any) -> dict[str, str]:
+        if not (isinstance(given, Mapping) and set(given) <= set(self.descriptors)):
+            raise InputError(f"expected a dict by descriptor's name, but got {quote(given)}")
+        return {name: TEXT(unit) for name, unit in given.items()}
 
 
 def _read_pairs(pairs: Any) -> list[tuple[float, float]]:

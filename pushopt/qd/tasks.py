@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from pushopt.errors import InputError, error_context, quote
+from pushopt.errors import InputError, error_context, optional, quote
+from pushopt.qd import arm
 from pushopt.qd.data import data_in, read_data
 from pushopt.qd.emitter import Emitter, emitting_algorithm
 from pushopt.qd.line import LineVariation
@@ -24,12 +25,19 @@ from pushopt.usercode.failures import users_code
 from pushopt.usercode.fingerprints import digest, fingerprint
 
 # The module and the name of each task in `settings.qd.TASK_NAMES`.
-SHIPPED = {"arm": ("arm", "TASK"), "sphere": ("sphere", "TASK")}
+SHIPPED = {
+    "arm": ("arm", "TASK"),
+    "hexapod-turn": ("hexapod", "TURN"),
+    "hexapod-gait": ("hexapod", "GAIT"),
+    "sphere": ("sphere", "TASK"),
+}
 
 
 def load_task(named: str | Supplied) -> Task:
     if isinstance(named, str):
         module, name = SHIPPED[named]
+        if module == "hexapod":  # So that a run is refused before it has a folder.
+            optional("mujoco", "hexapod")
         named = Supplied(named, getattr(import_module(f"pushopt.qd.{module}"), name))
     with users_code(f"the task {named}"):
         if not isinstance(named.value, Task):
@@ -94,7 +102,17 @@ class TaskSearch(Illuminator[TaskIllumination]):
     def record(self) -> dict[str, Any]:
         """With what a report needs of the task, so that making one never runs a user's code."""
         defaults = {name: value for name, value in _defaults(self.task).items() if _is_plain(value)}
-        return super().record() | {"defaults": defaults, "ranges": self.ranges}
+        return super().record() | {"defaults": defaults, "axes": self._axes()}
+
+    def _axes(self) -> dict[str, dict[str, Any]]:
+        return {
+            name: {"range": self.ranges.get(name, (0, 1)), "unit": self.task.units.get(name, "")}
+            for name in self.axes
+        }
+
+    @property
+    def can_use_cluster(self) -> bool:
+        return bool(self.task.part_size)
 
     def prepare(self, workers: Workers) -> None:
         if self.task.part_size and not self.task.threads:
@@ -128,6 +146,10 @@ class ArmSearch(TaskSearch):
     """Runs on the arm have their own name in stored files."""
 
     name = "qd-arm"
+
+    def _axes(self) -> dict[str, dict[str, Any]]:
+        """Its descriptors are stored in [0, 1], and shown in metres."""
+        return {name: {"real_range": (-arm.REACH, arm.REACH), "unit": "m"} for name in self.axes}
 
 
 def _defaults(task: Task) -> dict[str, Any]:

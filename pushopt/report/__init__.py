@@ -13,5 +13,6 @@ inputs        the files that an output may not replace
 figures       `plot`
 markup        pieces of an HTML page
 sections      a report's sections on results and on logs
+collections   its section on a quality-diversity run's collection
 page          `html_report`
 """

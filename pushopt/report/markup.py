@@ -5,15 +5,10 @@ from collections.abc import Iterable
 from hashlib import sha256
 from html import escape
 
-import numpy as np
-from matplotlib import colormaps
-from matplotlib.colors import Normalize, to_hex
 from matplotlib.figure import Figure
 
 from pushopt.report.figures import picture
-from pushopt.report.figures.diversity import places
-from pushopt.report.layout import Table, shown
-from pushopt.runs.folder import Run
+from pushopt.report.layout import Table
 
 STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #1a1a1a; max-width: 62rem; margin: 2rem auto;
@@ -40,11 +35,6 @@ for (const member of document.querySelectorAll(".member")) {
   });
 }
 """
-MAP = 1000  # The side of a map, in its own units.
-MAP_FRAME = """<rect width="1000" height="1000" fill="#fafafa" stroke="#999"/>
-<g font-size="34" text-anchor="middle"><text y="1070">0</text><text x="1000" y="1070">1</text>
-<text x="-50" y="1010">0</text><text x="-50" y="12">1</text><text x="500" y="1075">{}</text>
-<text transform="translate(-50 500) rotate(-90)">{}</text></g>"""
 
 
 def page(title: str, parts: Iterable[str]) -> str:
@@ -96,29 +86,3 @@ def _grid(content: Table) -> str:
 def image(figure: Figure, description: str) -> str:
     data = b64encode(picture(figure, "png")).decode()
     return f'<p><img alt="{escape(description)}" src="data:image/png;base64,{data}"></p>'
-
-
-def collection_map(run: Run, axes: list[str]) -> str:
-    """The members on the first two descriptors. Pointing at one shows its program."""
-    rows = run.table("collection").to_pylist()[::-1]  # The best are drawn last, on top.
-    centres, width = places(run, np.array([[row[name] for name in axes[:2]] for row in rows]))
-    qualities = [row["quality"] for row in rows]
-    colours = colormaps["viridis"](Normalize()(qualities))
-    side, grid = width * MAP, run.record["settings"]["container"] == "grid"
-    shapes = []
-    for row, (x, y), colour in zip(rows, centres * MAP, colours, strict=True):
-        genome = row.get("program") or " ".join(map(shown, row["genome"]))
-        numbers = ", ".join(
-            f"{name.replace('_', ' ')} {shown(row[name])}" for name in ("quality", *axes)
-        )
-        corner = f'x="{x - side / 2:.1f}" y="{MAP - y - side / 2:.1f}"'
-        size = f'width="{side:.1f}" height="{side:.1f}" rx="{0 if grid else side:.1f}"'
-        title = element("title", f"{numbers}\n\n{genome}")
-        shapes.append(
-            f'<rect class="member" {corner} {size} fill="{to_hex(colour)}">{title}</rect>'
-        )
-    frame = MAP_FRAME.format(*(escape(name.replace("_", " ")) for name in axes[:2]))
-    low, high = shown(min(qualities)), shown(max(qualities))
-    hint = f"Point at a member. Quality goes from {low} (dark) to {high} (yellow)."
-    svg = f'<svg viewBox="-100 -40 1140 1140">{frame}{"".join(shapes)}</svg>'
-    return f'<div class="map">{svg}<pre id="pointed">{escape(hint)}</pre></div>'

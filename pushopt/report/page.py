@@ -14,8 +14,8 @@ from pushopt.analysis.explaining import explain
 from pushopt.errors import InputError
 from pushopt.experiments.imported import ioh_indexes
 from pushopt.experiments.merging import Results
-from pushopt.qd.search import descriptor_columns
 from pushopt.report import markup, tables
+from pushopt.report.collections import collection_sections
 from pushopt.report.commands import search_command
 from pushopt.report.explanation import explanation_tables, sentences
 from pushopt.report.figures import plot
@@ -134,10 +134,7 @@ def _run(run: Run, options: ReportOptions) -> Iterator[str]:
         yield _figure("progress", run)
     if first.has("collection"):
         yield element("h2", "The collection" + " of the first run" * (first != run))
-        yield markup.table(tables.summary_table(first.table("summary")))
-        yield markup.collection_map(
-            first, descriptor_columns(first.table("collection").column_names)
-        )
+        yield from collection_sections(first)
         yield _figure("metrics", run)
     if run.has_optimiser:
         yield from _optimiser(run, options)

@@ -57,7 +57,9 @@ def launch(
             search, repeats = kind(kind.new_settings(given)), options.repeats
             search.check_new()
         if execution.scheduler and not repeats:
-            raise InputError("a scheduler takes a batch of runs, so give repeats too")
+            if not search.can_use_cluster:
+                raise InputError("a scheduler takes a batch of runs, so give repeats too")
+            workers.use_cluster(execution.scheduler)
         if repeats and unsaved:
             raise InputError("repeats need a folder, so out cannot be False")
         if repeats and callback is not None:

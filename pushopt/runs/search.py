@@ -102,6 +102,11 @@ class Search(ABC, Generic[SettingsT]):
         """What its figures are called; see `Run.measure`."""
         return "error"
 
+    @property
+    def can_use_cluster(self) -> bool:
+        """Whether a round is slow enough for a single run to share it out on a cluster."""
+        return False
+
     def identity(self) -> tuple[str | int, ...]:
         """What the seeds of its repeats are derived from."""
         return (self.settings.values()["seed"],)

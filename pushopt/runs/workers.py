@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from loky import cpu_count
 
-from pushopt.runs.processes import Executor, Result, Task, processes
+from pushopt.runs.processes import Executor, Result, Task, cluster, processes
 from pushopt.swarm.stepper import this_thread
 
 PARTS_PER_PROCESS = 8
@@ -24,6 +24,7 @@ class Workers:
         self.threads = ThreadPoolExecutor(self.count, initializer=self._share_cancellation)
         self._stack = ExitStack()
         self._processes: Executor | None = None
+        self._on_cluster = False
 
     def use_processes(self) -> None:
         """Send all later tasks to processes, as is needed for a user's Python function.
@@ -32,6 +33,10 @@ class Workers:
         """
         if self.count > 1 and not self._processes:
             self._processes = self._stack.enter_context(processes(self.count))
+
+    def use_cluster(self, address: str) -> None:
+        """Send all later tasks to the workers of a Dask scheduler."""
+        self._processes, self._on_cluster = self._stack.enter_context(cluster(address)), True
 
     def _share_cancellation(self) -> None:
         """Let the swarm loop on this thread see when the work is cancelled."""
@@ -47,11 +52,12 @@ class Workers:
 
     def map(self, function: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
         """The result of each task. Tasks are begun in order, so put the long ones first."""
-        if self.count == 1 or len(tasks) == 1:
+        if not self._on_cluster and (self.count == 1 or len(tasks) == 1):
             return [function(task) for task in tasks]
         results: list[Any] = [None] * len(tasks)
         if self._processes:
-            parts = min(len(tasks), PARTS_PER_PROCESS * self.count)
+            most = self._processes.slots if self._on_cluster else PARTS_PER_PROCESS * self.count
+            parts = min(len(tasks), most)
             shares = deque((function, part, tasks[part::parts]) for part in range(parts))
             for (_, part, _), share in self._processes.stream(_do_share, shares):
                 results[part::parts] = share

@@ -388,8 +388,8 @@ class RealGenesKeywords(LineStepsKeywords, EmissionKeywords, total=False):
 
 class IlluminateKeywords(ProgramIlluminationKeywords, RealGenesKeywords, total=False):
     task: object
-    """What to collect: optimisers (programs), or solutions of arm, sphere or your own Task
-    (file.py:name). Each of those has its own defaults."""
+    """What to collect: optimisers (programs), or solutions of arm, hexapod-turn, hexapod-gait,
+    sphere or your own Task (file.py:name). Each of those has its own defaults."""
     out: str | PathLike[str] | bool | None
     """The run's folder; by default, a new one under runs/. In Python, False keeps the run in
     memory."""

@@ -25,7 +25,8 @@ SELECTOR_NAMES = (
     *("pop-fitness", "pop-novelty", "pop-curiosity", "pareto", "nslc"),
 )
 
-TASK_NAMES = ("arm", "sphere")
+TASK_NAMES = ("arm", "hexapod-turn", "hexapod-gait", "sphere")
+DATA_PREFIX = "data."  # Of the columns that hold a user's own data.
 OWN_EMITTER = "tracking-es"
 
 ON_A_GRID = when("container", "grid")

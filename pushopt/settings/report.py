@@ -42,6 +42,7 @@ PLOTS = {
     "pools": PlotKind("pool files: error against the number of programs", (*MEASURING, *READING)),
     "collection": PlotKind("a quality-diversity run: its members", ("colour",)),
     "metrics": PlotKind("quality-diversity runs or batches: the four metrics by batch"),
+    "walk": PlotKind("members of a hexapod run, such as runs/gait@17: the path and the footfalls"),
 }
 
 

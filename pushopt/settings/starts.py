@@ -63,10 +63,12 @@ def _read_starts(value: Any) -> Starts | None:
 
 
 def _pieces(item: Any) -> list[Any]:
-    """Commas separate sources, unless they are in a file's name. Spaces never do."""
+    """Commas separate sources, but not in the name of a file or a member. Spaces never do."""
     if not isinstance(item, str) or is_program_text(item) or os.path.exists(item):  # noqa: PTH110
         return [item]
-    if not (pieces := [piece.strip() for piece in re.split("[,;]", item) if piece.strip()]):
+    # In `run@x=0.1,y=0.2`, the comma comes before another descriptor.
+    parts = re.split(r"[,;](?![\w -]+=[^,;/]+(?:[,;]|$))" if "@" in item else "[,;]", item)
+    if not (pieces := [piece.strip() for piece in parts if piece.strip()]):
         raise ValueError
     return pieces
 

@@ -18,6 +18,7 @@ from pushopt.algorithms.sources import Loaded, existing, read_source
 from pushopt.errors import InputError, error_context
 from pushopt.interpreter import Program, parse
 from pushopt.interpreter.code import CONTROLS
+from pushopt.runs.collection import member_name
 from pushopt.runs.folder import RANKING, Run
 from pushopt.settings.declaration import Settings, Values, shown, spelled
 from pushopt.settings.language import Language
@@ -140,8 +141,10 @@ def _run_and_table(source: Any) -> tuple[Run | None, str | None]:
     """The run that a source is, or is a table of, and the table with its other programs."""
     if isinstance(source, Run):
         run = source
-    elif not isinstance(source, str | os.PathLike) or (
-        isinstance(source, str) and source.lower() in (*SHIPPED, *BASELINES)
+    elif (
+        not isinstance(source, str | os.PathLike)
+        or (isinstance(source, str) and source.lower() in (*SHIPPED, *BASELINES))
+        or member_name(source)
     ):
         return None, None
     elif (path := existing(source)).suffix == ".parquet" and Run(path.parent).started:

@@ -128,7 +128,8 @@ def page():
     part_of = {folder: part for part, folders in PARTS.items() for folder in folders}
     links, entries = {part: [] for part in PARTS}, {part: [] for part in PARTS}
     for name, value in sorted(names.items(), key=lambda each: inspect.isclass(each[1])):
-        title, part = value.__name__, part_of[value.__module__.split(".")[1]]
+        folder = "qd" if name.startswith("pushopt.qd.") else value.__module__.split(".")[1]
+        title, part = value.__name__, part_of[folder]
         if inspect.isclass(value) and title.lower() in calls:
             title += " class"  # Links ignore letter case, so `Problem` would lead to `problem`.
         anchor = title.lower().replace(" ", "-")

@@ -7,6 +7,8 @@ rankings       mean ranks, and the critical difference
 logs           a log of `minimize`
 searches       the progress of PushGP, its winners, and pools
 diversity      collections and their metrics
+maps           where a collection's members and ticks lie
+walks          a hexapod's path and footfalls
 """
 
 import io
@@ -20,7 +22,7 @@ from matplotlib.figure import Figure
 from pushopt.algorithms.sources import listed
 from pushopt.errors import InputError, error_context
 from pushopt.experiments.merging import merge
-from pushopt.report.figures import diversity, logs, rankings, results, searches, trajectories
+from pushopt.report.figures import diversity, logs, rankings, results, searches, trajectories, walks
 from pushopt.report.inputs import files_read
 from pushopt.report.logs import LoggedSearch, is_log
 from pushopt.settings.declaration import Values
@@ -38,6 +40,7 @@ DRAWERS = {
     "pools": searches.pools,
     "collection": diversity.collection,
     "metrics": diversity.metrics,
+    "walk": walks.draw,
 }
 # Without these, the time of day would make two files of one figure differ.
 UNDATED: dict[str, dict[str, None]] = {
@@ -56,7 +59,7 @@ def plot(kind: str, sources: Any | Iterable[Any], /, **settings: Unpack[PlotKeyw
     kind : str
         Of results: "convergence", "ecdf", "ranks" or "critical-difference". Of a log of
         `minimize`: "convergence". Of optimisers: "trajectories" or "pools". Of runs: "progress",
-        "winners", "profiles", "collection" or "metrics".
+        "winners", "profiles", "collection" or "metrics". Of members of a hexapod run: "walk".
     sources : str, path, pyarrow.Table, Run or Optimiser, or a list of them
 
     Returns

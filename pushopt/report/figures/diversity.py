@@ -1,7 +1,6 @@
 """Pictures of quality-diversity runs."""
 
 from collections.abc import Sequence
-from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -10,66 +9,46 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
 from pushopt.algorithms.sources import Source, run_of
-from pushopt.errors import InputError
-from pushopt.qd.search import descriptor_columns
 from pushopt.report.figures import style
+from pushopt.report.figures.maps import maps_of
 from pushopt.report.figures.searches import histories
-from pushopt.runs.folder import Run
 from pushopt.settings.report import PlotOptions
 
 SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
 
 
-def places(run: Run, points: np.ndarray) -> tuple[np.ndarray, float]:
-    """The centre of each member's mark, and the marks' width.
-
-    In a grid, a mark fills its cell. In an archive, it is as wide as the least distance allowed.
-    """
-    settings = run.record["settings"]
-    if settings["container"] != "grid":
-        return points, min(settings["distance"], 0.06)
-    bins = settings["bins"]
-    return (np.minimum(np.floor(points * bins), bins - 1) + 0.5) / bins, 1 / bins
-
-
 def collection(sources: Sequence[Source], options: PlotOptions) -> Figure:
-    """A panel for each pair of descriptors of each run. Members with higher values are on top."""
+    """A panel for each map of each run. Members with higher values are on top."""
     views, column = [], options.colour.replace("-", "_")
     for run in map(run_of, sources):
         run = run.member(1) if run.repeats else run
-        if not run.has("collection"):
-            raise InputError(f"{run.path} has no collection.parquet to draw")
-        table = run.table("collection").sort_by(column)
-        views += [
-            (run, table, pair) for pair in combinations(descriptor_columns(table.column_names), 2)
-        ]
+        maps = maps_of(run)
+        views += [(run, run.table("collection")[column].to_numpy(), each) for each in maps]
     figure, axes = style.panels(len(views), size=(3.6, 3.3) if len(views) > 1 else (6, 5))
-    values = np.concatenate([table[column].to_numpy() for _, table, _ in views])
+    values = np.concatenate([own for _, own, _ in views])
     # Curiosity has a long tail, which would leave all other members one colour.
     clipped = column == "curiosity"
     scale = Normalize(*np.quantile(values, (0.02, 0.98) if clipped else (0, 1)))
-    for panel, (run, table, pair) in zip(axes, views, strict=True):
-        centres, width = places(run, np.column_stack([table[name].to_numpy() for name in pair]))
-        paint: dict[str, Any] = {
-            "array": table[column].to_numpy(),
-            "cmap": "viridis",
-            "norm": scale,
-        }
+    for panel, (run, own, view) in zip(axes, views, strict=True):
+        order = np.argsort(own, kind="stable")
+        centres, width = view.centres[order], view.width
+        paint: dict[str, Any] = {"array": own[order], "cmap": "viridis", "norm": scale}
         shapes: Any = EllipseCollection(
             width, width, 0, units="xy", offsets=centres, offset_transform=panel.transData, **paint
         )
-        if run.record["settings"]["container"] == "grid":
-            shapes = PolyCollection(
-                list(centres[:, None] + (SQUARE - 0.5) * width),
-                antialiased=False,
-                linewidths=0,
-                **paint,
-            )
+        if view.has_cells:
+            squares = list(centres[:, None] + (SQUARE - 0.5) * width)
+            shapes = PolyCollection(squares, antialiased=False, linewidths=0, **paint)
         panel.add_collection(shapes)
-        across, up = (style.label(name.replace("_", " ")) for name in pair)
-        panel.set(xlim=(-0.035, 1.035), ylim=(-0.035, 1.035), xlabel=across, ylabel=up, aspect=1)
+        for lines in panel.hlines, panel.vlines:
+            lines(np.arange(1, view.blocks) / view.blocks, 0, 1, colors="#888888", linewidths=0.6)
+        panel.set(xlim=(-0.035, 1.035), ylim=(-0.035, 1.035), aspect=1)
+        for axis, side in (panel.xaxis, view.across), (panel.yaxis, view.up):
+            axis.set_ticks(side.ticks, side.texts)
+            is_long = len(views) > 1 and len(side.title) > style.LONGEST_NAME
+            axis.set_label_text(side.title.replace(" (", "\n(") if is_long else side.title)
         panel.set_title(
-            f"{style.label(run.path.resolve().name)}\n{len(table):,} members", fontsize=10
+            f"{style.label(run.path.resolve().name)}\n{len(own):,} members", fontsize=10
         )
     figure.colorbar(
         shapes,
