@@ -30,6 +30,7 @@ from pushopt.interpreter.instructions.vectors import random_in_box
 from pushopt.interpreter.machine import bounds
 
 CLOSEST = 1e-11  # Places nearer than this share of the box count as one.
+AIM = 1e-3  # How far below the best a gap should reach, as a share of the typical height.
 
 
 @instruction("vector.axis", "float ->", overall="float:f -> vector?")
@@ -64,7 +65,7 @@ def along_axis(machine: Record, shared: Record, f: float) -> None:
         rounding = 2e-16 * abs(leader_value(machine))
         place = _deepest_dip(places, heights, count, heights[here] - rounding, closest)
     if math.isnan(place):
-        place = _easiest_gap(places, heights, count, heights[here], shared.knobs[9])
+        place = _easiest_gap(places, heights, count, heights[here])
     propose(machine, shared, state.AXES, axis, point)[axis] = place
     label = label_of(machine)
     label.a, label.b = place, leader_value(machine) - heights[here]
@@ -95,7 +96,7 @@ def _deepest_dip(places: Row, heights: Row, count: int, level: float, closest: f
 
 
 @inline
-def _easiest_gap(places: Row, heights: Row, count: int, best: float, k: float) -> float:
+def _easiest_gap(places: Row, heights: Row, count: int, best: float) -> float:
     """The middle of the gap where the flattest parabola would reach a little below the best."""
     total, finite = 0.0, 0
     for index in range(count):
@@ -105,7 +106,7 @@ def _easiest_gap(places: Row, heights: Row, count: int, best: float, k: float) -
     found, least, before = places[0], math.inf, 0.0
     for index in range(count):
         rise = heights[index] - best if heights[index] < math.inf else 4.0 * typical
-        root = math.sqrt(rise + k * typical)
+        root = math.sqrt(rise + AIM * typical)
         if index and before + root < least * (places[index] - places[index - 1]):
             least = (before + root) / (places[index] - places[index - 1])
             found = 0.5 * (places[index] + places[index - 1])

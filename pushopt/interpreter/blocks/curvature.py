@@ -7,7 +7,7 @@ directions that no pair covers, the curvature is guessed from the shape of the r
 import math
 
 from pushopt.compiled.jit import outline
-from pushopt.compiled.lanes import blocks, broadcast, copy, fused, lane_sum, load, store
+from pushopt.compiled.lanes import blocks, broadcast, copy, fused, lane_sum, load
 from pushopt.compiled.memory import Record, Row, row
 from pushopt.interpreter.blocks import state
 from pushopt.interpreter.blocks.linear_algebra import dot, factorise, fill, mix, multiply
@@ -60,33 +60,19 @@ def apply_covariance(machine: Record, vector: Row) -> None:
 def _weigh_pairs(machine: Record, shared: Record) -> float:
     """Find each pair's curvature on the free axes. Returns the scale of the first guess, or 0."""
     descent, dim = shared.descent, machine.world.dim
-    free, change = row(shared.rows, state.FREE), row(shared.rows, state.MORE_WORK)
-    logs, count, scale = 0.0, 0, 0.0
+    free, scale = row(shared.rows, state.FREE), 0.0
     for pair in range(max(descent.pairs - state.MOST_PAIRS, 0), descent.pairs):
         slot = pair % state.MOST_PAIRS
-        step = row(descent.steps, slot)
-        sums = whole = squares = broadcast(0.0)
+        sums = squares = broadcast(0.0)
         for start in blocks(dim):
-            y = load(row(descent.changes, slot), start)
-            kept = y * load(free, start)
-            sums = fused(kept, load(step, start), sums)
-            squares = fused(kept, kept, squares)
-            store(change, start, kept)
+            change = load(row(descent.changes, slot), start) * load(free, start)
+            sums = fused(change, load(row(descent.steps, slot), start), sums)
+            squares = fused(change, change, squares)
         curvature = lane_sum(sums)
         descent.inverses[slot] = 1.0 / curvature if curvature > 1e-290 else 0.0
         if descent.inverses[slot]:
-            each = curvature / lane_sum(squares)
-            mode = shared.knobs[0]
-            count += 1
-            if mode == 0:
-                scale = scale or each
-            elif mode == 1:
-                scale = each
-            elif mode == 2:
-                scale = max(scale, each)
-            else:
-                logs += math.log(each)
-                scale = math.exp(logs / count)
+            # BFGS soon corrects a guess that is too bold, but is slow to correct a timid one.
+            scale = max(scale, curvature / lane_sum(squares))
     return scale
 
 

@@ -32,6 +32,12 @@ from pushopt.interpreter.machine import bounds
 
 MOST_FAILURES = 6  # Trials, if none of them beats the leader.
 MOST_SERIAL_TRIALS = 12
+FIRST_REACH = 3.0  # The first trial is at most this many times the size from the leader.
+MOST_SHRINK = 0.03  # After a failure, the next place is at least this share of the last.
+# Past the best place, the next is at most this many times as far: with a parabola, and without one.
+MOST_GROWTH, BLIND_GROWTH = 20.0, 4.0
+NEAR = 4.0  # A trial within this factor of the best place says more about it than the slope does.
+SAFEGUARD = 0.6  # A trial goes at most this share of the way from the best place to its neighbour.
 LONG_STEP = 0.05  # A shorter step, as a share of the box, says nothing about ruggedness.
 
 
@@ -59,7 +65,7 @@ def search(machine: Record, history: Record, shared: Record, a: Row, f: float) -
     line.slope, line.tolerance = math.nan, f / dim
     if descent.usable and descent.value == line.values[0]:
         line.slope = dot(direction, row(shared.rows, state.GRADIENT), dim)
-    reach = min(shared.knobs[1] * history.size, shared.knobs[2] * history.largest_size)
+    reach = min(FIRST_REACH * history.size, 0.5 * history.largest_size)
     line.first = min(1.0, line.farthest, reach / line.length)
     suspend(machine, shared, state.LINE)
 
@@ -95,7 +101,7 @@ def _lowest(line: Record) -> int:
 
 
 @outline
-def _next_place(line: Record, knobs) -> float:
+def _next_place(line: Record) -> float:
     """The most promising place to try, or 0 if none is worth a trial."""
     places, values, best = line.places, line.values, _lowest(line)
     place, value = places[best], values[best]
@@ -104,7 +110,7 @@ def _next_place(line: Record, knobs) -> float:
     if not best:
         shrink = 0.5 ** (line.count - 1)  # Each failure makes the slope less credible.
         guess, _ = _vertex(0.0, line.slope, 0.0, places[1], (values[1] - value) / places[1])
-        guess = within(guess / places[1], knobs[3], shrink) * places[1]
+        guess = within(guess / places[1], MOST_SHRINK, shrink) * places[1]
         if line.count > MOST_FAILURES or guess * line.length < SMALLEST:
             return 0.0
         return 0.0 if value + line.slope * guess == value else guess
@@ -112,7 +118,7 @@ def _next_place(line: Record, knobs) -> float:
     left, at_left, gain = places[best - 1], values[best - 1], values[0] - value
     is_last = best == line.count - 1
     right = math.inf if is_last else places[best + 1]
-    is_near = not is_last and values[best + 1] < math.inf and right < knobs[4] * place
+    is_near = not is_last and values[best + 1] < math.inf and right < NEAR * place
     if best == 1 and line.slope < 0.0 and not is_near:
         guess, _ = _vertex(0.0, line.slope, 0.0, place, -gain / place)
         promise = -0.5 * line.slope * guess - gain
@@ -124,9 +130,9 @@ def _next_place(line: Record, knobs) -> float:
         guess = promise = math.inf
     if promise < line.tolerance * gain or line.count > MOST_SERIAL_TRIALS:
         return 0.0
-    most = knobs[5] if guess == math.inf else knobs[6]
-    guess = min(guess, most * place, line.farthest, place + knobs[7] * (right - place))
-    guess = max(guess, place - knobs[7] * (place - left))
+    most = BLIND_GROWTH if guess == math.inf else MOST_GROWTH
+    guess = min(guess, most * place, line.farthest, place + SAFEGUARD * (right - place))
+    guess = max(guess, place - SAFEGUARD * (place - left))
     return 0.0 if guess == place else guess
 
 
@@ -134,7 +140,7 @@ def _next_place(line: Record, knobs) -> float:
 def next_trial(machine: Record, shared: Record) -> bool:
     """Propose a place on the line, or end the search and return False."""
     line, rows = shared.line, shared.rows
-    place, waiting = _next_place(line, shared.knobs), outstanding(shared, state.LINE)
+    place, waiting = _next_place(line), outstanding(shared, state.LINE)
     if not place > 0.0:
         _finish(machine, shared)
         return False
@@ -168,13 +174,10 @@ def _finish(machine: Record, shared: Record) -> None:
         history.size = within(line.places[best] * line.length, SMALLEST, history.largest_size)
     if math.isnan(line.slope):
         return
-    # An exact search of a parabola gains half of what its slope promises.
-    gain, promised = line.values[0] - line.values[best], -line.slope * line.places[best]
-    descent.doubted = not gain > shared.knobs[8] * promised
     if not best:
         descent.usable = False
         if descent.second:
-            descent.spent_value, descent.spent_spacing = descent.value, descent.spacing
+            descent.spent_value = descent.value
     if not descent.pairs and line.first * line.length > LONG_STEP:
         _measure_ruggedness(shared)
 

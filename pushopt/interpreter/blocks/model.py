@@ -9,7 +9,7 @@ its value by an amount that grows with its distance from the leader and with its
 import math
 
 from pushopt.compiled.jit import inline, outline
-from pushopt.compiled.lanes import blocks, copy, load, store
+from pushopt.compiled.lanes import LANES, copy, load, store
 from pushopt.compiled.memory import Record, Row, row
 from pushopt.interpreter.blocks import state
 from pushopt.interpreter.blocks.curvature import apply_covariance
@@ -25,6 +25,11 @@ from pushopt.interpreter.instructions.adaptation import within
 from pushopt.interpreter.instructions.registry import instruction
 
 RISES, EXPECTED, WEIGHTS, SPARE = range(4)  # The model's columns, with an item for each point.
+# These variances are relative to that of a change of curvature, at the points' typical distance.
+LINEAR_WEIGHT = 2000.0  # Of the constant and the slopes, which are therefore all but free.
+MISFIT = 1e-6  # Of a point's value about the model.
+ROUNDING = 1e-13  # Keeps the kernel positive definite when points coincide.
+MOST_KEPT = 1.3  # The largest factor of the previous curvature.
 
 
 @outline
@@ -38,7 +43,7 @@ def note_point(model: Record, point: Row, value: float, dim: int) -> None:
 @instruction("model.fit", "float ->")
 def fit(machine: Record, shared: Record, f: float) -> None:
     """Fits a quadratic to the last f × (D + 1) × √(D + 2) points, or at most 160. It does nothing
-    with fewer than D + 2, above 64-D, or while the model is resting."""
+    with fewer than D + 2, above 32-D, or while the model is resting."""
     model, dim = shared.model, machine.world.dim
     count = int(within(f * (dim + 1) * math.sqrt(dim + 2), dim + 2, state.MOST_FITTED))
     count = min(count, model.stored)
@@ -95,20 +100,15 @@ def _fit(machine: Record, shared: Record, count: int) -> bool:
     model, dim, columns = shared.model, machine.world.dim, shared.model.columns
     rises, expected = row(columns, RISES), row(columns, EXPECTED)
     square, rise = _gather(machine, shared, count)
-    LINEAR_WEIGHT, MISFIT = shared.knobs[10], shared.knobs[11]
     for index in range(count):
         line = row(model.kernel, index)
-        combine(line, row(model.gaps, index), model.transposed, dim, count)
+        combine(line, row(model.gaps, index), model.transposed, dim, count, index)
         distance, height = line[index] / square, rises[index] / rise
-        for start in blocks(count):
+        for start in range(index & -LANES, count, LANES):
             product = load(line, start) * (1.0 / square)
             store(line, start, LINEAR_WEIGHT * (1.0 + product) + product * product)
-        line[index] += (
-            MISFIT
-            * (shared.knobs[12] + distance) ** shared.knobs[13]
-            * (1.0 + height * height) ** shared.knobs[14]
-            + 1e-13 * line[index]
-        )
+        misfit = MISFIT * (0.1 + distance) ** 3 * (1.0 + height * height)
+        line[index] += misfit + ROUNDING * line[index]
     if not factorise(model.kernel, count):
         return False
 
@@ -118,9 +118,7 @@ def _fit(machine: Record, shared: Record, count: int) -> bool:
     solve(model.kernel, weights, count)
     copy(expected, spare, count)
     solve(model.kernel, spare, count)
-    kept = within(
-        dot(expected, weights, count) / dot(expected, spare, count), 0.0, shared.knobs[15]
-    )
+    kept = within(dot(expected, weights, count) / dot(expected, spare, count), 0.0, MOST_KEPT)
     mix(weights, 1.0 / square, spare, -kept / square, count)
 
     gradient, change = row(shared.rows, state.MODEL_GRADIENT), row(shared.rows, state.WORK)

@@ -30,40 +30,46 @@ from pushopt.interpreter.instructions.adaptation import within
 from pushopt.interpreter.instructions.registry import instruction
 from pushopt.interpreter.machine import bounds
 
+REFINEMENT, MOST_REFINEMENTS = 0.03, 2  # A factor of the spacing, and how often it is applied.
+
 
 @instruction("slope.measure", "float ->")
-def measure(machine: Record, shared: Record, f: float) -> None:
-    """Measures the slopes at the leader, with probes 10^(−8f) of the box away. It takes D moves,
-    or 2D if a line search has found the last slopes wrong. It takes none if there is nothing more
-    to learn at this leader."""
+def measure(machine: Record, history: Record, shared: Record, f: float) -> None:
+    """Measures the slopes at the leader in D moves, with probes 10^(−8f) of the box away. If a line
+    search has failed with them, it makes a second probe on each axis, and if that fails too, it
+    twice tries closer probes. It takes no moves after that, or if the slopes are known, or if the
+    budget would run out first."""
     if not can_begin(machine, shared):
         return
     descent, dim, value = shared.descent, machine.world.dim, leader_value(machine)
-    spacing = within(10.0 ** (-8.0 * f), 1e-14, 0.2)
-    if value == descent.spent_value and spacing == descent.spent_spacing:
-        descent.usable = False
-        return
     if descent.visit != shared.stage.visit:
-        descent.visit, descent.value, descent.pairs = shared.stage.visit, math.nan, 0
-        descent.measured = descent.doubted = False
+        descent.visit, descent.value, descent.measured = shared.stage.visit, math.nan, False
+        descent.pairs, descent.usable = 0, False
+        descent.refinements *= value == descent.spent_value
         fill(row(shared.rows, state.BENDS), 0.0, dim)
     if value == descent.value and descent.usable:
         return
+    if value == descent.spent_value:
+        if descent.refinements == MOST_REFINEMENTS:
+            return
+        descent.refinements += 1
+        descent.value = descent.spent_value = math.nan
+        descent.measured = False  # Quotients at different spacings have different errors.
 
     descent.axes = 0
     for axis in range(dim):
         if not is_integer_axis(machine, axis):
             row(shared.rows, state.PROBED_AXES)[descent.axes] = axis
             descent.axes += 1
+    if history.used + descent.axes >= history.budget:  # No move would be left to use the slopes.
+        return
     suspend(machine, shared, state.SLOPES)
-    descent.second, descent.usable = descent.doubted, False
-    descent.missing = descent.axes * (1 + descent.second)
-    if value == descent.value:  # The first probes have been made here already.
+    descent.second, descent.usable, descent.missing = value == descent.value, False, descent.axes
+    if descent.second:  # The first probes have been made here already.
         task = shared.tasks[state.SLOPES]
-        task.issued = task.answered = descent.missing = descent.axes
-        descent.second = True
+        task.issued = task.answered = descent.axes
     else:
-        descent.spacing = spacing
+        descent.spacing = within(10.0 ** (-8.0 * f) * REFINEMENT**descent.refinements, 1e-14, 0.2)
         _move_base(machine, shared)
 
 
@@ -133,4 +139,4 @@ def _work_out_slopes(machine: Record, shared: Record) -> None:
             bends[axis] = (first - second) / (offset - _offset(machine, shared, axis, True))
         row(rows, state.GRADIENT)[axis] = quotients[axis] - bends[axis] * offset
     add_pair(machine, shared)
-    descent.usable, descent.doubted = True, False
+    descent.usable = True

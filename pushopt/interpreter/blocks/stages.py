@@ -138,6 +138,12 @@ def repeat(shared: Record, f: float) -> None:
     shared.stage.repeat = f
 
 
+@instruction("stage.once")
+def end_if_repeated(machine: Record, shared: Record) -> None:
+    """Ends the stage if the program has been through all its stages before."""
+    _end_if(machine, shared, shared.stage.round > 0)
+
+
 @instruction("stage.stall", "float ->")
 def end_if_stalled(machine: Record, shared: Record, f: float) -> None:
     """Ends the stage if its last 10f × (D + 2) points have given no new leader."""

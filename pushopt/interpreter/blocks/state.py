@@ -10,7 +10,7 @@ MOST_PAIRS = 128  # Of steps and changes of slope. A fixed number keeps the cost
 MOST_TRIALS = 32  # In one line search.
 MOST_ON_AXIS = 160
 MOST_FITTED = 160  # Points that a model is fitted to.
-MOST_MODELLED = 64  # In more dimensions, a model is too slow to fit and needs too many points.
+MOST_MODELLED = 32  # In more dimensions, a model is too slow to fit and needs too many points.
 MOST_INDIVIDUALS = 256
 RATE_SLOTS = 5  # Generations whose successful rates are remembered.
 
@@ -51,11 +51,9 @@ DESCENT = layout(
     second=np.bool_,  # Whether each axis gets a second probe at this base.
     measured=np.bool_,  # Whether the rows PREVIOUS_BASE and PREVIOUS_QUOTIENTS are in use.
     usable=np.bool_,  # Whether the slopes are known, and no line search has failed with them.
-    doubted=np.bool_,  # Whether the latest line search found them wrong.
-    spent_value=np.float64,  # The base at which a descent last failed for good, and its spacing.
-    spent_spacing=np.float64,
+    spent_value=np.float64,  # At the latest base where two probes on each axis did not help.
+    refinements=np.int64,  # How many times that has made the spacing finer.
     pairs=np.int64,
-    first_scale=np.float64,
     steps=TABLE,
     changes=TABLE,
     weights=(np.float64, MOST_PAIRS),
@@ -135,9 +133,7 @@ SHARED = layout(
     rows=TABLE,
     square=TABLE,  # Room for two D × D matrices, if D is small enough for a step to have a shape.
     other_square=TABLE,
-    knobs=(np.float64, 32),
 )
-KNOBS = np.zeros(32)
 (
     BEST,  # The best point of the whole run.
     BASE,
@@ -165,7 +161,6 @@ class SharedMemory:
 
     def __init__(self, dim: int) -> None:
         self.record = allocate((1,), SHARED)
-        self.record["knobs"] = KNOBS
         width, shaped = padded_width(dim), dim * (dim <= MOST_SHAPED)
         modelled, fitted = (dim, MOST_FITTED) if dim <= MOST_MODELLED else (0, 0)
         shapes = {

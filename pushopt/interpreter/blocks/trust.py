@@ -148,7 +148,7 @@ def shape_by_model(machine: Record, shared: Record, f: float) -> None:
     the model is flat and shortens it where it is steep: shape ← (I − 0.1f × H) × shape. H is the
     model's curvature as the step meets it, scaled to a norm of 1 and then less its mean."""
     history, model, dim = history_of(machine), shared.model, machine.world.dim
-    if not (model.answered and model.curved) or (model.failures and not shared.knobs[16]):
+    if not (model.answered and model.curved) or model.failures:
         return
     give_shape(machine)
     scales, curved = row(history.rows, SCALES), row(shared.rows, state.WORK)
