@@ -34,7 +34,7 @@ class Evolved(Algorithm):
         swarm.check_memory(self.swarm, dims, workers)
 
     def prepare(self) -> None:
-        swarm.prepare()
+        swarm.prepare(self.optimiser.tokens)
 
     def instance(self, problem: Problem, seed: int) -> Instance:
         return Instance.plain(problem, seed, self.optimiser.home_box)

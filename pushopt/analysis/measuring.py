@@ -36,5 +36,5 @@ def fitness_function_for(
     fitness_function = FitnessFunction(task)
     fitness_function.home_box = optimiser.home_box
     check_memory(optimiser.swarm, (family.dim for family in fitness_function.families), workers)
-    prepare()
+    prepare(optimiser.tokens)
     return fitness_function

@@ -211,8 +211,8 @@ class Builder:
     def _means(
         self, pools: Iterable[Optimiser], tasks: list[Training], *purpose: str | int
     ) -> list[Means]:
-        prepare()
         optimisers = list(pools)
+        prepare(token for each in optimisers for token in each.tokens)
         boxes = {each.home_box for each in optimisers}
         instance_sets = {box: self._instance_sets(box, tasks, *purpose) for box in boxes}
         return self.workers.map(partial(_measure_in_home_box, instance_sets), optimisers)
@@ -266,7 +266,7 @@ class Builder:
             instance_sets = self._instance_sets(pool.home_box, self.tasks, *purpose, factor=factor)
             return partial(_overall, instance_sets)
 
-        prepare()
+        prepare(pool.tokens)
         return tune_optimiser(
             pool,
             partial(measure, "tune a pool"),

@@ -32,8 +32,9 @@ ALL = """
     vector.between vector.dprod vector.mag vector.dim+ vector.dim* vector.getcomponent
     vector.setcomponent vector.tofloats vector.fromfloats vector.wrand vector.rand vector.lrand
     vector.urand vector.current vector.best integer.others vector.binomial vector.pull
-    stage.next stage.end stage.budget stage.repeat stage.stall stage.converged stage.flat
-    stage.behind stage.rugged stage.smooth stage.coupled float.byround float.byrugged float.bytrust
+    stage.next stage.end stage.once stage.budget stage.repeat stage.stall stage.converged
+    stage.flat stage.behind stage.rugged stage.smooth stage.coupled
+    float.byround float.byrugged float.bytrust
     restart.middle restart.random restart.best restart.near slope.measure vector.newton step.newton
     line.search vector.axis axis.probe model.fit vector.model model.rest step.follow step.curvature
     population.size vector.parent population.pull population.difference population.cross

@@ -103,6 +103,11 @@ class Optimiser:
         return {name: getattr(self, name) for name in SwarmSettings.declared()}
 
     @property
+    def tokens(self) -> set[str]:
+        """The instructions, literals and brackets that occur in its programs."""
+        return {token for program, _ in self.routines for token in program.tokens}
+
+    @property
     def feedbacks(self) -> tuple[str, ...]:
         """The feedback of each program."""
         feedback = self.feedback

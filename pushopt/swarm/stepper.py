@@ -3,7 +3,7 @@
 import math
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from ctypes import CFUNCTYPE, c_bool, c_double, c_int64
 from functools import cache
@@ -16,7 +16,7 @@ from numba import types
 from pushopt.benchmarks.objectives import UserObjective, as_number
 from pushopt.compiled.jit import c_address
 from pushopt.compiled.memory import table
-from pushopt.interpreter.blocks.kernel import equip
+from pushopt.interpreter.blocks.kernel import equip, kernel_address
 from pushopt.interpreter.code import BLOCKS, RECALLS, Code
 from pushopt.interpreter.steps import NO_END
 from pushopt.swarm import many, outstanding
@@ -185,7 +185,7 @@ class Stepper:
         A function that `may_decline` ends this by giving None.
         """
         began, most = time.perf_counter(), self._calls_at_once
-        answer, engine = (_compiled_answer, prepare()) if compiled else (_answer, advance)
+        answer, engine = (_compiled_answer, _engine()) if compiled else (_answer, advance)
         self.status = answer(
             engine, self._address, self.point, function, args, minimum, most, may_decline
         )
@@ -309,9 +309,15 @@ def _answer(
 _compiled_answer = numba.njit(nogil=True)(_answer)
 
 
+def prepare(tokens: Iterable[str]) -> None:
+    """Compile or load what these instructions need now, in the thread that can be interrupted."""
+    _engine()
+    if not BLOCKS.isdisjoint(tokens):
+        kernel_address()
+
+
 @cache
-def prepare() -> Callable[[int, bool, float], int]:
-    """Compile or load the engine now, in the thread that can be interrupted."""
+def _engine() -> Callable[[int, bool, float], int]:
     return CFUNCTYPE(c_int64, c_int64, c_bool, c_double)(_engine_address())
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
 from functools import partial
+from itertools import chain
 from timeit import repeat
 from typing import Any
 
@@ -13,6 +14,7 @@ import pyarrow as pa
 
 from pushopt.errors import InputError
 from pushopt.interpreter import Program
+from pushopt.interpreter.instruction_sets import instruction_set
 from pushopt.interpreter.outside import outside_digests
 from pushopt.runs.folder import Run
 from pushopt.runs.search import Search, SettingsT, as_stored
@@ -83,7 +85,8 @@ class ProgramSearch(Search[SettingsT]):
         check_memory(self.training.swarm, dims, workers)
 
     def prepare(self, workers: Workers) -> None:
-        prepare()
+        drawn = instruction_set(self.settings.values()["instructions"])
+        prepare(chain(drawn, *(program.tokens for program in self.starts)))
         if not self.fitness_function.compiled:
             workers.use_processes()
 

@@ -9,6 +9,7 @@ proposals        how a block proposes a point, and makes the program wait for it
 kernel           the compiled function that the engine calls
 stages           dividing a program into stages, and the rules that end one
 restarts         where a stage begins
+ruggedness       how little the slopes say about a long step
 slopes           finite differences
 curvature        the quasi-Newton step
 line             the line search
@@ -26,6 +27,7 @@ from pushopt.interpreter.blocks import (  # noqa: F401
     line,
     model,
     restarts,
+    ruggedness,
     slopes,
     stages,
     trust,

@@ -22,6 +22,7 @@ from pushopt.interpreter.blocks.proposals import (
     leader_value,
     withdraw,
 )
+from pushopt.interpreter.blocks.ruggedness import first_ruggedness
 from pushopt.interpreter.blocks.slopes import next_probe, note_probe
 from pushopt.interpreter.blocks.stages import (
     begin_stage,
@@ -90,7 +91,8 @@ def _answer(machine: Record, shared: Record, request: int) -> bool:
 @inline
 def _begin_run(machine: Record, shared: Record) -> None:
     shared.restarts, label_of(machine).kind = -1, state.UNLABELLED
-    shared.first_value = shared.ruggedness = shared.coupling = math.nan
+    shared.first_value = shared.coupling = math.nan
+    shared.ruggedness = first_ruggedness(machine)
     shared.best_value, shared.best_found, shared.trust = math.inf, 0, 0.5
     shared.descent.spent_value, shared.descent.pairs = math.nan, 0
     shared.stage.round = shared.stage.repeated_from = 0

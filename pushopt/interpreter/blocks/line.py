@@ -25,6 +25,7 @@ from pushopt.interpreter.blocks.proposals import (
     suspend,
     width_of,
 )
+from pushopt.interpreter.blocks.ruggedness import USELESS_SLOPES, note_long_search, note_ruggedness
 from pushopt.interpreter.history import history_of
 from pushopt.interpreter.instructions.adaptation import SMALLEST, within
 from pushopt.interpreter.instructions.registry import instruction
@@ -179,15 +180,6 @@ def _finish(machine: Record, shared: Record) -> None:
         if descent.second:
             descent.spent_value = descent.value
     if not descent.pairs and line.first * line.length > LONG_STEP:
-        _measure_ruggedness(shared)
-
-
-@inline
-def _measure_ruggedness(shared: Record) -> None:
-    """On a rugged function, the value changes far less over a long step than its slope promises."""
-    line, change = shared.line, 0.0
-    for index in range(line.count):
-        change = max(change, abs(line.values[index] - line.values[0]))
-    found = math.log10(within(abs(line.slope) * line.first / change, 1.0, 1e8))
-    is_first = math.isnan(shared.ruggedness)
-    shared.ruggedness = found if is_first else 0.75 * shared.ruggedness + 0.25 * found
+        note_long_search(shared)
+    if best + 1 < line.count and line.values[best + 1] == math.inf:  # It was stopped by a wall.
+        note_ruggedness(shared, USELESS_SLOPES)

@@ -13,7 +13,7 @@ from pushopt.compiled.memory import Record, row
 from pushopt.compiled.random import uniform
 from pushopt.interpreter.blocks import state
 from pushopt.interpreter.blocks.curvature import add_pair
-from pushopt.interpreter.blocks.linear_algebra import fill
+from pushopt.interpreter.blocks.linear_algebra import dot, fill
 from pushopt.interpreter.blocks.proposals import (
     can_begin,
     is_integer_axis,
@@ -26,6 +26,7 @@ from pushopt.interpreter.blocks.proposals import (
     suspend,
     width_of,
 )
+from pushopt.interpreter.blocks.ruggedness import USELESS_SLOPES, note_ruggedness
 from pushopt.interpreter.instructions.adaptation import within
 from pushopt.interpreter.instructions.registry import instruction
 from pushopt.interpreter.machine import bounds
@@ -138,5 +139,7 @@ def _work_out_slopes(machine: Record, shared: Record) -> None:
         elif not math.isnan(second):
             bends[axis] = (first - second) / (offset - _offset(machine, shared, axis, True))
         row(rows, state.GRADIENT)[axis] = quotients[axis] - bends[axis] * offset
+    if descent.axes and not (descent.measured or dot(quotients, quotients, machine.world.dim)):
+        note_ruggedness(shared, USELESS_SLOPES)  # No probe changed the value, as on a staircase.
     add_pair(machine, shared)
     descent.usable = True

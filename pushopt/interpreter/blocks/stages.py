@@ -199,9 +199,3 @@ def end_if_true(machine: Record, shared: Record, condition: bool) -> None:
 def by_round(shared: Record, a: float, f: float) -> float:
     """a × f^r, where r is the number of times that the program has been through all its stages."""
     return a * math.pow(f, shared.stage.round)
-
-
-@instruction("float.byrugged", "float float -> float")
-def by_ruggedness(shared: Record, a: float, f: float) -> float:
-    """a × f^min(ruggedness, 2). It is a until ruggedness has been measured."""
-    return a * math.pow(f, min(shared.ruggedness, 2.0)) if shared.ruggedness > 0.0 else a
