@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from pushopt.interpreter import Program
-from pushopt.interpreter.code import CONTROLS, INERT, Routine
+from pushopt.interpreter.code import BLOCKS, CONTROLS, INERT, Routine
 from pushopt.interpreter.instructions import INSTRUCTIONS
 
 
@@ -11,10 +11,11 @@ def prune(routines: Sequence[Routine]) -> tuple[Routine, ...]:
     """A pool without brackets, `exec.noop`, unreachable code, or booleans that nothing reads.
 
     The programs of a pool share their stacks, exec included. So if any of them has an instruction
-    that works on exec, or may reach its step limit, the pool is returned as it is.
+    that works on exec, or a building block, or may reach its step limit, the pool is returned as it
+    is.
     """
     lines = [_straight_line(routine) for routine in routines]
-    if None in lines:
+    if None in lines or any(not BLOCKS.isdisjoint(program.tokens) for program, _ in routines):
         return tuple(routines)
     tokens = {token for line in lines for token in line or ()}
     unread = {token for token in tokens if _touches(token) == {"boolean"}}

@@ -28,4 +28,5 @@ def test_the_hashes_that_stored_results_name_do_not_change():
         "paper-f14": "218dd3223d90cf22",
         "paper-f9": "ee2f4749df6988f3",
         "paper-hybrid": "b980bf30fe8e5807",
+        "strategy": "751656626bbec912",
     }

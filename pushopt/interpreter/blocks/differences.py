@@ -32,7 +32,7 @@ from pushopt.interpreter.stacks import peek_vector, saturate
 FEWEST = 4
 NEWCOMER = -1  # In a label, in place of a parent.
 SCATTER = 0.1  # Of F and CR about their remembered values.
-IN_PLACE = {"needs": "vector", "overall": "vector:a float:f -> vector"}
+IN_PLACE = "vector:a float:f -> vector"
 
 
 @instruction("population.size", "float ->", overall="float:f -> vector?")
@@ -117,7 +117,7 @@ def _add_difference(machine: Record, end: Row, origin: Row, f: float) -> None:
         store(child, start, saturate(moved))
 
 
-@instruction("population.pull", "float ->", **IN_PLACE)
+@instruction("population.pull", "float ->", needs="vector", overall=IN_PLACE)
 def pull(machine: Record, shared: Record, f: float) -> None:
     """a + F × (b − a), where b is the best of 10f random individuals. This and the next two do
     nothing unless `vector.parent` has run in this move."""
@@ -131,7 +131,7 @@ def pull(machine: Record, shared: Record, f: float) -> None:
         _add_difference(machine, row(population.points, best), peek_vector(machine, 0), 1.0)
 
 
-@instruction("population.difference", "float ->", **IN_PLACE)
+@instruction("population.difference", "float ->", needs="vector", overall=IN_PLACE)
 def add_difference(machine: Record, shared: Record, f: float) -> None:
     """a + f × F × (b − c), where b is a random individual, and c is another or one that has lately
     been replaced."""
@@ -149,7 +149,7 @@ def add_difference(machine: Record, shared: Record, f: float) -> None:
         _add_difference(machine, row(population.points, first), origin, f)
 
 
-@instruction("population.cross", "float ->", **IN_PLACE)
+@instruction("population.cross", "float ->", needs="vector", overall=IN_PLACE)
 def cross(machine: Record, shared: Record, f: float) -> None:
     """Binomial crossover with the parent, which keeps aᵢ on one random axis, and on each other with
     probability f × CR. A component beyond a bound goes halfway from the parent's to that bound."""
