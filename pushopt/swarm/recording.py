@@ -1,5 +1,6 @@
 """Keeping every point of a run."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -19,7 +20,13 @@ def single_run(optimiser: Optimiser, instance: Instance, budget: int) -> Stepper
     return Stepper(optimiser, InstanceTable([replace(instance, budget_factor=1, batch=1)]), budget)
 
 
-def record(optimiser: Optimiser, instance: Instance, budget: int) -> Trajectory:
+def record(
+    optimiser: Optimiser,
+    instance: Instance,
+    budget: int,
+    after_turn: Callable[[Stepper], None] | None = None,
+) -> Trajectory:
+    """`after_turn` may look at the swarm's memory once each point has been evaluated."""
     if budget > limits.RECORDED:
         raise InputError(f"a recorded run may have a budget of at most {limits.RECORDED:,}")
     stepper, dim = single_run(optimiser, instance, budget), instance.problem.dim
@@ -29,4 +36,6 @@ def record(optimiser: Optimiser, instance: Instance, budget: int) -> Trajectory:
         stepper.turn()
         points[len(values)] = current[len(values) % optimiser.swarm]
         values.append(stepper.memory.record["value"])
+        if after_turn:
+            after_turn(stepper)
     return Trajectory(points[: len(values)], np.array(values))

@@ -33,7 +33,12 @@ CLOSEST = 1e-11  # Places nearer than this share of the box count as one.
 AIM = 1e-3  # How far below the best a gap should reach, as a share of the typical height.
 
 
-@instruction("vector.axis", "float ->", overall="float:f -> vector?")
+@instruction(
+    "vector.axis",
+    "float ->",
+    overall="float:f -> vector?",
+    formula="has_parent = False; axis_search(leader, f) if has_room else None",
+)
 def along_axis(machine: Record, shared: Record, f: float) -> None:
     """The leader, moved along the next axis in turn. With probability f, it goes to the bottom of
     a dip that promises a new best. Otherwise, it goes to the gap that could most easily hide one.
@@ -128,7 +133,7 @@ def note_on_axis(axes: Record, label: Record, value: float) -> None:
     places[index], heights[index] = label.a, value - label.b if is_usable(value) else math.inf
 
 
-@instruction("axis.probe")
+@instruction("axis.probe", formula="'measure the coupling, once in a run'; wait()")
 def probe(machine: Record, shared: Record) -> None:
     """Measures the coupling, in three moves, unless that has been done in this run."""
     if not (math.isnan(shared.coupling) and can_begin(machine, shared)):

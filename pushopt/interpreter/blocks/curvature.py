@@ -97,7 +97,12 @@ def _apply_inverse_hessian(machine: Record, shared: Record, vector: Row, scale: 
     multiply(vector, free, dim)
 
 
-@instruction("vector.newton", "float ->", overall="float:f -> vector?")
+@instruction(
+    "vector.newton",
+    "float ->",
+    overall="float:f -> vector?",
+    formula="newton(leader, 100 ** f) if has_slopes else None",
+)
 def newton_point(machine: Record, history: Record, shared: Record, f: float) -> None:
     """The point where the slopes and the curvature seen so far put the minimum. In directions not
     yet explored it goes 100^f times as far as the usual guess would. Before any curvature is known,
@@ -115,7 +120,12 @@ def newton_point(machine: Record, history: Record, shared: Record, f: float) -> 
         displace(machine, new_vector(machine), row(shared.rows, state.BASE), step, -factor)
 
 
-@instruction("step.newton", "float ->")
+@instruction(
+    "step.newton",
+    "float ->",
+    formula="'on entry, fit {shape} to the curvature of the latest descent, with a floor of {10"
+    " ** (-4 * f)}'",
+)
 def shape_by_descent(machine: Record, history: Record, shared: Record, f: float) -> None:
     """When the stage begins, shapes the random step by the curvature that the latest descent saw,
     so that it is long where the function is flat. No direction gets less than about 10^(−4f) of

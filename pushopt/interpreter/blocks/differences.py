@@ -35,7 +35,13 @@ SCATTER = 0.1  # Of F and CR about their remembered values.
 IN_PLACE = "vector:a float:f -> vector"
 
 
-@instruction("population.size", "float ->", overall="float:f -> vector?")
+@instruction(
+    "population.size",
+    "float ->",
+    overall="float:f -> vector?",
+    formula="'keep a population of {4 + 20 * f}; while it is short, try a uniform point near "
+    "{centre}'; has_population = True; None",
+)
 def resize(machine: Record, shared: Record, f: float) -> None:
     """Keeps the population at 4 + 20f individuals, or at most 256, by dropping the worst. While it
     is short, the move goes to a new one: a uniform point within twice the size of the centre. Each
@@ -86,7 +92,11 @@ def _replace(machine: Record, population: Record, index: int, point: Row, value:
     population.values[index] = value
 
 
-@instruction("vector.parent", overall="-> vector?")
+@instruction(
+    "vector.parent",
+    overall="-> vector?",
+    formula="has_parent = has_population; parent if has_population else None",
+)
 def parent(machine: Record, shared: Record) -> None:
     """The next individual in turn, which this move's point will compete with. It also draws the
     move's F and CR, near values that have lately made good children."""
@@ -117,7 +127,13 @@ def _add_difference(machine: Record, end: Row, origin: Row, f: float) -> None:
         store(child, start, saturate(moved))
 
 
-@instruction("population.pull", "float ->", needs="vector", overall=IN_PLACE)
+@instruction(
+    "population.pull",
+    "float ->",
+    needs="vector",
+    overall=IN_PLACE,
+    formula="a + F * (tournament(10 * f) - a) if has_parent else a",
+)
 def pull(machine: Record, shared: Record, f: float) -> None:
     """a + F × (b − a), where b is the best of 10f random individuals. This and the next two do
     nothing unless `vector.parent` has run in this move."""
@@ -131,7 +147,13 @@ def pull(machine: Record, shared: Record, f: float) -> None:
         _add_difference(machine, row(population.points, best), peek_vector(machine, 0), 1.0)
 
 
-@instruction("population.difference", "float ->", needs="vector", overall=IN_PLACE)
+@instruction(
+    "population.difference",
+    "float ->",
+    needs="vector",
+    overall=IN_PLACE,
+    formula="a + f * F * difference() if has_parent else a",
+)
 def add_difference(machine: Record, shared: Record, f: float) -> None:
     """a + f × F × (b − c), where b is a random individual, and c is another or one that has lately
     been replaced."""
@@ -149,7 +171,13 @@ def add_difference(machine: Record, shared: Record, f: float) -> None:
         _add_difference(machine, row(population.points, first), origin, f)
 
 
-@instruction("population.cross", "float ->", needs="vector", overall=IN_PLACE)
+@instruction(
+    "population.cross",
+    "float ->",
+    needs="vector",
+    overall=IN_PLACE,
+    formula="bounded(binomial(parent, a, f * CR)) if has_parent else a",
+)
 def cross(machine: Record, shared: Record, f: float) -> None:
     """Binomial crossover with the parent, which keeps aᵢ on one random axis, and on each other with
     probability f × CR. A component beyond a bound goes halfway from the parent's to that bound."""

@@ -42,7 +42,11 @@ SAFEGUARD = 0.6  # A trial goes at most this share of the way from the best plac
 LONG_STEP = 0.05  # A shorter step, as a share of the box, says nothing about ruggedness.
 
 
-@instruction("line.search", "vector float ->")
+@instruction(
+    "line.search",
+    "vector float ->",
+    formula="'search the line from {leader} through {a}, to a tolerance of {f / D}'; wait()",
+)
 def search(machine: Record, history: Record, shared: Record, a: Row, f: float) -> None:
     """Searches the line from the leader through a, until another trial promises less than f / D of
     the gain so far. It uses the slopes if they are known, and sets the size to the step it took."""

@@ -40,7 +40,12 @@ def note_point(model: Record, point: Row, value: float, dim: int) -> None:
         model.stored += 1
 
 
-@instruction("model.fit", "float ->")
+@instruction(
+    "model.fit",
+    "float ->",
+    formula="'fit a quadratic model to the last {f * (D + 1) * sqrt(D + 2)} points, unless it "
+    "is resting'",
+)
 def fit(machine: Record, shared: Record, f: float) -> None:
     """Fits a quadratic to the last f × (D + 1) × √(D + 2) points, or at most 160. It does nothing
     with fewer than D + 2, above 32-D, or while the model is resting."""

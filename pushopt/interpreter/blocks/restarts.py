@@ -28,7 +28,11 @@ def _restart(machine: Record, centre: Row, f: float) -> None:
     history.size = within(f * history.size, SMALLEST, history.largest_size)
 
 
-@instruction("restart.middle", "float ->")
+@instruction(
+    "restart.middle",
+    "float ->",
+    formula="'on entry, restart at the middle of the box, with size {f / 4}'",
+)
 def from_middle(machine: Record, shared: Record, f: float) -> None:
     """Resets the history, with the centre in the middle of the start box and a size of f / 4."""
     if _is_due(machine, shared):
@@ -38,7 +42,11 @@ def from_middle(machine: Record, shared: Record, f: float) -> None:
         _restart(machine, centre, f)
 
 
-@instruction("restart.random", "float ->")
+@instruction(
+    "restart.random",
+    "float ->",
+    formula="'on entry, restart at a uniform point of the box, with size {f / 4}'",
+)
 def from_anywhere(machine: Record, shared: Record, f: float) -> None:
     """As `restart.middle`, but at a uniform point of the start box."""
     if _is_due(machine, shared):
@@ -48,7 +56,11 @@ def from_anywhere(machine: Record, shared: Record, f: float) -> None:
         _restart(machine, centre, f)
 
 
-@instruction("restart.best", "float ->")
+@instruction(
+    "restart.best",
+    "float ->",
+    formula="'on entry, restart at the best point of the run, with size {f / 4}'",
+)
 def from_best(machine: Record, history: Record, shared: Record, f: float) -> None:
     """As `restart.middle`, but at the best point of the run, which stays the leader."""
     if _is_due(machine, shared):
@@ -58,7 +70,11 @@ def from_best(machine: Record, history: Record, shared: Record, f: float) -> Non
             admit(history, best, shared.best_value, machine.world.width)
 
 
-@instruction("restart.near", "float ->")
+@instruction(
+    "restart.near",
+    "float ->",
+    formula="'on entry, restart one normal step from the best point of the run, with size {f / 4}'",
+)
 def from_near_best(machine: Record, history: Record, shared: Record, f: float) -> None:
     """As `restart.middle`, but at a normal step of that size from the best point of the run."""
     if _is_due(machine, shared):

@@ -40,7 +40,7 @@ def note_long_search(shared: Record) -> None:
     note_ruggedness(shared, math.log10(within(abs(line.slope) * line.first / change, 1.0, 1e8)))
 
 
-@instruction("float.byrugged", "float float -> float")
+@instruction("float.byrugged", "float float -> float", formula="a * f ** min(ruggedness, 2)")
 def by_ruggedness(shared: Record, a: float, f: float) -> float:
     """a × f^min(ruggedness, 2). It is a until ruggedness has been measured."""
     return a * math.pow(f, min(shared.ruggedness, 2.0)) if shared.ruggedness > 0.0 else a

@@ -34,7 +34,12 @@ from pushopt.interpreter.machine import bounds
 REFINEMENT, MOST_REFINEMENTS = 0.03, 2  # A factor of the spacing, and how often it is applied.
 
 
-@instruction("slope.measure", "float ->")
+@instruction(
+    "slope.measure",
+    "float ->",
+    formula="'measure the slopes at {leader}, with probes {10 ** (-8 * f)} of the box away'; "
+    "wait()",
+)
 def measure(machine: Record, history: Record, shared: Record, f: float) -> None:
     """Measures the slopes at the leader in D moves, with probes 10^(−8f) of the box away. If a line
     search has failed with them, it makes a second probe on each axis, and if that fails too, it

@@ -18,7 +18,7 @@ from pushopt.interpreter.machine import RECENT, SPAN
 from pushopt.interpreter.stacks import flush, kept
 
 
-@instruction("stage.next")
+@instruction("stage.next", formula="None")
 def separator(shared: Record) -> None:
     """Separates one stage of the program from the next. Inside an inner list, it does nothing."""
 
@@ -123,7 +123,11 @@ def _mostly_within(machine: Record, stage: Record, gap: float) -> bool:
     return stage.told >= RECENT and lane_sum(counts) >= RECENT / 2
 
 
-@instruction("stage.budget", "float ->")
+@instruction(
+    "stage.budget",
+    "float ->",
+    formula="'end the stage once it has used the share {f} of the budget that was left'",
+)
 def limit_budget(machine: Record, history: Record, shared: Record, f: float) -> None:
     """Gives the stage the share f of the budget that was left when it began, and ends it once that
     is used. The instructions after it that plan by the budget plan by this share."""
@@ -131,39 +135,55 @@ def limit_budget(machine: Record, history: Record, shared: Record, f: float) -> 
     _end_if(machine, shared, history.share < 1.0 and elapsed(history) >= 1.0)
 
 
-@instruction("stage.repeat", "float ->")
+@instruction(
+    "stage.repeat",
+    "float ->",
+    formula="'when the stage ends, repeat it, within the share {f} of the budget that was left'",
+)
 def repeat(shared: Record, f: float) -> None:
     """When the stage ends, begins it again, until its repeats have used the share f of the budget
     that was left. A repeat that beats all before it starts the count afresh."""
     shared.stage.repeat = f
 
 
-@instruction("stage.once")
+@instruction("stage.once", formula="'end the stage if {round > 0}'")
 def end_if_repeated(machine: Record, shared: Record) -> None:
     """Ends the stage if the program has been through all its stages before."""
     _end_if(machine, shared, shared.stage.round > 0)
 
 
-@instruction("stage.stall", "float ->")
+@instruction(
+    "stage.stall",
+    "float ->",
+    formula="'end the stage after {10 * f * (D + 2)} points without a new leader'",
+)
 def end_if_stalled(machine: Record, shared: Record, f: float) -> None:
     """Ends the stage if its last 10f × (D + 2) points have given no new leader."""
     _end_if(machine, shared, shared.stage.idle > 10.0 * f * (machine.world.dim + 2))
 
 
-@instruction("stage.converged", "float ->")
+@instruction(
+    "stage.converged",
+    "float ->",
+    formula="'end the stage if it has made a move and {size < 10 ** (-8 * f)}'",
+)
 def end_if_converged(machine: Record, history: Record, shared: Record, f: float) -> None:
     """Ends the stage if it has made a move and size < 10^(−8f)."""
     _end_if(machine, shared, shared.stage.told > 0 and math.log10(history.size) < -8.0 * f)
 
 
-@instruction("stage.flat", "float ->")
+@instruction(
+    "stage.flat", "float ->", formula="'end the stage if {spread <= 10 ** (-8 * f) * gain}'"
+)
 def end_if_flat(machine: Record, shared: Record, f: float) -> None:
     """Ends the stage if its spread is at most 10^(−8f) × (the run's first value − its best)."""
     gap = 10.0 ** (-8.0 * f) * (shared.first_value - shared.best_value)
     _end_if(machine, shared, _mostly_within(machine, shared.stage, gap))
 
 
-@instruction("stage.behind", "float ->")
+@instruction(
+    "stage.behind", "float ->", formula="'end the stage if {lag > 0 and spread <= 0.1 * f * lag}'"
+)
 def end_if_behind(machine: Record, shared: Record, f: float) -> None:
     """Ends a stage that is unlikely to catch up with the run's best: if its spread is at most
     0.1f × (the leader's value − the best)."""
@@ -171,31 +191,31 @@ def end_if_behind(machine: Record, shared: Record, f: float) -> None:
     _end_if(machine, shared, lag > 0.0 and _mostly_within(machine, shared.stage, 0.1 * f * lag))
 
 
-@instruction("stage.rugged", "float ->")
+@instruction("stage.rugged", "float ->", formula="'end the stage if {ruggedness > f}'")
 def end_if_rugged(machine: Record, shared: Record, f: float) -> None:
     """Ends the stage if ruggedness > f."""
     _end_if(machine, shared, shared.ruggedness > f)
 
 
-@instruction("stage.smooth", "float ->")
+@instruction("stage.smooth", "float ->", formula="'end the stage if {ruggedness < f}'")
 def end_if_smooth(machine: Record, shared: Record, f: float) -> None:
     """Ends the stage if ruggedness < f."""
     _end_if(machine, shared, shared.ruggedness < f)
 
 
-@instruction("stage.coupled", "float ->")
+@instruction("stage.coupled", "float ->", formula="'end the stage if {coupling > 0.01 * f}'")
 def end_if_coupled(machine: Record, shared: Record, f: float) -> None:
     """Ends the stage if coupling > 0.01f."""
     _end_if(machine, shared, shared.coupling > 0.01 * f)
 
 
-@instruction("stage.end", "boolean ->")
+@instruction("stage.end", "boolean ->", formula="'end the stage if {condition}'")
 def end_if_true(machine: Record, shared: Record, condition: bool) -> None:
     """Ends the stage if the boolean is true."""
     _end_if(machine, shared, condition != 0)
 
 
-@instruction("float.byround", "float float -> float")
+@instruction("float.byround", "float float -> float", formula="a * f ** round")
 def by_round(shared: Record, a: float, f: float) -> float:
     """a × f^r, where r is the number of times that the program has been through all its stages."""
     return a * math.pow(f, shared.stage.round)

@@ -34,7 +34,12 @@ DAMPING_RANGE = 1e-7
 FORGETTING = 0.1  # The weight of the latest step in the trust.
 
 
-@instruction("vector.model", "float ->", overall="float:f -> vector?")
+@instruction(
+    "vector.model",
+    "float ->",
+    overall="float:f -> vector?",
+    formula="model_minimum(leader, f * size) if has_model else None",
+)
 def model_minimum(machine: Record, history: Record, shared: Record, f: float) -> None:
     """The lowest point of the model within the bounds, and within f times the length of a random
     step from the leader. It pushes nothing unless `model.fit` has made a fit in this move."""
@@ -117,7 +122,11 @@ def note_model_step(shared: Record, label: Record, leads: bool) -> None:
     shared.trust += FORGETTING * (leads - shared.trust)
 
 
-@instruction("model.rest", "float ->")
+@instruction(
+    "model.rest",
+    "float ->",
+    formula="'if the model has just failed, rest it for {1 + f * (failures - 1)} moves'",
+)
 def rest(shared: Record, f: float) -> None:
     """If the latest point was the model's, and the k-th in a row that gave no new leader, rests
     the model for 1 + f × (k − 1) moves. Without this, it rests for one."""
@@ -126,13 +135,17 @@ def rest(shared: Record, f: float) -> None:
         model.rest = 1 + int(within(f * (model.failures - 1), 0.0, 1e9))
 
 
-@instruction("float.bytrust", "float float -> float")
+@instruction("float.bytrust", "float float -> float", formula="a * f ** trust")
 def by_trust(shared: Record, a: float, f: float) -> float:
     """a × f^trust."""
     return a * math.pow(f, shared.trust)
 
 
-@instruction("step.follow", "float ->")
+@instruction(
+    "step.follow",
+    "float ->",
+    formula="size = size * (model_step / size) ** (f / 4) if model_succeeded else size",
+)
 def follow_model(history: Record, shared: Record, f: float) -> None:
     """If the latest point was the model's and is the new leader, brings the size towards the length
     of that step: size ← size × (length / size)^(f / 4), by a factor of 10 at most."""
@@ -142,7 +155,11 @@ def follow_model(history: Record, shared: Record, f: float) -> None:
         history.size = within(history.size * factor, SMALLEST, history.largest_size)
 
 
-@instruction("step.curvature", "float ->")
+@instruction(
+    "step.curvature",
+    "float ->",
+    formula="shape = flattened(shape, 0.1 * f) if model_succeeded else shape",
+)
 def shape_by_model(machine: Record, shared: Record, f: float) -> None:
     """If the latest point was the model's and is the new leader, lengthens the random step where
     the model is flat and shortens it where it is steep: shape ← (I − 0.1f × H) × shape. H is the

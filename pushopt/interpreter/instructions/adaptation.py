@@ -69,7 +69,11 @@ def _can_learn_from_draw(history: Record) -> bool:
     return history.tried & history.fresh
 
 
-@instruction("vector.centre", "float -> vector")
+@instruction(
+    "vector.centre",
+    "float -> vector",
+    formula="centre = clip(centre + f * merit / sqrt(D) * (latest - centre)); centre",
+)
 def centre(machine: Record, history: Record, start: int, f: float) -> Lanes:
     """Moves the centre towards the latest point if that was good, and away if it was bad, and
     pushes it: centre ← centre + (f × merit / √D) × (latest − centre), clipped to the bounds."""
@@ -80,7 +84,14 @@ def centre(machine: Record, history: Record, start: int, f: float) -> Lanes:
     return new
 
 
-@instruction("vector.step", "float ->", needs="vector", overall="vector:a float:f -> vector")
+@instruction(
+    "vector.step",
+    "float ->",
+    needs="vector",
+    overall="vector:a float:f -> vector",
+    formula="draw = -z if mirror else normal_vector(); mirror = False; a + f * width * size * "
+    "scales * (draw @ shape)",
+)
 def add_step(machine: Record, history: Record, f: float) -> None:
     """Adds f times a fresh random step: a + f × width × size × scales × (z · shape), where z is a
     standard normal draw."""
@@ -120,14 +131,18 @@ def shape_draw(machine: Record, vector: Row, result: Row) -> None:
         store(result, start, block)
 
 
-@instruction("step.mirror", "float ->")
+@instruction("step.mirror", "float ->", formula="mirror = not mirrored and uniform(0, 1) < f")
 def mirror(machine: Record, history: Record, f: float) -> None:
     """With probability f, the next `vector.step` uses −z, the opposite of the latest draw. A draw
     that was itself an opposite is not mirrored again."""
     history.mirrors = history.tried and not history.mirrored and uniform(machine.rng) < f
 
 
-@instruction("step.coast", "float ->")
+@instruction(
+    "step.coast",
+    "float ->",
+    formula="centre = centre + 0.2 * f / (D + 8) * width * size * scales * (path @ shape)",
+)
 def coast(machine: Record, history: Record, f: float) -> None:
     """Moves the centre on in the direction of the recent good steps, as momentum would: centre ←
     centre + 0.2f / (D + 8) × width × size × scales × (path · shape)."""
@@ -141,13 +156,15 @@ def coast(machine: Record, history: Record, f: float) -> None:
         store(row(rows, CENTRE), start, saturate(moved))
 
 
-@instruction("step.fade", "float ->")
+@instruction("step.fade", "float ->", formula="size = size * exp(-10 * f / budget)")
 def fade(history: Record, f: float) -> None:
     """Shrinks the step on a fixed schedule: size ← size × exp(−10f / budget)."""
     _resize(history, -10.0 * f / allotted(history))
 
 
-@instruction("step.success", "float ->")
+@instruction(
+    "step.success", "float ->", formula="size = size * exp((success - f / 5) / sqrt(D + 1))"
+)
 def follow_success(machine: Record, history: Record, f: float) -> None:
     """The one-fifth success rule, which holds the size steady when f / 5 of the moves succeed: size
     ← size × exp((s − f / 5) / √(D + 1)), where s is 1 if the latest point is the best so far and 0
@@ -155,7 +172,11 @@ def follow_success(machine: Record, history: Record, f: float) -> None:
     _resize(history, _excess_success(machine, history, f))
 
 
-@instruction("float.stride", "float -> float")
+@instruction(
+    "float.stride",
+    "float -> float",
+    formula="stride = min(stride * exp((success - f / 5) / sqrt(D + 1)), 10); stride",
+)
 def stride(machine: Record, history: Record, f: float) -> float:
     """A factor that follows the rule of `step.success`, for the program to scale other steps by:
     stride ← stride × exp((s − f / 5) / √(D + 1)). It begins at 1, and is at most 10."""
@@ -170,7 +191,11 @@ def _excess_success(machine: Record, history: Record, f: float) -> float:
     return (history.is_best - 0.2 * f) / math.sqrt(machine.world.dim + 1.0)
 
 
-@instruction("step.pace", "float ->")
+@instruction(
+    "step.pace",
+    "float ->",
+    formula="size = size * exp(2 * f / (D + 8) * (norm(path) ** 2 / D - 1))",
+)
 def follow_path(machine: Record, history: Record, f: float) -> None:
     """Grows the step if the recent good steps point the same way, and shrinks it if they cancel:
     size ← size × exp(2f / (D + 8) × (‖path‖² / D − 1))."""
@@ -180,14 +205,18 @@ def follow_path(machine: Record, history: Record, f: float) -> None:
         _resize(history, 2.0 * f * path_rate(machine) * excess)
 
 
-@instruction("step.progress", "float ->")
+@instruction("step.progress", "float ->", formula="size = size * exp((merit - f / 4) / (D + 4))")
 def follow_merit(machine: Record, history: Record, f: float) -> None:
     """Grows the step while new points rank well among the recent ones: size ← size × exp((merit − f
     / 4) / (D + 4))."""
     _resize(history, (history.merit - 0.25 * f) / (machine.world.dim + 4.0))
 
 
-@instruction("step.length", "float ->")
+@instruction(
+    "step.length",
+    "float ->",
+    formula="size = size * exp(0.03 * f * merit * (norm(z) ** 2 / D - 1))",
+)
 def follow_length(machine: Record, history: Record, f: float) -> None:
     """Grows the step if the latest draw was long and good, or short and bad, and otherwise shrinks
     it: size ← size × exp(0.03f × merit × (‖z‖² / D − 1))."""
@@ -197,7 +226,11 @@ def follow_length(machine: Record, history: Record, f: float) -> None:
         _resize(history, 0.03 * f * history.merit * excess)
 
 
-@instruction("step.axes", "float ->")
+@instruction(
+    "step.axes",
+    "float ->",
+    formula="scales = scales * exp(f * merit * (z ** 2 - norm(z) ** 2 / D) / (4 * D + 16))",
+)
 def scale_axes(machine: Record, history: Record, f: float) -> None:
     """Lengthens the step on the axes where a good draw was long, and shortens it where a bad one
     was: scalesᵢ ← scalesᵢ × exp(f × merit × (zᵢ² − ‖z‖² / D) / (4D + 16))."""
@@ -211,7 +244,11 @@ def scale_axes(machine: Record, history: Record, f: float) -> None:
             store(scales, start, within(new, SMALLEST, 1.0 / SMALLEST))
 
 
-@instruction("step.stretch", "float ->")
+@instruction(
+    "step.stretch",
+    "float ->",
+    formula="shape = stretched(shape, z, f * merit * norm(z) ** 2 / (D + 4) ** 2)",
+)
 def stretch_along_latest(machine: Record, history: Record, f: float) -> None:
     """Learns correlations: lengthens steps in the direction of the latest draw z by the factor
     exp(c), with c = f × merit × ‖z‖² / (D + 4)², and then shortens all steps by exp(−c / D) to keep
@@ -221,7 +258,11 @@ def stretch_along_latest(machine: Record, history: Record, f: float) -> None:
         _stretch(machine, row(rows, TRIED_DRAW), row(rows, TRIED_SHAPED_DRAW), f * history.merit)
 
 
-@instruction("step.trend", "float ->")
+@instruction(
+    "step.trend",
+    "float ->",
+    formula="shape = stretched(shape, path, f / 4 * norm(path) ** 2 / (D + 4) ** 2)",
+)
 def stretch_along_path(machine: Record, history: Record, f: float) -> None:
     """As `step.stretch`, but in the direction of the path, with c = f × ‖path‖² / (4 (D + 4)²)."""
     if _can_learn_from_draw(history):
@@ -257,7 +298,11 @@ def _stretch(machine: Record, draw: Row, shaped: Row, rate: float) -> None:
             store(line, start, fused(weight, load(shaped, start), rest * load(line, start)))
 
 
-@instruction("step.restart", "float ->")
+@instruction(
+    "step.restart",
+    "float ->",
+    formula="'restart at a uniform point of the box if {size < 10 ** (-8 * f)}'",
+)
 def restart(machine: Record, history: Record, f: float) -> None:
     """If size < 10^(−8f), resets the history: the elite are forgotten, the step is as it was at
     first, and the centre goes to a uniform point of the start box."""

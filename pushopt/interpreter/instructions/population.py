@@ -11,7 +11,9 @@ from pushopt.interpreter.stacks import new_vector, peek, pop, push
 MOST_OTHERS = 16  # It bounds the work of one step.
 
 
-@instruction("integer.others", needs="integer", overall="integer:n -> n×integer")
+@instruction(
+    "integer.others", needs="integer", overall="integer:n -> n×integer", formula="others(n)"
+)
 def other_members(machine: Record) -> None:
     """The numbers of n different members, drawn uniformly from all but the one that is moving. It
     does nothing unless n is from 1 to 16 and the swarm has more than n members."""
@@ -33,7 +35,10 @@ def _push_others(machine: Record, count: int) -> None:
 
 
 @instruction(
-    "vector.binomial", "vector vector float ->", overall="vector:a vector:b float:f -> vector"
+    "vector.binomial",
+    "vector vector float ->",
+    overall="vector:a vector:b float:f -> vector",
+    formula="binomial(a, b, f)",
 )
 def binomial_crossover(machine: Record, a: Row, b: Row, f: float) -> None:
     """Binomial crossover. Component i is bᵢ on one random axis; on each of the others it is bᵢ with
@@ -44,7 +49,9 @@ def binomial_crossover(machine: Record, a: Row, b: Row, f: float) -> None:
         store(child, start, where(axes(start) == forced, load(b, start), mixed))
 
 
-@instruction("vector.pull", "vector float -> vector")
+@instruction(
+    "vector.pull", "vector float -> vector", formula="f * uniform_vector(0, 1) * (a - current)"
+)
 def pull(machine: Record, start: int, a: Lanes, f: float) -> Lanes:
     """A random pull towards a. Component i is f × uᵢ × (aᵢ − xᵢ), where x is the member's current
     point and each uᵢ is uniform in [0, 1)."""

@@ -1,6 +1,6 @@
 """How a built-in instruction is declared. Users' own are declared with `interpreter.outside`.
 
-    @instruction("T.+", "T T -> T", each=("integer", "float", "vector"))
+    @instruction("T.+", "T T -> T", each=("integer", "float", "vector"), formula="a + b")
     def add(a, b):
         \"\"\"a + b.\"\"\"
 
@@ -15,6 +15,16 @@ pushes by itself, `overall` states the whole effect for the reference page, as i
 
 A function that gives a vector computes a block of components (see `compiled.lanes`) from the same
 block of its vector arguments, unless it is declared `whole` and returns a row to be copied.
+
+`formula` is what pseudo-code shows, in Python's syntax. It may use the names of the popped items,
+and the quantities and functions in `analysis/pseudocode/vocabulary.py`. Semicolons separate parts:
+
+    a + f * (b - a)             As the last part, what is pushed. `None` pushes nothing.
+    size = size * exp(f)        A change to the history.
+    'restart if {size < f}'     An action in words, which may change any of the history.
+    has_parent = True           A fact for the formulas of later instructions. It is not shown.
+    a b -> b a                  A new order for the top of its stack. Exec's is the running order.
+    skip(1) if c else skip(0)   Other changes to a stack. `analysis/pseudocode/flow.py` has them.
 """
 
 import inspect
@@ -49,6 +59,7 @@ class Instruction:
     needs: tuple[str, ...] = ()
     by_component: bool = False
     overall: str = ""
+    formula: str = ""  # A user's instruction has none, and is shown as a call.
 
     @property
     def description(self) -> str:
@@ -92,6 +103,7 @@ def instruction(
     name: str,
     effect: str = "->",
     *,
+    formula: str,
     needs: str = "",
     overall: str = "",
     each: Sequence[str] = ("T",),
@@ -118,6 +130,7 @@ def instruction(
                 needs=tuple(needs.replace("T", stack).split()),
                 by_component=gives.strip() == "vector" and not whole,
                 overall=overall.replace("T", stack),
+                formula=formula,
             )
             INSTRUCTIONS[declared.name] = BUILT_IN[declared.name] = declared
         return function
