@@ -6,4 +6,5 @@ simplifying   `simplify`
 tracing       `trace`
 moves         where each move of a recorded run started, and how far it went
 explaining    `explain`
+pseudocode    a program as assignments and formulas
 """

@@ -6,15 +6,14 @@ import click
 
 import pushopt
 from pushopt.cli.options import command, needs_out
-from pushopt.settings.analysis import ExplainOptions, SimplifyOptions, TraceOptions
+from pushopt.settings.analysis import ExplainOptions, ShowOptions, SimplifyOptions, TraceOptions
 from pushopt.settings.report import PLOTS, PlotOptions, ReportOptions
-from pushopt.settings.swarm import Reading
 
 
-@command(Reading)
+@command(ShowOptions)
 @click.argument("optimiser")
 def show(optimiser: str, **settings: Any) -> None:
-    """Print an optimiser's programs, settings and origin."""
+    """Print an optimiser's programs, settings and origin, or its pseudo-code."""
     click.echo(pushopt.show(optimiser, **settings))
 
 

@@ -6,6 +6,8 @@ averages      the tables of targets, AOCC and ranks
 tables        what `evaluate` and the searches print when they end
 pools         what `hybrid` prints
 programs      `show`, and a trace, as text
+formulas      the expressions of pseudo-code, as text or LaTeX
+pseudocode    an optimiser as pseudo-code
 explanation   an explanation, in words
 logs          a log of `minimize`
 commands      the command that makes something again

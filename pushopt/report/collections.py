@@ -7,13 +7,16 @@ from typing import Any
 from matplotlib import colormaps
 from matplotlib.colors import Normalize, to_hex
 
+from pushopt.interpreter import parse
 from pushopt.report import markup
 from pushopt.report.figures.maps import Map, maps_of
 from pushopt.report.layout import Table, shown
 from pushopt.report.markup import element
+from pushopt.report.pseudocode import pseudocode
 from pushopt.report.tables import summary_table
 from pushopt.runs.collection import Axis, axes_of, rows_of
 from pushopt.runs.folder import Run
+from pushopt.swarm import Optimiser
 
 SIDE = 1000  # Of a map, in its own units.
 MOST_GENES = 40  # Shown for one member.
@@ -25,7 +28,8 @@ def collection_sections(run: Run) -> Iterator[str]:
     if not (rows := rows_of(run)):
         return
     axes = axes_of(run)
-    yield _map(maps_of(run)[0], rows, axes)
+    winner = run.optimiser if "program" in rows[0] and run.has_optimiser else None
+    yield _map(maps_of(run)[0], rows, [_member_text(row, axes, winner) for row in rows])
     yield element("p", f"A member's name is the folder and its id: {run.path}@{rows[0]['id']}.")
     columns = ["id", "quality", *(axis.name for axis in axes)]
     body = [[str(row["id"]), row["quality"], *_real(row, axes)] for row in rows[:MOST_LISTED]]
@@ -37,25 +41,28 @@ def _real(row: dict[str, Any], axes: list[Axis]) -> list[float]:
     return [axis.real(row[axis.column]) for axis in axes]
 
 
-def _member_text(row: dict[str, Any], axes: list[Axis]) -> str:
-    """What pointing at a member shows."""
+def _member_text(row: dict[str, Any], axes: list[Axis], winner: Optimiser | None) -> str:
+    """What pointing at a member shows. A program has the swarm settings of the run's winner."""
     named = zip(
         ["quality", *(a.name for a in axes)], [row["quality"], *_real(row, axes)], strict=True
     )
     numbers = ", ".join(f"{name} {shown(value)}" for name, value in named)
     genes = row.get("genome", ())
     genome = " ".join(map(shown, genes[:MOST_GENES])) + " …" * (len(genes) > MOST_GENES)
-    return f"id {row['id']}, {numbers}\n\n{row.get('program', genome)}"
+    parts = [f"id {row['id']}, {numbers}", row.get("program", genome)]
+    if winner:
+        parts.append(pseudocode(winner.with_program(0, parse(row["program"])), key=False))
+    return "\n\n".join(parts)
 
 
-def _map(view: Map, rows: list[dict[str, Any]], axes: list[Axis]) -> str:
+def _map(view: Map, rows: list[dict[str, Any]], texts: list[str]) -> str:
     qualities = [row["quality"] for row in rows]
     colours, side = colormaps["viridis"](Normalize()(qualities)), view.width * SIDE
     size = f'width="{side:.1f}" height="{side:.1f}" rx="{0 if view.has_cells else side:.1f}"'
     shapes = [
         f'<rect class="member" x="{x - side / 2:.1f}" y="{SIDE - y - side / 2:.1f}" {size} '
-        f'fill="{to_hex(colour)}">{element("title", _member_text(row, axes))}</rect>'
-        for row, (x, y), colour in zip(rows, view.centres * SIDE, colours, strict=True)
+        f'fill="{to_hex(colour)}">{element("title", text)}</rect>'
+        for text, (x, y), colour in zip(texts, view.centres * SIDE, colours, strict=True)
     ]
     low, high = shown(min(qualities)), shown(max(qualities))
     hint = f"Point at a member. Quality goes from {low} (dark) to {high} (yellow)."

@@ -115,6 +115,10 @@ _LATEX = str.maketrans(
 )
 
 
+def latex_escaped(text: str) -> str:
+    return shown(text).translate(_LATEX)
+
+
 def latex(tables: Iterable[Table]) -> str:
     """It needs no package."""
     floats = [text for table in tables for text in _latex_floats(table)]
@@ -124,11 +128,7 @@ def latex(tables: Iterable[Table]) -> str:
 
 def _latex_floats(table: Table) -> list[str]:
     """A table too wide or too long for a page becomes several."""
-
-    def escape(text: str) -> str:
-        return shown(text).translate(_LATEX)
-
-    header, *rows = table.texts(escape, r"\textbf{{{}}}")
+    header, *rows = table.texts(latex_escaped, r"\textbf{{{}}}")
     parts = [
         table.laid_out([header, *rows[start : start + LATEX_ROWS]], columns, "latex_raw")
         for columns in table.folds(LATEX_LETTERS)
@@ -137,7 +137,7 @@ def _latex_floats(table: Table) -> list[str]:
     captions = [" ".join([f"{table.title}.", *table.notes]), f"{table.title} (continued)."]
     return [
         "\\begin{table}[!htbp]\n\\centering\\footnotesize\n"
-        f"\\caption{{{escape(captions[number > 0])}}}\n{part}\n\\end{{table}}\n"
+        f"\\caption{{{latex_escaped(captions[number > 0])}}}\n{part}\n\\end{{table}}\n"
         for number, part in enumerate(parts)
     ]
 

@@ -23,6 +23,7 @@ from pushopt.report.inputs import files_read
 from pushopt.report.logs import LoggedSearch, is_log
 from pushopt.report.markup import element
 from pushopt.report.programs import facts, program_texts
+from pushopt.report.pseudocode import pseudocode
 from pushopt.report.sections import log_sections, reproduction, results_sections
 from pushopt.runs.folder import Run
 from pushopt.runs.progress import Progress
@@ -153,6 +154,7 @@ def _optimiser(
     yield element("h2", heading)
     for title, text in program_texts(optimiser):
         yield element("p", title) + element("pre", text)
+    yield element("h3", "As pseudo-code") + element("pre", pseudocode(optimiser))
     yield markup.definitions(facts(optimiser))
     yield element("h3", "What it does")
     found = explain(

@@ -14,11 +14,12 @@ from pushopt.analysis.tracing import STACKS
 from pushopt.interpreter import Program
 from pushopt.report.commands import search_command
 from pushopt.report.layout import Table, render, shown
+from pushopt.report.pseudocode import pseudocode
 from pushopt.settings import declaration
+from pushopt.settings.analysis import ShowOptions
 from pushopt.settings.functions import SUITES
-from pushopt.settings.keywords import ReadingKeywords
+from pushopt.settings.keywords import ShowKeywords
 from pushopt.settings.signatures import takes
-from pushopt.settings.swarm import Reading
 from pushopt.swarm import Optimiser
 from pushopt.swarm.task import TrainingTask
 
@@ -147,8 +148,8 @@ def program_texts(optimiser: Optimiser) -> Iterator[tuple[str, str]]:
         yield ", ".join([heading, f"{program.size} points", *own]), indented(program)
 
 
-@takes(Reading)
-def show(source: Source, /, **settings: Unpack[ReadingKeywords]) -> str:
+@takes(ShowOptions)
+def show(source: Source, /, **settings: Unpack[ShowKeywords]) -> str:
     """Describe an optimiser: its programs, indented, its settings, and where it came from.
 
     Parameters
@@ -166,8 +167,13 @@ def show(source: Source, /, **settings: Unpack[ReadingKeywords]) -> str:
     >>> text = pushopt.show(pushopt.Optimiser.from_text("(0.5 vector.wrand vector.+)"))
     >>> text.splitlines()[:2]
     ['Program, 3 points', '(0.5 vector.wrand vector.+)']
+    >>> print(pushopt.show("paper-f13", pseudocode=True).splitlines()[1])
+      x ← best + sin(value) × unit(axis(iteration))
     """
-    optimiser = read_optimiser(source, Reading.from_user(settings))
+    options = ShowOptions.from_user(settings)
+    optimiser = read_optimiser(source, options.reading)
+    if options.pseudocode:
+        return pseudocode(optimiser, latex=options.format == "latex")
     lines = list(facts(optimiser))
     width = max(len(label) for label, _ in lines)
     blocks = [f"{heading}\n{text}" for heading, text in program_texts(optimiser)]

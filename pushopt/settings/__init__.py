@@ -23,7 +23,7 @@ What each command takes:
 gp            `evolve` and `study`
 qd            `qd`
 experiments   `evaluate` and `hybrid`
-analysis      `simplify`, `trace` and `explain`
+analysis      `show`, `simplify`, `trace` and `explain`
 report        `compare`, `plot` and `report`
 
 And for editors:

@@ -1,13 +1,24 @@
-"""The settings of `simplify`, `trace` and `explain`."""
+"""The settings of `show`, `simplify`, `trace` and `explain`."""
 
 from dataclasses import dataclass
 
 from pushopt import limits
-from pushopt.settings.declaration import Settings, group, setting
+from pushopt.settings.declaration import Settings, group, setting, when
 from pushopt.settings.execution import Execution, Output, local_execution, output
 from pushopt.settings.swarm import Reading
 from pushopt.settings.training import Measurement
-from pushopt.settings.values import integer_in, several
+from pushopt.settings.values import SWITCH, choice, integer_in, several
+
+
+@dataclass(frozen=True, kw_only=True)
+class ShowOptions(Settings):
+    pseudocode: bool = setting(
+        False, SWITCH, "Give the programs as assignments and formulas, and nothing else."
+    )
+    format: str = setting(
+        "text", choice("text", "latex"), "The form of the pseudo-code.", when("pseudocode")
+    )
+    reading: Reading = group(Reading)
 
 
 @dataclass(frozen=True, kw_only=True)

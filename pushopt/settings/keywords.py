@@ -537,6 +537,13 @@ class ScheduleKeywords(TypedDict, total=False):
     """Chance of taking the best point, at a run's end."""
 
 
+class ShowKeywords(ReadingKeywords, total=False):
+    pseudocode: bool
+    """Give the programs as assignments and formulas, and nothing else."""
+    format: str
+    """The form of the pseudo-code."""
+
+
 class SimplifyKeywords(MeasurementKeywords, OutputKeywords, ReadingKeywords, total=False):
     tries: int
     """Random deletions to try, per program."""

@@ -40,6 +40,14 @@ def made(tmp_path_factory):
     return folder
 
 
+def test_a_report_has_the_pseudocode_of_the_winner_and_of_each_member(made):
+    page = html.unescape(pushopt.html_report(made / "qd", runs=2, progress=False))
+    assert pushopt.show(made / "qd", pseudocode=True) in page
+    for member in pushopt.Run(made / "qd").table("collection").to_pylist():
+        listing = pushopt.show(f"{made / 'qd'}@{member['id']}", pseudocode=True).split("\n\n")[0]
+        assert f"{member['program']}\n\n{listing}</title>" in page
+
+
 PLOTS = [
     ("trajectories", [AWKWARD, "pool-2.json"]),
     ("convergence", ["twenty.parquet"]),

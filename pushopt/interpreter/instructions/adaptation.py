@@ -89,8 +89,8 @@ def centre(machine: Record, history: Record, start: int, f: float) -> Lanes:
     "float ->",
     needs="vector",
     overall="vector:a float:f -> vector",
-    formula="draw = -z if mirror else normal_vector(); mirror = False; a + f * width * size * "
-    "scales * (draw @ shape)",
+    formula="draw = -z if mirror else normal_vector(); "
+    "a + f * width * size * scales * (draw @ shape)",
 )
 def add_step(machine: Record, history: Record, f: float) -> None:
     """Adds f times a fresh random step: a + f × width × size × scales × (z · shape), where z is a
