@@ -25,7 +25,7 @@ OPERATORS: dict[str, tuple[str, str, int, tuple[int, ...]]] = {
     "-": ("{0} − {1}", "{0} - {1}", SUM, (SUM, PRODUCT)),
     "*": ("{0} × {1}", r"{0} \cdot {1}", PRODUCT, (PRODUCT, PRODUCT)),
     "/": ("{0} / {1}", "{0} / {1}", PRODUCT, (PRODUCT, SIGN)),
-    "@": ("({0} · {1})", r"({0}\,{1})", ATOM, (ATOM, ATOM)),
+    "@": ("({0} · {1})", r"({0}^\top {1})", ATOM, (ATOM, ATOM)),
     "neg": ("−{0}", "-{0}", SIGN, (POWER,)),
     "**": ("{0}^{1}", "{{{0}}}^{{{1}}}", POWER, (ATOM, ATOM)),
     "component": ("{0}[{1}]", "{0}[{1}]", ATOM, (ATOM, CHOICE)),
@@ -154,7 +154,8 @@ class LatexPrinter(Printer):
         return f"${text}$"
 
     def word(self, text: str) -> str:
-        return text if len(text) == 1 else rf"\mbox{{{latex_escaped(text)}}}"
+        font = "mathrm" if text.isidentifier() else "mbox"
+        return text if len(text) == 1 else rf"\{font}{{{latex_escaped(text)}}}"
 
     def phrase(self, text: str) -> str:
         return rf"\mbox{{{self.prose(text)}}}"

@@ -293,7 +293,7 @@ def test_any_program_can_be_printed_in_both_forms():
 
 def test_the_command(command):
     latex = command("show", "paper-f13", pseudocode=True, format="latex").out
-    assert r"$x \gets \mbox{best} + \mbox{sin}(\mbox{value}) \cdot" in latex
+    assert r"$x \gets \mathrm{best} + \mathrm{sin}(\mathrm{value}) \cdot" in latex
     assert "needs pseudocode" in command("show", "paper-f13", format="latex").err
     with pytest.raises(InputError, match="format"):
         pushopt.show("paper-f13", pseudocode=True, format="word")
