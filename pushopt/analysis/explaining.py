@@ -1,8 +1,7 @@
 """What an optimiser does, measured from real runs."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
+from statistics import median_low
 from typing import Unpack
 
 import numpy as np
@@ -10,17 +9,19 @@ import pyarrow as pa
 
 from pushopt import limits
 from pushopt.algorithms.sources import Source, read_optimiser
+from pushopt.analysis.makers import Maker, Recorder
 from pushopt.analysis.measuring import fitness_function_for
 from pushopt.analysis.moves import Origin, classify
+from pushopt.analysis.pricing import price
+from pushopt.analysis.pseudocode.deriving import stages_of
+from pushopt.benchmarks import Instance
 from pushopt.runs.progress import Progress
 from pushopt.runs.workers import Workers
 from pushopt.settings.analysis import ExplainOptions
 from pushopt.settings.keywords import ExplainKeywords
 from pushopt.settings.signatures import takes
-from pushopt.swarm import Optimiser
-from pushopt.swarm.recording import record
-from pushopt.training.fitness import InstanceSet
-from pushopt.training.means import Means, measure_means
+from pushopt.training.fitness import FitnessFunction, InstanceSet
+from pushopt.training.means import Means
 
 RECORDED_MOVES = 20_000  # Whole runs are recorded, up to about this many moves.
 PHASES = 4
@@ -31,8 +32,8 @@ FEW = 30  # No conclusion is drawn from fewer moves than this.
 class Explanation:
     """What `explain` measured. `format_explanation` puts it in words.
 
-    The moves are recorded on the first problem. A *step* is the distance that a move covers, as a
-    share of the box's diagonal.
+    The moves are recorded on the problems of the middle dimension. A *step* is the distance that a
+    move covers, as a share of the box's diagonal.
 
     Attributes
     ----------
@@ -40,7 +41,8 @@ class Explanation:
         The free axes, budget and swarm size of the recorded runs, and their number of moves.
     origins : dict of str to float
         Of the moves to a new point, the share that starts from each of "own_best", "own_current",
-        "own" (one of those two), "others_best", "others_current" and "none".
+        "own" (one of those two), "others_best", "others_current", "centre", "leader", "parent" and
+        "none".
     still, improves, leaves_box : float
         The shares of all moves that repeat a best or current point, that improve on the member's
         best, and that leave the box.
@@ -54,14 +56,29 @@ class Explanation:
         The whole optimiser's mean on each problem, as tuples of `problems`, `measures` and
         `values`.
     removals : pyarrow.Table
-        A row for each instruction or number, or for each program of a pool: its `place`, the text
-        `removed`, and the mean without it on each problem (`errors`) and overall (`error`).
+        A row for each `part`, which is a "stage", a "statement" or a pool's "program": its `place`
+        and `stage`, the text `removed`, and the mean without it on each problem (`errors`) and
+        overall (`error`). `worse` and `better` count the runs, and `p` is a paired test's.
+    constants : pyarrow.Table
+        The same for two changes to each `constant`, with its `statement` and its `new` value.
+    makers : pyarrow.Table
+        A row for each `program`, `stage` and `method` that made moves: its shares of the `runs`
+        and of the `moves`, the share of its moves that gave a `new_best`, their usual `origin`,
+        and their median `axes` and `step`.
+    recorded_on : tuple of str
+        The problems of the recorded runs.
+    programs, stages : int
+        How many programs the optimiser has, and the most stages that one of them has.
+    runs : int
+        The runs on each problem that `means`, `removals` and `constants` come from.
+    left_out : tuple of int
+        The dimensions that those leave out, to keep to `effort`.
 
     Examples
     --------
     >>> found = pushopt.explain("paper-f9", dim=2, budget=100, runs=3, progress=False)
-    >>> found.problems, found.measure, found.removals.column_names
-    (['F9 in 2-D'], 'error', ['place', 'removed', 'error', 'errors'])
+    >>> found.problems, found.measure, found.removals["removed"][0].as_py()
+    (['F9 in 2-D'], 'error', 'vector.best')
     """
 
     dim: int
@@ -77,6 +94,13 @@ class Explanation:
     phases: pa.Table
     means: Means
     removals: pa.Table
+    constants: pa.Table
+    makers: pa.Table
+    recorded_on: tuple[str, ...]
+    programs: int
+    stages: int
+    runs: int
+    left_out: tuple[int, ...]
 
     @property
     def problems(self) -> list[str]:
@@ -100,7 +124,7 @@ class Explanation:
 
 @takes(ExplainOptions)
 def explain(source: Source, /, **settings: Unpack[ExplainKeywords]) -> Explanation:
-    """Measure how an optimiser moves, and how much each of its instructions matters.
+    """Measure how an optimiser moves, what makes each move, and what each part is worth.
 
     Parameters
     ----------
@@ -123,26 +147,20 @@ def explain(source: Source, /, **settings: Unpack[ExplainKeywords]) -> Explanati
         fitness_function = fitness_function_for(optimiser, options.measurement, workers.count)
         if not fitness_function.compiled:
             workers.use_processes()
-        instance_set = InstanceSet(fitness_function, fitness_function.settings.runs, "explain")
         budget = min(fitness_function.settings.usual_budget, limits.RECORDED)
-        instances = instance_set.tables[0].instances[: max(1, RECORDED_MOVES // budget)]
-        moves = np.concatenate(
-            [classify(record(optimiser, each, budget), each, optimiser.swarm) for each in instances]
-        )
-        places, parts, shortened = list(zip(*_removals(optimiser), strict=True)) or ((), (), ())
-        whole, *without = workers.map(
-            partial(measure_means, [instance_set]), [optimiser, *shortened]
-        )
+        recorded, recorder = _instances_to_record(fitness_function, budget), Recorder(optimiser)
+        makers: list[Maker] = []
+        runs = []
+        for _, instance in recorded:
+            recording = recorder.record(instance, budget)
+            runs.append(classify(recording, instance, optimiser.swarm))
+            makers += recording.makers[: len(runs[-1])]
+        prices = price(optimiser, fitness_function, options.effort, workers)
 
+    moves = np.concatenate(runs)
     steps = moves[moves["axes"] > 0]
-    removals = {
-        "place": places,
-        "removed": parts,
-        "error": [each.overall for each in without],
-        "errors": [list(each.values) for each in without],
-    }
     return Explanation(
-        dim=int(np.count_nonzero(instances[0].scale)),
+        dim=_free_axes(recorded[0][1]),
         budget=budget,
         swarm=optimiser.swarm,
         moves=len(moves),
@@ -155,8 +173,11 @@ def explain(source: Source, /, **settings: Unpack[ExplainKeywords]) -> Explanati
         leaves_box=_share(moves["outside"]),
         response=_response(moves),
         phases=pa.Table.from_pylist([_phase(moves, number) for number in range(PHASES)]),
-        means=whole,
-        removals=pa.table(removals),
+        makers=_makers(makers, moves, list(map(len, runs))),
+        recorded_on=tuple(dict.fromkeys(name for name, _ in recorded)),
+        programs=len(optimiser.routines),
+        stages=max(len(stages_of(program)) for program, _ in optimiser.routines),
+        **prices._asdict(),
     )
 
 
@@ -164,18 +185,45 @@ def _share(flags: np.ndarray) -> float:
     return float(flags.sum() / max(len(flags), 1))
 
 
-def _removals(optimiser: Optimiser) -> Iterator[tuple[int, str, Optimiser]]:
-    """Each part's place and text, and the optimiser without it."""
-    routines = optimiser.routines
-    if len(routines) > 1:
-        for place, (program, _) in enumerate(routines):
-            others = [other for other in range(len(routines)) if other != place]
-            yield place + 1, str(program), optimiser.with_only(others)
-        return
-    program = routines[0].program
-    atoms = (point for point in program.points if program.tokens[point] != "(")
-    for place, point in enumerate(atoms, 1):
-        yield place, program.tokens[point], optimiser.with_program(0, program.replace(point, ()))
+def _free_axes(instance: Instance) -> int:
+    return int(np.count_nonzero(instance.scale))
+
+
+def _instances_to_record(
+    fitness_function: FitnessFunction, budget: int
+) -> list[tuple[str, Instance]]:
+    """Of the problems in the middle dimension, taken in turn, each with its problem's name."""
+    runs = min(fitness_function.settings.runs, max(1, RECORDED_MOVES // budget))
+    tables = InstanceSet(fitness_function, runs, "explain").tables
+    middle = median_low({_free_axes(table.instances[0]) for table in tables})
+    chosen = [
+        (f"{family.name} in {family.dim}-D", table.instances)
+        for family, table in zip(fitness_function.families, tables, strict=True)
+        if _free_axes(table.instances[0]) == middle
+    ]
+    # One run of each problem is worth some more moves, since a stage may suit only a few.
+    count = max(RECORDED_MOVES // budget, min(len(chosen), 3 * RECORDED_MOVES // budget), 1)
+    return [(name, instances[run]) for run in range(runs) for name, instances in chosen][:count]
+
+
+def _makers(makers: list[Maker], moves: np.ndarray, lengths: list[int]) -> pa.Table:
+    distinct = sorted(set(makers), key=lambda maker: maker.order)
+    numbers = {maker: number for number, maker in enumerate(distinct)}
+    made_by = np.array([numbers[maker] for maker in makers])
+    runs, rows = np.repeat(range(len(lengths)), lengths), []
+    for maker, number in numbers.items():
+        own = moves[made_by == number]
+        steps = own[(own["axes"] > 0) & np.isfinite(own["step"])]
+        origins = _origins(steps)
+        rows.append(
+            maker._asdict()
+            | {"runs": len(set(runs[made_by == number])) / len(lengths)}
+            | {"moves": len(own) / len(moves), "new_best": _share(own["new_best"])}
+            | {"origin": max(origins, key=origins.__getitem__, default=None)}
+            | {"axes": int(median_low(steps["axes"])) if len(steps) else None}
+            | {"step": float(np.median(steps["step"])) if len(steps) else None}
+        )
+    return pa.Table.from_pylist(rows)
 
 
 def _origins(steps: np.ndarray) -> dict[str, float]:

@@ -1,18 +1,21 @@
-"""Where each move of a recorded run started and how far it went, from its points alone."""
+"""Where each move of a recorded run started and how far it went.
+
+The engine knows where a building block's move starts. For others, it is inferred from the points.
+"""
 
 import math
 from enum import IntEnum
 
 import numpy as np
 
+from pushopt.analysis.makers import Recording
 from pushopt.benchmarks import Instance
-from pushopt.swarm import Trajectory
 
 WINDOW = 21  # A step is compared with this many of its member's steps around it.
 
 
 class Origin(IntEnum):
-    """The point that a move is taken to start from: the nearest best or current point."""
+    """The point that a move is taken to start from."""
 
     OWN_BEST = 0
     OWN_CURRENT = 1
@@ -20,6 +23,9 @@ class Origin(IntEnum):
     OTHERS_BEST = 3
     OTHERS_CURRENT = 4
     NONE = 5  # The move ends almost as far from all of them as a random point would.
+    CENTRE = 6  # The history's centre, or the mean of the elite.
+    LEADER = 7
+    PARENT = 8  # An individual of the building blocks' population.
 
 
 MOVE = np.dtype(
@@ -32,6 +38,7 @@ MOVE = np.dtype(
         ("relative_step", float),  # log(step) − the mean log(step) of the moves around it.
         ("time", float),  # As a share of the run.
         ("improved", bool),
+        ("new_best", bool),  # Whether it beat every earlier point of the run.
         ("outside", bool),
         ("after_success", bool),  # Whether the same member's last move improved on its best.
     ]
@@ -39,10 +46,11 @@ MOVE = np.dtype(
 
 
 @np.errstate(over="ignore", invalid="ignore")  # A program may propose huge points.
-def classify(trajectory: Trajectory, instance: Instance, size: int) -> np.ndarray:
+def classify(recording: Recording, instance: Instance, size: int) -> np.ndarray:
     """A MOVE record for each move of a swarm of `size`. Starting points are not moves."""
-    points = (trajectory.points - instance.lower) / (instance.upper - instance.lower)
-    points = points[:, instance.scale != 0]  # On a fixed axis, nothing really moves.
+    trajectory, width = recording.trajectory, instance.upper - instance.lower
+    free = instance.scale != 0  # On a fixed axis, nothing really moves.
+    points = ((trajectory.points - instance.lower) / width)[:, free]
     dim, count = points.shape[1], len(points) - size if points.shape[1] else 0
     moves = np.zeros(max(count, 0), MOVE)
     if count <= 0:
@@ -52,11 +60,20 @@ def classify(trajectory: Trajectory, instance: Instance, size: int) -> np.ndarra
     best_values = np.nan_to_num(trajectory.values[:size], nan=math.inf)
     rng, random_steps = np.random.default_rng(instance.seed), []
     origins = moves[["origin", "position", "axes", "step"]]
+    inferred = np.ones(count, bool)
     for move, (point, value) in enumerate(
         zip(points[size:], trajectory.values[size:], strict=True)
     ):
         member = move % size
-        origins[move] = _origin(known, member, point)
+        anchor = recording.anchors[move]
+        if not (anchor and anchor.is_certain):
+            origins[move] = _origin(known, member, point)
+        if anchor:
+            gaps = ((anchor.point - instance.lower) / width)[free] - point
+            extent = np.count_nonzero(gaps), math.sqrt(gaps @ gaps / dim)
+            if anchor.is_certain or extent < origins[move].item()[2:]:
+                origins[move] = Origin[anchor.origin.upper()], math.nan, *extent
+            inferred[move] = not anchor.is_certain
         if move % 10 == 0:
             random_steps.append(_origin(known, member, rng.random(dim))[-1])
         moves["improved"][move] = value < best_values[member]
@@ -65,7 +82,9 @@ def classify(trajectory: Trajectory, instance: Instance, size: int) -> np.ndarra
             known[member], best_values[member] = point, value
 
     far = moves["step"] > 0.5 * np.median(random_steps)
-    moves["origin"][far & (moves["axes"] == dim)] = Origin.NONE
+    moves["origin"][inferred & far & (moves["axes"] == dim)] = Origin.NONE
+    values = np.nan_to_num(trajectory.values, nan=math.inf, posinf=math.inf)
+    moves["new_best"] = values[size:] < np.minimum.accumulate(values)[size - 1 : -1]
     moves["time"] = np.arange(count) / count
     moves["outside"] = ((points[size:] < 0) | (points[size:] > 1)).any(axis=1)
     moves["after_success"][size:] = moves["improved"][: max(count - size, 0)]

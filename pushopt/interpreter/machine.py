@@ -170,13 +170,13 @@ class Machines:
         self.world["limits"] = self.world["box"]
         self.history = allocate((1,), HISTORY)
         self.world["history"] = self.history.ctypes.data
-        self._remembered = {
+        self.remembered = {
             "recent": allocate((1, RECENT)),
             "elite_points": allocate((ELITES, width)),
             "shape": allocate((dim + -dim % 4 if dim <= MOST_SHAPED else 0, width)),
             "rows": allocate((LABEL + 1, width)),
         }
-        for name, rows in self._remembered.items():
+        for name, rows in self.remembered.items():
             self.history[name] = table(rows)
         self.history["largest_size"] = self.history["share"] = 1
 

@@ -72,6 +72,10 @@ def shown(value: Any) -> str:
     return "".join(letter if letter.isprintable() else " " for letter in str(value))
 
 
+def percent(share: float) -> str:
+    return f"{share:.0%}" if share >= 0.0995 or not share else f"{100 * share:.2g}%"
+
+
 def with_digits(value: float, more: int) -> str:
     """Three digits, or all those of a whole number under a million, and some more."""
     return f"{value:,.{more}f}" if 999.5 <= abs(value) < 1e6 else f"{value:.{3 + more}g}"

@@ -49,6 +49,12 @@ class TraceOptions(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class ExplainOptions(Settings):
+    effort: int = setting(
+        50_000_000,
+        integer_in(1, 10**15),
+        "About how many evaluations to spend on pricing the parts. To keep to it, each problem "
+        "gets fewer runs, and then the highest dimensions are left out.",
+    )
     measurement: Measurement = group(Measurement, defaults={"runs": 50})
     reading: Reading = group(Reading)
     execution: Execution = local_execution()

@@ -336,6 +336,9 @@ class MeasurementKeywords(TypedDict, total=False):
 
 
 class ExplainKeywords(MeasurementKeywords, ReadingKeywords, total=False):
+    effort: int
+    """About how many evaluations to spend on pricing the parts. To keep to it, each problem gets
+    fewer runs, and then the highest dimensions are left out."""
     workers: int | None
     """Cores to use; by default, all of them."""
     progress: bool

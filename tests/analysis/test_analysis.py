@@ -7,7 +7,8 @@ from pushopt import InputError, Optimiser
 from pushopt.analysis.pruning import prune
 from pushopt.benchmarks import Instance, cec2005
 from pushopt.interpreter import parse
-from pushopt.interpreter.code import Routine
+from pushopt.interpreter.code import BLOCKS, Routine
+from pushopt.interpreter.instructions import BUILT_IN
 from pushopt.report.programs import indented
 from pushopt.swarm.recording import record
 
@@ -27,7 +28,7 @@ def test_a_hill_climber_is_explained():
     errors = dict(
         zip(found.removals["removed"].to_pylist(), found.removals["error"].to_pylist(), strict=True)
     )
-    assert errors["true"] == found.error < errors["vector.dim+"]
+    assert errors["true"] == found.error < errors["integer.rand float.rand 0.5 float.- vector.dim+"]
     text = pushopt.format_explanation(found)
     assert "starts from its own best point" in text and "changes 1 of the 10 axes" in text
 
@@ -113,7 +114,9 @@ def test_tracing_one_move_does_not_change_a_later_one():
 def test_pruning_changes_no_trajectory():
     instance, removed = Instance.plain(cec2005(9, 3), 1), 0
     moving = ["vector.wrand", "vector.+", "vector.dim+", "float.rand", "integer.rand", "exec.flush"]
-    programs = random_programs(600, 1, ["all", "registered.boolean", *moving * 8], points=25)
+    # A program with building blocks is never pruned.
+    plain = [name for name in BUILT_IN if name not in BLOCKS]
+    programs = random_programs(600, 1, [*plain, "registered.boolean", *moving * 8], points=25)
     for pool in [*zip(programs), *zip(programs[::2], programs[1::2], strict=True)]:
         whole = Optimiser(routines=tuple(map(Routine, pool)))
         pruned = Optimiser(routines=prune(whole.routines))

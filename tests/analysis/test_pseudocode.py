@@ -159,7 +159,7 @@ def test_the_formulas_of_the_history_give_the_engines_points():
         feedback="rank",
     )
     [listing], run = derive(optimiser), single_run(optimiser, INSTANCE, 200)
-    history, kept = run.memory.machines.history[0], run.memory.machines._remembered
+    history, kept = run.memory.machines.history[0], run.memory.machines.remembered
     rows, elite = kept["rows"][:, :DIM], kept["elite_points"][:, :DIM]
 
     def state():

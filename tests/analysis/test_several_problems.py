@@ -52,8 +52,8 @@ def test_the_command_reports_each_problem(command):
 
 def test_an_explanation_gives_the_cost_on_each_problem():
     found = pushopt.explain(BOTH_AXES, problem=bowls(1e9), **SMALL)
-    last_step = [row for row in found.removals.to_pylist() if row["removed"] == "vector.dim+"][-1]
-    lame = Optimiser.from_text(f"(-1 vector.best 0 {STEP} 1 float.rand 0.5 float.- 7 integer.pop)")
+    last_step = [row for row in found.removals.to_pylist() if row["removed"] == f"1 {STEP}"][-1]
+    lame = Optimiser.from_text(f"(-1 vector.best 0 {STEP} vector.dup 7 integer.pop)")
     without = pushopt.explain(lame, problem=bowls(1e9), **SMALL)
     assert tuple(last_step["errors"]) == without.means.values
     assert last_step["errors"][1] > 20 * found.means.values[1]

@@ -11,6 +11,7 @@ from pushopt.analysis.pseudocode.expressions import (
     make,
     name,
     number,
+    uses,
 )
 from pushopt.analysis.pseudocode.naming import POINT, Namer
 from pushopt.analysis.pseudocode.paths import Path, Start, all_paths
@@ -45,6 +46,8 @@ class Listing:
     carried: Mapping[Expression, tuple[str, int]] = field(default_factory=dict)
     starts_differently: bool = False  # Whether some instructions lack operands in the first moves.
     idle: frozenset[int] = frozenset()  # The places of the tokens that never do anything.
+    # For each path, the quantities and functions that its point is made from.
+    sources: frozenset[frozenset[str]] = frozenset()
     obstacle: str = ""  # Why there are no statements, if they could not be derived.
 
 
@@ -127,7 +130,9 @@ def _listing(paths: Sequence[Path], *, is_alone: bool) -> Listing:
         for item, variable in variables.items()
         if item.head == "item"
     }
-    return Listing(Namer(kinds, variables).named(block), carried)
+    points = (uses([path.point]) for path in paths if path.point)
+    sources = (frozenset(p.value if p.head == "name" else p.head for p in each) for each in points)
+    return Listing(Namer(kinds, variables).named(block), carried, sources=frozenset(sources))
 
 
 def _variables(live: Sequence[Expression]) -> dict[Expression, Expression]:

@@ -184,7 +184,7 @@ class SharedMemory:
             "population.points": (MOST_INDIVIDUALS, width),
             "population.archive": (MOST_INDIVIDUALS, width),
         }
-        self._tables = {name: allocate(shape) for name, shape in shapes.items()}
-        for name, rows in self._tables.items():
+        self.tables = {name: allocate(shape) for name, shape in shapes.items()}
+        for name, rows in self.tables.items():
             part, _, field = name.rpartition(".")
             (self.record[part] if part else self.record)[field] = table(rows)

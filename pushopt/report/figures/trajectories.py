@@ -2,6 +2,7 @@
 
 import io
 import logging
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,14 +10,18 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from pushopt.algorithms.evolved import Evolved
 from pushopt.algorithms.loading import AlgorithmSource, load_algorithms
+from pushopt.analysis.makers import METHODS, Maker, Recorder
 from pushopt.benchmarks import Instance, Problem
 from pushopt.benchmarks.families import Family, families
 from pushopt.errors import InputError
+from pushopt.interpreter.code import BLOCKS
 from pushopt.report.figures.style import COLOURS, label, legend, panels
-from pushopt.report.layout import shown
+from pushopt.report.layout import percent, shown
 from pushopt.seeds import derive
 from pushopt.settings.report import PlotOptions
 from pushopt.swarm import Trajectory
@@ -25,8 +30,12 @@ FUNCTIONS = ("F1", "F9", "F12")
 BUDGET = 300
 TURNS = 3  # A large swarm gets at least this many for each member, unless a budget is given.
 MOST_MEMBERS = 200  # Of a larger swarm, only this many are drawn.
+MOST_MAKERS = 14  # In the key of one row.
+KEY_INCHES = 2.1
+METHOD_MARKERS = dict(zip(METHODS, "ooP+^xd*v", strict=True))
 RESOLUTION = 140
 FRAMES = 30
+GREY = "#444444"
 NO_VALUE = "#F4D7D0"  # The colour of a region where the function has no finite value.
 
 TRIED = {"marker": ".", "markersize": 3, "linestyle": "none", "alpha": 0.6}
@@ -44,8 +53,14 @@ log = logging.getLogger(__name__)
 
 
 def draw(sources: Sequence[AlgorithmSource], options: PlotOptions) -> Figure:
-    """A row for each algorithm and a column for each function."""
+    """A row for each algorithm and a column for each function.
+
+    The points of a pool, or of a program with building blocks, are marked by what made them. Those
+    of any other algorithm have their member's colour.
+    """
     algorithms, functions = load_algorithms(sources, options.reading), _functions(options)
+    recorders = [_recorder(algorithm) for algorithm in algorithms]
+    counts: list[Counter[Maker]] = [Counter() for _ in algorithms]
     has_holes, largest = False, max(algorithm.swarm or 1 for algorithm in algorithms)
     budget = options.measurement.budget or max(BUDGET, TURNS * largest)
     columns = len(functions) if len(functions) > 1 else None
@@ -59,13 +74,26 @@ def draw(sources: Sequence[AlgorithmSource], options: PlotOptions) -> Figure:
             panel = axes[row * len(functions) + column]
             algorithm.check(budget, [2], 1)
             instance, size = algorithm.instance(problem, seed), algorithm.swarm or 1
-            trajectory = algorithm.record(instance, budget)
-            _draw_panel(panel, problem, shading, instance, trajectory, size)
+            _draw_function(panel, problem, shading)
+            if recorder := recorders[row]:
+                trajectory, makers, _ = recorder.record(instance, budget)
+                _draw_by_maker(panel, instance, trajectory, makers)
+                counts[row].update(makers)
+            else:
+                trajectory = algorithm.record(instance, budget)
+                _draw_by_member(panel, instance, trajectory, size)
             best = shown(float(np.fmin.reduce(trajectory.values, initial=np.inf)))
             result = f"best {'error' if family.known_minimum else 'value'} {best}"
             panel.set_title(f"{label(algorithm.name)}\n{label(family.name)}, {result}", fontsize=9)
 
-    grey = {"color": COLOURS[0] if largest == 1 else "#444444"}
+    for row, made in enumerate(counts):
+        if made:
+            _add_key(axes[(row + 1) * len(functions) - 1], made)
+    if any(counts):
+        figure.set_figwidth(figure.get_figwidth() + KEY_INCHES)
+    pairs = zip(algorithms, recorders, strict=True)
+    largest = max((each.swarm or 1 for each, recorder in pairs if not recorder), default=1)
+    grey = {"color": COLOURS[0] if largest == 1 and not any(counts) else GREY}
     keys = {"start": START | grey, "point tried": TRIED | grey, "best so far": IMPROVED | grey}
     keys |= (
         {"optimum": OPTIMUM} if any(each.sample.optimum is not None for each in functions) else {}
@@ -77,6 +105,15 @@ def draw(sources: Sequence[AlgorithmSource], options: PlotOptions) -> Figure:
         keys[f"the first {MOST_MEMBERS} members"] = {"linestyle": "none"}
     legend(figure, list(keys), list(keys.values()))
     return figure
+
+
+def _recorder(algorithm: object) -> Recorder | None:
+    """For an optimiser whose moves have several makers."""
+    if not isinstance(algorithm, Evolved):
+        return None
+    optimiser = algorithm.optimiser
+    has_parts = len(optimiser.routines) > 1 or not BLOCKS.isdisjoint(optimiser.tokens)
+    return Recorder(optimiser) if has_parts else None
 
 
 def _functions(options: PlotOptions) -> list[Family]:
@@ -99,14 +136,7 @@ def _shading(problem: Problem) -> np.ndarray:
     return np.where(np.isfinite(values), ranks, np.nan).reshape(RESOLUTION, -1)
 
 
-def _draw_panel(
-    panel: Axes,
-    problem: Problem,
-    shading: np.ndarray,
-    instance: Instance,
-    trajectory: Trajectory,
-    size: int,
-) -> None:
+def _draw_function(panel: Axes, problem: Problem, shading: np.ndarray) -> None:
     low, high = problem.outer_box
     margin = np.where(low == high, np.maximum(1, abs(low) / 10), 0)  # A fixed axis has no width.
     (left, bottom), (right, top) = low - margin, high + margin
@@ -114,21 +144,66 @@ def _draw_panel(
     if np.isnan(shading).any():
         panel.set_facecolor(NO_VALUE)
     panel.contourf(shading, np.linspace(0, 1, 11), extent=extent, cmap="Greys", vmin=0, vmax=2.2)
-    points, values = instance.mapped(trajectory.points), trajectory.values
-    for member in range(min(size, MOST_MEMBERS)):
-        own, colour = points[member::size], {"color": COLOURS[member % len(COLOURS)]}
-        seen = np.nan_to_num(values[member::size], nan=np.inf)
-        # The best point is repeated after each move that fails, so that this line has as many
-        # points as the one of all moves, and `animate` can cut both at the same moment.
-        records = np.where(seen <= np.minimum.accumulate(seen), np.arange(len(seen)), 0)
-        panel.plot(*own.T, **TRIED, **colour)
-        panel.plot(*own[np.maximum.accumulate(records)].T, **IMPROVED, **colour, zorder=3)
-        panel.plot(*own[:1].T, **START, **colour, zorder=4)
     if problem.optimum is not None:
         panel.plot(*problem.optimum, **OPTIMUM, zorder=5, clip_on=False)
     panel.set(xlim=extent[:2], ylim=extent[2:], xlabel="x₁", ylabel="x₂", box_aspect=1)
     for axis in (panel.xaxis, panel.yaxis):
         axis.set_major_locator(MaxNLocator(4))
+
+
+def _draw_by_member(panel: Axes, instance: Instance, trajectory: Trajectory, size: int) -> None:
+    points = instance.mapped(trajectory.points)
+    for member in range(min(size, MOST_MEMBERS)):
+        own, colour = points[member::size], COLOURS[member % len(COLOURS)]
+        panel.plot(*own.T, **TRIED, color=colour)
+        _draw_progress(panel, own, trajectory.values[member::size], colour)
+
+
+def _draw_by_maker(
+    panel: Axes, instance: Instance, trajectory: Trajectory, makers: list[Maker]
+) -> None:
+    points = instance.mapped(trajectory.points)
+    starts = [False] * (len(points) - len(makers))
+    for maker, _ in Counter(makers).most_common():  # The rarest go on top.
+        # The other moves stay in the line as gaps, so that `animate` keeps all lines in step.
+        is_own = np.array(starts + [each == maker for each in makers])
+        panel.plot(*np.where(is_own, points.T, np.nan), **_look(maker), zorder=3.5)
+    _draw_progress(panel, points, trajectory.values, GREY)
+
+
+def _draw_progress(panel: Axes, points: np.ndarray, values: np.ndarray, colour: str) -> None:
+    seen = np.nan_to_num(values, nan=np.inf)
+    # The best point is repeated after each move that fails, so that this line has as many points as
+    # the one of all moves, and `animate` can cut both at the same moment.
+    records = np.where(seen <= np.minimum.accumulate(seen), np.arange(len(seen)), 0)
+    panel.plot(*points[np.maximum.accumulate(records)].T, **IMPROVED, color=colour, zorder=3)
+    panel.plot(*points[:1].T, **START, color=colour, zorder=4)
+
+
+def _look(maker: Maker) -> dict[str, Any]:
+    """A colour for each program of a pool, or else for each stage, and a marker for each method."""
+    number = maker.program or maker.stage or METHODS.index(maker.method) + 1
+    marker = METHOD_MARKERS[maker.method]
+    look = {"color": COLOURS[(number - 1) % len(COLOURS)], "marker": marker, "alpha": 0.75}
+    return TRIED | look | {"markersize": 2 if marker == "o" else 4}
+
+
+def _add_key(panel: Axes, counts: Counter[Maker]) -> None:
+    """What made a row's moves, beside its last panel."""
+    makers = sorted((each for each, _ in counts.most_common(MOST_MAKERS)), key=lambda m: m.order)
+    panel.legend(
+        [Line2D([], [], **_look(maker)) for maker in makers],
+        [f"{maker} ({percent(counts[maker] / counts.total())})" for maker in makers],
+        title="made by" if len(makers) == len(counts) else "mostly made by",
+        loc="center left",
+        bbox_to_anchor=(1, 0.5),
+        frameon=False,
+        markerscale=1.6,
+        fontsize=7.5,
+        title_fontsize=8,
+        labelspacing=0.3,
+        handletextpad=0.2,
+    )
 
 
 def animate(figure: Figure) -> bytes:
