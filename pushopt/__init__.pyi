@@ -8,7 +8,6 @@ from .analysis.explaining import Explanation as Explanation
 from .analysis.explaining import explain as explain
 from .analysis.simplifying import simplify as simplify
 from .analysis.tracing import trace as trace
-from .benchmarks.custom import problem as problem
 from .benchmarks.problem import Problem as Problem
 from .benchmarks.suites import Suite as Suite
 from .errors import InputError as InputError
@@ -24,6 +23,7 @@ from .interpreter.outside import instruction as instruction
 from .interpreter.program import Program as Program
 from .minimisation.ask_tell import AskTell as AskTell
 from .minimisation.minimize import minimize as minimize
+from .minimisation.problems import problem as problem
 from .minimisation.variables import Choice as Choice
 from .minimisation.variables import Integer as Integer
 from .minimisation.variables import Real as Real
@@ -36,6 +36,7 @@ from .report.programs import show as show
 from .runs.folder import Run as Run
 from .settings.swarm import Schedule as Schedule
 from .swarm.optimiser import Optimiser as Optimiser
+from .swarm.prior import Prior as Prior
 from .swarm.task import TrainingTask as TrainingTask
 
 __version__: str

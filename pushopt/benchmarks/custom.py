@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pushopt import limits
-from pushopt.benchmarks.objectives import UserObjective
+from pushopt.benchmarks.objectives import UserObjective, VectorizedObjective
 from pushopt.benchmarks.problem import TARGET, Problem
 from pushopt.errors import InputError, error_context, quote
 from pushopt.settings.values import float_in
@@ -61,6 +61,10 @@ def read_start(x0: ArrayLike, lower: np.ndarray, upper: np.ndarray) -> np.ndarra
     return start
 
 
+def name_of(fun: object, given: str | None) -> str:
+    return str(given or getattr(fun, "__name__", "problem").strip("<>"))
+
+
 def problem(
     fun: Callable[..., Any],
     bounds: Any,
@@ -69,44 +73,18 @@ def problem(
     minimum: float | None = None,
     name: str | None = None,
     x0: ArrayLike | None = None,
+    vectorized: bool = False,
 ) -> Problem:
-    """A problem of your own, to train or evaluate on.
-
-    Parameters
-    ----------
-    fun : callable
-        `fun(x, *args)` is minimised. If it is compiled with `numba.njit`, runs are wholly compiled.
-    bounds : sequence of (low, high), or scipy.optimize.Bounds
-        Finite, for each axis.
-    args : tuple
-        Further arguments. Each run of a compiled function gets its own copy of every writeable
-        array among them, so make a large table read-only.
-    minimum : float, optional
-        With it, results are errors and a run stops at 1e-8. Without it, they are values.
-    name : str, optional
-        For tables. By default, the function's.
-    x0 : array_like, optional
-        A first guess. Evolved optimisers and local methods start there.
-
-    Returns
-    -------
-    Problem
-
-    Examples
-    --------
-    >>> cone = pushopt.problem(np.linalg.norm, [(-1, 2)] * 4, minimum=0, name="cone")
-    >>> cone([0, 0, 0, 2])
-    2.0
-    """
+    """A function of an array, in a box. `pushopt.problem` adds variables and constraints."""
     lower, upper = read_bounds(bounds)
     if len(open_axes := np.flatnonzero(np.isinf(lower) | np.isinf(upper))):
         raise InputError(f"bounds: axis {open_axes[0]} needs two finite ends")
-    name = str(name or getattr(fun, "__name__", "problem").strip("<>"))
+    name = name_of(fun, name)
     with error_context("minimum"):
         bias = 0.0 if minimum is None else float_in(-1e300, 1e300)(minimum)
     return Problem(
         name=name,
-        objective=UserObjective(fun, args, bias, name),
+        objective=(VectorizedObjective if vectorized else UserObjective)(fun, args, bias, name),
         lower=lower,
         upper=upper,
         outer_box=(lower, upper),

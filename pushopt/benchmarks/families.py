@@ -52,6 +52,10 @@ class Family:
         return self.sample.objective.frees_gil
 
     @cached_property
+    def vectorized(self) -> bool:
+        return self.sample.objective.vectorized
+
+    @cached_property
     def known_minimum(self) -> bool:
         return not math.isnan(self.sample.target)
 

@@ -54,6 +54,7 @@ class Instance:
         low, high = home_box
         lower, upper = problem.lower / 2, problem.upper / 2  # Halved, so that no sum overflows.
         scale = (upper - lower) / ((high - low) / 2)
+        least = problem.least_step if isinstance(problem, PosedProblem) else None
         return cls(
             problem,
             seed,
@@ -61,6 +62,7 @@ class Instance:
             high * ones,
             scale,
             lower + upper - scale * ((low + high) / 2),
+            least_step=None if least is None else least / scale,
         )
 
     def _posed(self, problem: PosedProblem) -> "Instance":
@@ -140,10 +142,10 @@ class Instance:
         problem, rng = self.problem, np.random.default_rng(derive("typical", self.seed))
         points = rng.uniform(problem.lower, problem.upper, (TYPICAL_POINTS, problem.dim))
         errors = problem.objective.over(points, noise_stream(self.seed))
-        finite = errors[np.isfinite(errors)]
+        finite = errors[abs(errors) < problem.least_infeasible]
         typical = float(np.median(finite)) if len(finite) else 1.0
         if isinstance(problem, PosedProblem) and problem.x0 is not None:
-            return min(typical, float(problem(problem.x0)))
+            return min(typical, float(problem(problem.x0)) - problem.bias)
         return typical
 
     def shifted(self) -> "Instance":

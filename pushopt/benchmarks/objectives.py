@@ -42,7 +42,7 @@ class CompiledObjective:
     memory: object  # Keeps alive what the addresses point to.
     rebuild: Callable[[], "CompiledObjective"]
 
-    frees_gil = True
+    frees_gil, vectorized = True, False
 
     def __reduce__(self) -> tuple[Any, ...]:
         """An address is valid only in this process, so a copy is built afresh."""
@@ -93,6 +93,8 @@ def _evaluate_rows(
 class UserObjective:
     """A user's function, less its minimum."""
 
+    vectorized = False
+
     def __init__(self, function: Callable[..., Any], args: Any, minimum: float, name: str) -> None:
         if not callable(function):
             raise InputError(f"the objective must be a function, but is {quote(function)}")
@@ -130,6 +132,27 @@ class UserObjective:
         return self
 
 
+class VectorizedObjective(UserObjective):
+    """A user's function that takes a row for each of several points."""
+
+    vectorized = True
+
+    def __init__(self, function: Callable[..., Any], args: Any, minimum: float, name: str) -> None:
+        super().__init__(function, args, minimum, name)
+        self.compiled = False  # The engine calls a compiled function with one point.
+
+    def of_rows(self, points: np.ndarray) -> np.ndarray:
+        """The function may keep the points, or change them."""
+        return as_numbers(self.function(points, *self.args), len(points)) - self.minimum
+
+    def __call__(self, point: np.ndarray) -> float:
+        return float(self.of_rows(point[None].copy())[0])
+
+    def over(self, points: np.ndarray, noise: object) -> np.ndarray:
+        with self.explained():
+            return self.of_rows(points.copy()) if len(points) else np.zeros(0)
+
+
 Objective = CompiledObjective | UserObjective
 
 
@@ -161,6 +184,19 @@ def as_number(value: Any) -> float:
         return float(number)
     except OverflowError:  # Python's integers have no limit.
         return math.inf if number > 0 else -math.inf
+
+
+def as_numbers(values: Any, count: int) -> np.ndarray:
+    """What a vectorised objective returned for `count` points, as floats."""
+    array = np.asanyarray(values)
+    if array.size != count:
+        raise InputError(
+            f"a vectorized objective must return a value for each of its {count} points, "
+            f"but returned the shape {array.shape}"
+        )
+    if type(array) is np.ndarray and array.dtype.kind in "fiub":
+        return array.astype(np.float64).ravel()
+    return np.array([as_number(value) for value in array.ravel()])
 
 
 @overload(as_number, strict=False)

@@ -1,5 +1,6 @@
 """A function to minimise, with its box."""
 
+import math
 from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import Any
@@ -57,6 +58,8 @@ class Problem:
     x0: np.ndarray | None = field(default=None, repr=False)
     noise_seed: int = field(default=0, repr=False)  # Of direct calls. A run has its own.
     _noise: np.ndarray = field(init=False, repr=False)
+
+    least_infeasible = math.inf  # No value from here up is a feasible point's.
 
     def __post_init__(self) -> None:
         # Compiled code trusts these lengths.

@@ -1,6 +1,7 @@
 """Commands that search for optimisers."""
 
 from dataclasses import replace
+from textwrap import fill
 from typing import Any
 
 import click
@@ -13,7 +14,7 @@ from pushopt.settings.qd import IlluminateOptions
 USUAL = ["functions", "dims", "problem", "budget", "preset", "start_from", "seed", "out", "resume"]
 
 
-@command(EvolveOptions, usual=[*USUAL, "generations", "population"])
+@command(EvolveOptions, usual=[*USUAL, "generations", "population", "time"])
 @click.argument("file", required=False)
 def evolve(file: str | None, **settings: Any) -> None:
     """Evolve an optimiser with PushGP.
@@ -45,7 +46,7 @@ def qd(file: str | None, **settings: Any) -> None:
 
 def _describe(run: "pushopt.Run") -> None:
     from pushopt.report.layout import terminal
-    from pushopt.report.tables import ranking_table, summary_table
+    from pushopt.report.tables import ranking_table, summary_table, verdict_table
 
     for table, make_table in ("ranking", ranking_table), ("summary", summary_table):
         if run.has(table):
@@ -54,6 +55,10 @@ def _describe(run: "pushopt.Run") -> None:
             click.echo(terminal(replace(shown, columns=columns)))
     if run.has_optimiser:
         click.echo(run.optimiser.routines[0].program)
+    if run.has("verdict"):
+        click.echo(terminal(verdict_table(run.table("verdict"))))
+        click.echo(fill(run.optimiser.provenance["verdict"], 100))
+    elif run.has_optimiser:
         click.echo(f"Mean {run.measure} {run.error:.6g} over {run.error_runs} fresh runs")
     if type(run) is pushopt.Run:  # A settings file may say `out = false`.
         click.echo(f"Saved in {run.path}")

@@ -19,6 +19,7 @@ genomes          choosing among trees, flat programs and users' own variation
 simplification   making a program shorter and no worse
 tuning           improving its constants
 winner           choosing, simplifying and measuring the result of a search
+specialists/     the search of `--preset specialist`, and its verdict
 """
 
 from pushopt.gp.genomes import Variation

@@ -113,7 +113,7 @@ def simplifying(
 
     while done < tries.total and program.size:
         if workers:
-            end = min(done + ahead * workers.count, tries.total)
+            end = min(done + ahead * workers.at_once, tries.total)
             attempts = workers.map(attempt, range(done, end))
         else:
             attempts = [attempt(done)]

@@ -89,11 +89,13 @@ def tune_optimiser(
     for number in range(done, rounds):
         draws = np.random.default_rng([seed, number]).standard_normal((PAIRS, count))
         points = strategy.mean + strategy.deviation * np.vstack([draws, -draws])
-        values = workers.map(measure_for(number), [_scaled(optimiser, each) for each in points])
+        values = workers.map(
+            measure_for(number), [with_scaled_literals(optimiser, each) for each in points]
+        )
         strategy = strategy.after(number, rounds, draws, np.array(values))
         memo.put(name, [number + 1, *(array.tolist() for array in strategy)])
         progress.update(number + 1, f"median {sorted(values)[PAIRS]:.4g}")
-    tuned = _scaled(optimiser, strategy.total / (rounds - rounds // 2))
+    tuned = with_scaled_literals(optimiser, strategy.total / (rounds - rounds // 2))
     after, before = memo.once(f"{name} judged", lambda: workers.map(judge, [tuned, optimiser]))
     return tuned if after <= before else optimiser
 
@@ -114,7 +116,7 @@ def _is_tunable(token: str) -> bool:
     return is_float(token) and float(token) != 0
 
 
-def _scaled(optimiser: Optimiser, logarithms: np.ndarray) -> Optimiser:
+def with_scaled_literals(optimiser: Optimiser, logarithms: np.ndarray) -> Optimiser:
     factors = iter(np.exp(logarithms).tolist())
     routines = []
     for routine in optimiser.routines:

@@ -19,6 +19,9 @@ from pushopt.interpreter.machine import (
     HISTORY,
     LATEST,
     PATH,
+    PRIOR_SCALES,
+    PRIOR_SHAPE,
+    PRIOR_SIZE,
     RECENT,
     SCALES,
     SHAPED_DRAW,
@@ -67,6 +70,12 @@ def forget(machine: Record, start: Row) -> None:
     for block in blocks(world.width):
         store(row(history.rows, PATH), block, broadcast(0.0))
         store(row(history.rows, SCALES), block, trimmed(broadcast(1.0), block, world.dim))
+    if history.prior.length:
+        history.size = row(history.prior, PRIOR_SIZE)[0]
+        copy(row(history.prior, PRIOR_SCALES), row(history.rows, SCALES), world.width)
+        for axis in range(history.prior.length - PRIOR_SHAPE):
+            copy(row(history.prior, PRIOR_SHAPE + axis), row(history.shape, axis), world.width)
+            history.shaped = True
 
 
 @inline

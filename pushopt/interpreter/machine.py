@@ -66,7 +66,7 @@ HISTORY = layout(
     began=np.int64,
     share=np.float64,
     restarts=np.int64,  # It grows whenever the history is reset.
-    guessed=np.bool_,  # Whether the run began at a user's x0.
+    guessed=np.bool_,  # Whether the run began at a user's x0, or at a prior's start.
     value=np.float64,  # Of the result that the building blocks are being told of.
     told=np.int64,  # How many values `recent` has been given.
     recent=TABLE,
@@ -91,7 +91,10 @@ HISTORY = layout(
     shaped=np.bool_,  # If not, `shape` stands for the identity, whatever it holds.
     shape=TABLE,
     rows=TABLE,
+    prior=TABLE,  # What a specialist begins with. Other optimisers have no rows here.
 )
+# A prior's rows. The size fills its row. The rows of the shape come last, if it has one.
+PRIOR_START, PRIOR_SIZE, PRIOR_SCALES, PRIOR_SHAPE = range(4)
 # The history's rows. DRAW is this move's z, and SHAPED_DRAW is z @ shape. The TRIED ones are the
 # same for the move to the latest point, which is the move to learn from.
 LATEST, CENTRE, SCALES, PATH, DRAW, SHAPED_DRAW, TRIED_DRAW, TRIED_SHAPED_DRAW, SCRATCH = range(9)

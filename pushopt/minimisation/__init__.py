@@ -22,6 +22,7 @@ evaluators    calling the function: in turn, on workers, or on a whole batch
 serving       the shortest way round the loop, for an unaided search
 loop          the loop behind `minimize`
 minimize      its arguments
+problems      `problem`, which states the same for training and evaluating
 external      a program as the function
 watchdog      the process that kills those programs if pushopt dies
 command       `pushopt minimize`

@@ -10,6 +10,7 @@ from uuid import uuid4
 import numpy as np
 from loky import cpu_count
 
+from pushopt.benchmarks.objectives import as_numbers
 from pushopt.errors import InputError, error_context
 from pushopt.minimisation.calls import Call, Job
 from pushopt.runs.processes import Executor, processes
@@ -40,7 +41,7 @@ def open_evaluator(
     if vectorized and (count > 1 or callable(mapper)):
         raise InputError("give vectorized or workers, not both")
     if vectorized:
-        return lambda points: enumerate(_all_at_once(call, points)), 1
+        return lambda points: enumerate(all_at_once(call, points)), 1
     if callable(mapper):
         return _sharing(lambda jobs: map(_awaited, mapper(call.attempt, jobs))), BATCH_FOR_A_MAP
     if count == 1:
@@ -53,17 +54,12 @@ def _awaited(result: Any) -> Any:
     return result.result() if hasattr(result, "add_done_callback") else result
 
 
-def _all_at_once(call: Call, points: list[Any]) -> Any:
+def all_at_once(call: Call, points: list[Any]) -> Any:
     if isinstance(points[0], dict):
         values = call({name: _column([point[name] for point in points]) for name in points[0]})
     else:
         values = call(np.array(points))
-    if np.size(values) != len(points):
-        raise InputError(
-            f"a vectorized objective must return a value for each of its {len(points)} points, "
-            f"but returned the shape {np.shape(values)}"
-        )
-    return np.ravel(values)
+    return as_numbers(values, len(points))
 
 
 def _column(values: list[Any]) -> np.ndarray:

@@ -14,6 +14,7 @@ from pushopt.errors import InputError, quote, suggest
 from pushopt.minimisation.calls import Call
 from pushopt.minimisation.evaluators import Workers, open_evaluator
 from pushopt.minimisation.loop import run_search
+from pushopt.minimisation.problems import EncodedProblem
 from pushopt.minimisation.task import read_task
 from pushopt.settings.keywords import MinimizeKeywords
 from pushopt.settings.minimisation import MinimizeOptions
@@ -114,7 +115,12 @@ def minimize(
     if box is not None and bounds is not None:
         raise InputError("minimize needs the bounds once: minimize(fun, bounds). Give x0 by name")
     bounds = bounds if box is None else box
-    if isinstance(fun, Problem) and bounds is None:
+    if isinstance(fun, EncodedProblem) and bounds is None:
+        if integrality is not None or constraints is not None or vectorized:
+            raise InputError("this problem states its own variables and constraints")
+        bounds, guess, integrality, constraints = fun.stated.values()
+        fun, x0 = fun.decoder.of_argument, guess if x0 is None else x0
+    elif isinstance(fun, Problem) and bounds is None:
         ends = fun.outer_box
         bounds, x0 = list(zip(*ends, strict=True)), fun.x0 if x0 is None else x0
     for name, value in ("the objective", fun), ("callback", callback or print):

@@ -13,6 +13,7 @@ from pushopt.settings.declaration import Settings, shown, spelled
 from pushopt.settings.functions import LABEL, SUITES
 from pushopt.settings.gp import StudyOptions
 from pushopt.settings.qd import ProgramIllumination, TaskIllumination
+from pushopt.settings.specialists import Specialising
 from pushopt.settings.supplied import OBJECT
 from pushopt.swarm.shipped import SHIPPED
 
@@ -20,6 +21,7 @@ from pushopt.swarm.shipped import SHIPPED
 SEARCHES: dict[str, tuple[list[str], type[Settings]]] = {
     "evolve": (["evolve"], StudyOptions),
     "study": (["study"], StudyOptions),
+    "specialist": (["evolve"], Specialising),
     "qd": (["qd"], ProgramIllumination),
     "qd-arm": (["qd", "--task", "arm"], TaskIllumination),
     "qd-task": (["qd"], TaskIllumination),
@@ -34,6 +36,8 @@ def search_command(record: Mapping[str, Any]) -> str | None:
     stored = group.read(record["settings"])
     defaults = group.defaults(stored) | record.get("defaults", {})  # A task has its own.
     unused = group.unused(stored)
+    if shown(stored.get("start_from")) == shown(defaults.get("start_from")):
+        stored.pop("start_from", None)  # A preset's are stored with their programs.
     values = {
         name: value
         for name, value in sorted(stored.items())

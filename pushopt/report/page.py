@@ -130,7 +130,10 @@ def _run(run: Run, options: ReportOptions) -> Iterator[str]:
             yield _figure("winners", run)
         if run.has_optimiser:
             yield _figure("profiles", run, **options.measurement.values() | {"runs": 10})
-    if first.has("generations"):
+    if run.has("verdict"):
+        yield element("h2", "The verdict")
+        yield markup.table(tables.verdict_table(run.table("verdict")))
+    if first.has("generations") and record["search"] != "specialist":
         yield element("h2", "Progress")
         yield _figure("progress", run)
     if first.has("collection"):
@@ -156,6 +159,8 @@ def _optimiser(
         yield element("p", title) + element("pre", text)
     yield element("h3", "As pseudo-code") + element("pre", pseudocode(optimiser))
     yield markup.definitions(facts(optimiser))
+    if optimiser.prior:  # It runs only on its own family, and the rest needs other problems.
+        return
     yield element("h3", "What it does")
     found = explain(
         optimiser, **options.measurement.values(), workers=options.execution.workers, progress=False

@@ -74,6 +74,9 @@ def facts(optimiser: Optimiser) -> Iterator[tuple[str, str]]:
         values |= optimiser.routines[0].language.values()
     for name, value in values.items():
         yield name.replace("_", " "), declaration.shown(value)
+    if prior := optimiser.prior:
+        yield "start, as shares of the box", _note_text([*prior.start])
+        yield "first steps", _note_text([*prior.scales])
     yield "hash", optimiser.hash
     if task := optimiser.trained_on:
         yield "trained on", _note_text(_task_text(task))
@@ -105,6 +108,7 @@ def _provenance_lines(provenance: dict[str, object], measure: str) -> Iterator[t
     errors, simplified = provenance.get("errors"), provenance.get("simplified")
     notes = {
         "note": provenance.get("note"),
+        "verdict": provenance.get("verdict"),
         "read from": provenance.get("source"),
         "selection": provenance.get("select"),
         "rounds of tuning": provenance.get("tuning"),

@@ -42,6 +42,20 @@ def ranking_table(ranking: pa.Table, most: int = 10) -> Table:
     )
 
 
+def verdict_table(verdict: pa.Table) -> Table:
+    """A specialist beside its rivals."""
+    rows = [[*row.values()] for row in verdict.to_pylist()]
+    return Table(
+        "Evaluations to match the specialist, and digits gained on a random point",
+        ["optimiser", "start", "evaluations", "digits at budget", "at 2×", "at 4×"],
+        [
+            [*row[:3], *(None if each is None else f"{each:.2f}" for each in row[3:])]
+            for row in rows
+        ],
+        2,
+    )
+
+
 def summary_table(summary: pa.Table) -> Table:
     """The metrics of a quality-diversity run."""
     [row] = summary.to_pylist()

@@ -172,11 +172,11 @@ def _do_rounds(
     save: Callable[[], None],
 ) -> None:
     search.forecast(1, workers.count)
-    progress.begin(search.unit, search.length, search.rounds)
+    progress.begin(*search.standing())
     while search.rounds < search.length:
         note = search.advance(workers)
         save()
-        progress.update(search.rounds, note)
+        progress.update(search.standing()[2], note)
         try:
             answer = callback() if callback else None
         except StopIteration:

@@ -107,6 +107,10 @@ class Search(ABC, Generic[SettingsT]):
         """Whether a round is slow enough for a single run to share it out on a cluster."""
         return False
 
+    def standing(self) -> tuple[str, int, int]:
+        """For the progress line: a unit of work, how many there are, and how many are done."""
+        return self.unit, self.length, self.rounds
+
     def identity(self) -> tuple[str | int, ...]:
         """What the seeds of its repeats are derived from."""
         return (self.settings.values()["seed"],)

@@ -21,6 +21,7 @@ execution     where work is done, and where its result goes
 What each command takes:
 
 gp            `evolve` and `study`
+specialists   `evolve --preset specialist`
 qd            `qd`
 experiments   `evaluate` and `hybrid`
 analysis      `show`, `simplify`, `trace` and `explain`

@@ -11,6 +11,7 @@ from pushopt.settings.execution import REPEATS, Execution, Launch
 from pushopt.settings.functions import OwnSuite
 from pushopt.settings.language import FLOAT_LITERALS
 from pushopt.settings.operators import operator
+from pushopt.settings.presets import SPECIALIST
 from pushopt.settings.starts import NONE, STARTS, Starts
 from pushopt.settings.supplied import Supplied
 from pushopt.settings.swarm import SWARM
@@ -265,6 +266,28 @@ class Evolution(Settings):
             )
 
 
+@dataclass(frozen=True, kw_only=True)
+class SpecialistOptions(Settings):
+    section = "Specialists"
+
+    time: float = setting(
+        120.0,
+        float_in(1e-3, 1e7),
+        "Seconds to search for a specialist, before the verdict. The run records how many "
+        "generations that came to, and giving that number instead repeats it exactly.",
+        when("preset", SPECIALIST),
+        Condition(
+            "generations to be left out", lambda values: values["generations"] == limits.ROUNDS
+        ),
+    )
+    baselines: tuple[str, ...] = setting(
+        ("bobyqa", "slsqp", "l-bfgs-b", "nelder-mead", "lq-cma-es", "dual-annealing"),
+        WORDS,
+        "Those that the verdict compares a specialist with.",
+        when("preset", SPECIALIST),
+    )
+
+
 def folder_or_none() -> Any:
     """The field `out` of a search that can also run without a folder."""
     reader = replace(
@@ -279,6 +302,7 @@ def folder_or_none() -> Any:
 @dataclass(frozen=True, kw_only=True)
 class EvolveOptions(Settings):
     search: Evolution = group(Evolution)
+    specialist: SpecialistOptions = group(SpecialistOptions)
     out: Path | Literal[False] | None = folder_or_none()
     launch: Launch = group(Launch, without=["out"])
 

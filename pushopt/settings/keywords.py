@@ -199,7 +199,8 @@ class TrainingKeywords(LanguageKeywords, total=False):
     budget: float
     """Points that one optimisation run may try, counting any that are out of bounds."""
     preset: str
-    """Defaults for the other settings: the paper's method, or a search for general optimisers."""
+    """Defaults for the other settings: the paper's method, a search for general optimisers, or a
+    specialist for the family that problem names."""
     seed: int
     """Fixes every result."""
     budget_spread: float
@@ -298,7 +299,15 @@ class EvolutionKeywords(
     pass
 
 
-class EvolveKeywords(EvolutionKeywords, total=False):
+class SpecialistKeywords(TypedDict, total=False):
+    time: float
+    """Seconds to search for a specialist, before the verdict. The run records how many generations
+    that came to, and giving that number instead repeats it exactly."""
+    baselines: str | Iterable[str]
+    """Those that the verdict compares a specialist with."""
+
+
+class EvolveKeywords(EvolutionKeywords, SpecialistKeywords, total=False):
     out: str | PathLike[str] | bool | None
     """The run's folder; by default, a new one under runs/. In Python, False keeps the run in
     memory."""
@@ -554,6 +563,37 @@ class SimplifyKeywords(MeasurementKeywords, OutputKeywords, ReadingKeywords, tot
     """Cores to use; by default, all of them."""
     progress: bool
     """Show progress on standard error."""
+
+
+class SpecialisingKeywords(TypedDict, total=False):
+    problem: object | None
+    """A problem of your own, a list of them, or a factory."""
+    problems: object | None
+    budget: float
+    """Points that one optimisation run may try, counting any that are out of bounds."""
+    preset: str
+    """Defaults for the other settings: the paper's method, a search for general optimisers, or a
+    specialist for the family that problem names."""
+    seed: int
+    """Fixes every result."""
+    runs: int
+    """Optimisation runs that score a program, per function and dimension."""
+    final_runs: int
+    """Fresh runs per function and dimension that choose the winner, and as many again that give its
+    reported error. Over all functions and dimensions, they must add up to 50 or more."""
+    generations: int
+    """Generations, counting the first one."""
+    population: int
+    """Programs in a generation."""
+    start_from: object
+    """Begin with these programs and variations of them, beside some random ones: optimisers by name
+    or file, pools, runs, batches, collections, or files of program text. The settings that they ran
+    with become the defaults. none overrides a preset's start."""
+    time: float
+    """Seconds to search for a specialist, before the verdict. The run records how many generations
+    that came to, and giving that number instead repeats it exactly."""
+    baselines: str | Iterable[str]
+    """Those that the verdict compares a specialist with."""
 
 
 class StudyDesignKeywords(TypedDict, total=False):

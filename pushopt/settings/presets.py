@@ -2,6 +2,19 @@
 
 from typing import Any
 
+from pushopt import limits
+
+SPECIALIST = "specialist"  # It has a search of its own.
+# A hand-written start for it, for budgets too small for a general optimiser's later stages:
+# a short descent, then steps to the minimum of a model, and then descents from random points.
+SHORT_RUNS = (
+    "(stage.once 0.25 stage.budget 1.0 slope.measure 0.26 vector.newton 1.0 line.search stage.next "
+    "0.8 stage.converged 0.8 step.follow 1.5 step.curvature 3.0 step.success 0.5 step.fade "
+    "0.5 step.stretch 0.4 step.mirror -1 vector.best 0.4 vector.step vector.clip 1.6 model.fit "
+    "1.5 vector.model stage.next "
+    "1.0 restart.random 0.8 stage.converged 1.0 slope.measure 0.26 vector.newton 1.0 line.search)"
+)
+
 PRESETS: dict[str, dict[str, Any]] = {
     "paper": {},  # The defaults themselves.
     "general": {
@@ -32,6 +45,14 @@ PRESETS: dict[str, dict[str, Any]] = {
         "probe": 100,
         "final_tries": 50,
         "tuning": 80,
+    },
+    SPECIALIST: {
+        "budget": 100,
+        "start_from": ("general", "strategy", SHORT_RUNS),
+        "generations": limits.ROUNDS,  # That is, until the time is up.
+        "population": 32,
+        "runs": 8,
+        "final_runs": 40,
     },
 }
 # These suit only a preset's own functions. With any others, they keep their usual defaults.

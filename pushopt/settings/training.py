@@ -9,7 +9,7 @@ from pushopt.errors import InputError, error_context
 from pushopt.settings.declaration import Condition, Settings, Values, group, like, setting, when
 from pushopt.settings.functions import FUNCTIONS, SUITES
 from pushopt.settings.language import Language
-from pushopt.settings.presets import PRESET_TASK, PRESETS, SPREAD_BUDGET
+from pushopt.settings.presets import PRESET_TASK, PRESETS, SPECIALIST, SPREAD_BUDGET
 from pushopt.settings.supplied import PROBLEMS, Supplied
 from pushopt.settings.swarm import SwarmSettings, check_budget
 from pushopt.settings.values import SWITCH, choice, float_in, integer_in, interval, several
@@ -96,7 +96,8 @@ class Training(Settings):
     preset: str = setting(
         "paper",
         choice(*PRESETS),
-        "Defaults for the other settings: the paper's method, or a search for general optimisers.",
+        "Defaults for the other settings: the paper's method, a search for general optimisers, "
+        "or a specialist for the family that problem names.",
     )
     seed: int = setting(1, SEED, "Fixes every result.")
     budget_spread: float = setting(
@@ -187,6 +188,8 @@ class Training(Settings):
         return max(self.swarm, usual_budget(self.budget, self.budget_per_dim, self.dims))
 
     def check(self) -> None:
+        if self.preset == SPECIALIST:
+            raise InputError("preset specialist is only for evolve")
         check_problems(self.functions, self.problem)
         check_budget(self.swarm, self.budget)
         if self.budget_per_dim and self.budget_spread > 1:

@@ -4,6 +4,7 @@ Members of a swarm take turns. In a turn, a member's program proposes a point, t
 evaluated, and the value is fed back to the member's stacks.
 
 optimiser     a pool of programs with a swarm size, and its file
+prior         the start and the first steps that a specialist has learnt
 task          the record of what an optimiser was trained on
 shipped       the optimisers that come with the package
 state         the records of the compiled loop
@@ -17,14 +18,16 @@ outstanding   several points awaiting their values at once
 many          asking and telling many of those in one call
 behaviour     statistics of how an optimiser moves
 stepper       the one class that drives the loop
+lockstep      running an optimiser, and many runs at once on a vectorised function
 outcomes      what runs give
 recording     keeping every point of a run
 """
 
+from pushopt.swarm.lockstep import run
 from pushopt.swarm.memory import InstanceTable, check_memory
 from pushopt.swarm.optimiser import Optimiser
 from pushopt.swarm.outcomes import Outcome, Trajectory
-from pushopt.swarm.stepper import Stepper, prepare, run
+from pushopt.swarm.stepper import Stepper, prepare
 
 __all__ = [
     "InstanceTable",

@@ -51,3 +51,22 @@ def tell_many(engine: int, address: int, values: np.ndarray, saved: np.ndarray) 
         take_up(address, saved[number])
         status = _advance_at(engine, address, 1, values[number])
     return status
+
+
+@entry
+def advance_each(
+    engine: int, addresses: np.ndarray, values: np.ndarray, points: np.ndarray, statuses: np.ndarray
+) -> bool:
+    """Tell each of several swarms its value, if there are any yet, and fill in its next point.
+
+    Returns whether some have paused or ended instead.
+    """
+    stopped = False
+    for number in range(len(addresses)):
+        answered, value = (1, values[number]) if len(values) else (0, 0.0)
+        statuses[number] = _advance_at(engine, addresses[number], answered, value)
+        stopped |= statuses[number] != ASKING
+        mapped = row(record_at(addresses[number], SWARM).mapped, 0)
+        for axis in range(points.shape[1]):
+            points[number, axis] = mapped[axis]
+    return stopped

@@ -29,6 +29,14 @@ class InstanceTable:
         self.table = table(self.records)
         self.asks = not self.records["objective"].all()  # Whether a user's function is among them.
         self.largest_batch = int(self.records["batch"].max())
+        self.vectorized = self.asks and all(each.problem.objective.vectorized for each in instances)
+        self._singles: dict[int, InstanceTable] = {}
+
+    def __getitem__(self, number: int) -> "InstanceTable":
+        """A table of one of its instances."""
+        if number not in self._singles:
+            self._singles[number] = InstanceTable([self.instances[number]])
+        return self._singles[number]
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Its records hold addresses, so a copy is laid out afresh."""

@@ -17,6 +17,7 @@ from pushopt.interpreter.machine import (
     END_OF_CODE,
     LEAST_STEP,
     MACHINE,
+    PRIOR_START,
     ROUTINE,
     SCALES,
     bounds,
@@ -107,6 +108,7 @@ def _begin_run(swarm: Record, instance: Record) -> None:
     machine = item(swarm.machines, 0, MACHINE)
     budget = int(swarm.configuration.budget * instance.budget_factor)
     history_of(machine).budget = swarm.budget = max(swarm.machines.length, budget)
+    history_of(machine).prior = swarm.configuration.prior
     (lower, upper), (lowest, highest) = start_box(machine), bounds(machine)
     copy(row(instance.rows, state.LOWER), lower, machine.world.width)
     copy(row(instance.rows, state.UPPER), upper, machine.world.width)
@@ -120,8 +122,8 @@ def _begin_run(swarm: Record, instance: Record) -> None:
 
 @outline
 def _place(swarm: Record, instance: Record, machine: Record, point: Row) -> None:
-    """Start a member afresh: the first at the problem's x0 if it has one, the others at random."""
-    world = machine.world
+    """Start a member afresh: the first at x0 or a prior's start if any, the others at random."""
+    world, prior = machine.world, swarm.configuration.prior
     reset(machine)
     start_stream(machine.rng, instance.seed, 2 + machine.member)
     assign_first(swarm, machine)
@@ -129,6 +131,12 @@ def _place(swarm: Record, instance: Record, machine: Record, point: Row) -> None
     world.bounded = instance.bounded
     if instance.has_start and not machine.member:
         copy(row(instance.rows, state.START), point, world.width)
+    elif prior.length and not machine.member:
+        lower, upper = start_box(machine)
+        for start in blocks(world.width):
+            low, high = load(lower, start), load(upper, start)
+            share = load(row(prior, PRIOR_START), start)
+            store(point, start, clamped(low + (high - low) * share, low, high))
     else:
         lower, upper = start_box(machine)
         for start in blocks(world.width):
@@ -149,7 +157,8 @@ def _begin_history(instance: Record, machine: Record, point: Row) -> None:
     history, dim, (lower, upper) = history_of(machine), machine.world.dim, start_box(machine)
     forget(machine, point)
     history.largest_size, history.discrete = 1.0, instance.has_least_step
-    history.used, history.began, history.share, history.guessed = 0, 0, 1.0, instance.has_start
+    history.used, history.began, history.share = 0, 0, 1.0
+    history.guessed = instance.has_start or history.prior.length > 0
     copy(row(instance.rows, state.LEAST), row(history.rows, LEAST_STEP), machine.world.width)
     if instance.has_first_step:
         step, scales = row(instance.rows, state.FIRST_STEP), row(history.rows, SCALES)

@@ -17,6 +17,7 @@ from pushopt.settings.language import Language
 from pushopt.settings.swarm import Schedule, SwarmSettings
 from pushopt.settings.values import PATH
 from pushopt.storage.files import read_json, write_json
+from pushopt.swarm.prior import Prior
 from pushopt.swarm.shipped import SHIPPED
 from pushopt.swarm.task import TrainingTask
 
@@ -45,6 +46,8 @@ class Optimiser:
         The constants of "adaptive". With another assignment, it becomes None.
     home_box : (float, float), default (-5, 5)
         The interval that each axis of a user's problem is mapped onto.
+    prior : Prior, optional
+        The start and the first steps that a specialist has learnt for its family of problems.
     trained_on : TrainingTask, optional
         What `simplify`, `trace`, `explain` and `hybrid` run it on, unless given something else.
     provenance : dict, optional
@@ -66,6 +69,7 @@ class Optimiser:
     assignment: str = SwarmSettings.assignment
     schedule: Schedule | None = None
     home_box: tuple[float, float] = SwarmSettings.home_box
+    prior: Prior | None = None
     trained_on: TrainingTask | None = field(default=None, compare=False, repr=False)
     provenance: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
 
@@ -87,6 +91,8 @@ class Optimiser:
             raise InputError(
                 f"schedule: expected a Schedule or None, but got {quote(self.schedule)}"
             )
+        if not isinstance(self.prior, Prior | None):
+            raise InputError(f"prior: expected a Prior or None, but got {quote(self.prior)}")
         shared = self.swarm_settings
         del shared["feedback"]  # It may have a value for each program, unlike the setting.
         checked = vars(SwarmSettings(**shared))
@@ -142,7 +148,10 @@ class Optimiser:
             if isinstance(schedule, dict):
                 with error_context("schedule"):
                     schedule = Schedule.of(schedule)
-            own = {}
+            own: dict[str, Any] = {}
+            if (prior := content.pop("prior", None)) is not None:
+                with error_context("prior"):
+                    own["prior"] = Prior.of(prior)
             if isinstance(content.get("feedback"), list):
                 own["feedback"] = content.pop("feedback")
             swarm = SwarmSettings.of(content)
@@ -201,7 +210,8 @@ class Optimiser:
             {"code": str(program), **language.values()} for program, language in self.routines
         ]
         schedule = {"schedule": self.schedule.values()} if self.schedule else {}
-        return {"programs": programs, **self.swarm_settings, **schedule}
+        prior = {"prior": self.prior.values()} if self.prior else {}
+        return {"programs": programs, **self.swarm_settings, **schedule, **prior}
 
 
 def _checked_feedback(feedback: object, count: int) -> str | tuple[str, ...]:

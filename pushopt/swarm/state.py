@@ -80,6 +80,7 @@ CONFIGURATION = layout(
     queue=TABLE,  # Room for the saved points of a batch, or none.
     improvements=TABLE,  # Room to note them in, or none. The loop pauses when it is full.
     behaviour=TABLE,  # A record for each run, or none if behaviour is not measured.
+    prior=TABLE,  # See `prior.py`. It may have no rows.
     budget=np.int64,
     draws=np.bool_,  # Whether a routine is drawn for every move.
     adapts=np.bool_,  # Whether the schedule chooses the routine.

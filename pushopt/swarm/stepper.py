@@ -46,6 +46,7 @@ IMPROVEMENTS_AT_ONCE = 4096
 class _ThreadState(threading.local):
     def __init__(self) -> None:
         self.idle: dict[tuple[int, int], SwarmMemory] = {}
+        self.spare: dict[tuple[int, int], list[SwarmMemory]] = {}  # For runs in lockstep.
         self.cancelled = threading.Event()
 
 
@@ -71,10 +72,14 @@ class Stepper:
         behaviour: bool = False,
         hashes: bool = False,
         patience: int = 0,
+        memory: SwarmMemory | None = None,
     ) -> None:
+        self._prior = optimiser.prior  # It is kept alive for the engine.
+        if self._prior:
+            self._prior.check_dimension(instances.dim)
         # It is taken off the shelf while in use, since a user's function may run another swarm.
         self._shape, idle = (optimiser.swarm, instances.dim), this_thread.idle
-        self.memory = idle.pop(self._shape) if self._shape in idle else SwarmMemory(*self._shape)
+        self.memory = memory or idle.pop(self._shape, None) or SwarmMemory(*self._shape)
         self.instances, self.code, self.status = instances, Code(optimiser.routines), PAUSED
         self.point, self._address = self.memory.point, self.memory.address
         self._calls_at_once, count = FIRST_CALLS, len(instances.records)
@@ -101,6 +106,7 @@ class Stepper:
             "queue": table(self._queue),
             "improvements": table(self._room),
             "behaviour": table(self._behaviour),
+            "prior": table(self._prior.rows) if self._prior else 0,
             "budget": budget,
             "draws": optimiser.assignment == "move" and is_pool,
             "adapts": adapts,
@@ -132,7 +138,6 @@ class Stepper:
 
     def finish(self) -> Outcome:
         """Make all the runs. After this, the stepper is of no further use."""
-        instances = self.instances.instances
         while not self.over:
             if this_thread.cancelled.is_set():
                 raise CancelledError
@@ -145,9 +150,22 @@ class Stepper:
         idle[self._shape] = self.memory
         if len(idle) > SWARMS_KEPT:
             del idle[next(iter(idle))]
+        return self.outcome()
+
+    def go_on(self, status: int) -> int:
+        """After someone else has advanced it to this status, go on until it asks or is over."""
+        self.status = status
+        self._collect_improvements()
+        while self.status == PAUSED and not this_thread.cancelled.is_set():
+            self.status = advance(self._address, False, 0.0)
+            self._collect_improvements()
+        return self.status
+
+    def outcome(self) -> Outcome:
+        """Of the runs, once they are over."""
         errors, used, hashes = (self._outcomes[name] for name in OUTCOME.names or ())
         if self.instances.asks:
-            for instance, error in zip(instances, errors, strict=True):
+            for instance, error in zip(self.instances.instances, errors, strict=True):
                 instance.problem.check_error(error)
         improvements = np.concatenate(self._improvements) if len(self._room) else None
         return Outcome(errors, used, improvements, self._behaviour, hashes)
@@ -245,14 +263,14 @@ class Stepper:
         """`ask` and `set_aside`, until there are `most` points or the run is over."""
         points = np.empty((most, len(self.point)))
         saved = np.empty((most, outstanding.ROWS, self.memory.mapped.shape[1]))
-        count = many.ask_many(_engine_address(), self._address, points, saved)
+        count = many.ask_many(engine_address(), self._address, points, saved)
         self.status = PAUSED if count == most else OVER
         return points[:count], saved[:count]
 
     def tell_many(self, values: np.ndarray, saved: np.ndarray) -> None:
         """`take_up` and `tell`, for each of as many points as there are values."""
         assert len(values) == len(saved)
-        self.status = many.tell_many(_engine_address(), self._address, values, saved)
+        self.status = many.tell_many(engine_address(), self._address, values, saved)
 
     def take_up_foreign(self, point: Sequence[float] | np.ndarray) -> None:
         """The same for a point of the caller's own, in the optimiser's coordinates."""
@@ -270,11 +288,6 @@ class Stepper:
     def plan_for(self, budget: int) -> None:
         """Change the budget that programs pace themselves by."""
         self.memory.machines.history["budget"] = budget
-
-
-def run(optimiser: Optimiser, instances: InstanceTable, budget: int, **options: Any) -> Outcome:
-    """Run an optimiser once on each instance. `options` are those of a Stepper."""
-    return Stepper(optimiser, instances, budget, **options).finish()
 
 
 def _programs(optimiser: Optimiser) -> np.ndarray:
@@ -318,9 +331,9 @@ def prepare(tokens: Iterable[str]) -> None:
 
 @cache
 def _engine() -> Callable[[int, bool, float], int]:
-    return CFUNCTYPE(c_int64, c_int64, c_bool, c_double)(_engine_address())
+    return CFUNCTYPE(c_int64, c_int64, c_bool, c_double)(engine_address())
 
 
 @cache
-def _engine_address() -> int:
+def engine_address() -> int:
     return c_address(advance, types.int64, types.boolean, types.float64)

@@ -39,6 +39,7 @@ class FitnessFunction:
                 "fitness by gain needs each problem's minimum; or give --fitness error"
             )
         self.compiled = all(family.compiled for family in self.families)
+        self.vectorized = any(family.vectorized for family in self.families)
         names = [family.name for family in self.families]
         self.cases = {name: np.flatnonzero(np.equal(names, name)) for name in names}
         first = self.families[0].sample

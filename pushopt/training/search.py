@@ -87,11 +87,13 @@ class ProgramSearch(Search[SettingsT]):
     def prepare(self, workers: Workers) -> None:
         drawn = instruction_set(self.settings.values()["instructions"])
         prepare(chain(drawn, *(program.tokens for program in self.starts)))
-        if not self.fitness_function.compiled:
+        if self.fitness_function.vectorized:
+            workers.use_lockstep()
+        elif not self.fitness_function.compiled:
             workers.use_processes()
 
     def forecast(self, runs: int, workers: int) -> None:
-        if self.fitness_function.compiled:
+        if self.fitness_function.compiled or self.fitness_function.vectorized:
             return
         settings, seconds = self.training, 0.0
         for family in self.fitness_function.families:
@@ -104,7 +106,8 @@ class ProgramSearch(Search[SettingsT]):
         log.info(
             "The objective is plain Python, so this may take up to "
             f"{timedelta(seconds=round(calls * seconds / workers))}. To make it faster, compile "
-            f"the objective with numba.njit, or lower --runs, --budget or --{self.length_setting}."
+            "the objective with numba.njit, or vectorise it, or lower --runs, --budget or "
+            f"--{self.length_setting}."
         )
 
     def fingerprint(self) -> dict[str, str]:

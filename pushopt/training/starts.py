@@ -7,7 +7,7 @@ place of the search's defaults, and the user is warned on giving a value that di
 import logging
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
@@ -30,6 +30,7 @@ from pushopt.settings.starts import (
     text_hash,
 )
 from pushopt.settings.swarm import Reading
+from pushopt.swarm import Optimiser
 from pushopt.swarm.shipped import SHIPPED
 
 SettingsT = TypeVar("SettingsT", bound=Settings)
@@ -53,7 +54,7 @@ def with_starts(group: type[SettingsT], given: Values) -> SettingsT:
     if not (starts := listed_starts(values["start_from"])):
         return group.from_user(given)
     with error_context("start-from"):
-        starts = tuple(_read(start, _places(values) // 2) for start in starts)
+        starts = read_starts(starts, _places(values) // 2)
         groups = [each for start in starts for each in start.optimisers]
         adopted = _adopted(groups, values, given)
         # A study has a batch for each swarm size.
@@ -66,6 +67,22 @@ def with_starts(group: type[SettingsT], given: Values) -> SettingsT:
     flags = "".join(f" --{spelled(name)} {shown(value)}" for name, value in adopted.items())
     log.info(f"Starting from {count:,} program{'s' * (count > 1)}{', with' * bool(flags)}{flags}.")
     return settings
+
+
+def read_starts(starts: Sequence[Start], most_others: int) -> tuple[Start, ...]:
+    """With their programs, and up to `most_others` more from the tables of each run."""
+    return tuple(_read(start, most_others) for start in starts)
+
+
+def starting_optimisers(starts: Sequence[Start]) -> list[Optimiser]:
+    """Each program that was named, alone and with the settings that it ran with."""
+    found: dict[Optimiser, None] = {}
+    for group in (each for start in starts for each in start.optimisers):
+        stated = {name: value for name, value in group["settings"].items() if name != "genome"}
+        for text in group["programs"]:
+            assumed = {"feedback": "rank", "step_limit": min(2 * len(text), limits.POINTS)}
+            found[Optimiser.from_text(text, **assumed | stated)] = None
+    return list(found)
 
 
 def starting_programs(values: Values) -> list[Program]:

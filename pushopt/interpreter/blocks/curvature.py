@@ -57,6 +57,18 @@ def apply_covariance(machine: Record, vector: Row) -> None:
 
 
 @outline
+def _shaped_square(machine: Record, shared: Record, slot: int) -> float:
+    """A pair's squared change of slopes, in the metric of a prior, which may be far from round."""
+    change, dim = row(shared.descent.changes, slot), machine.world.dim
+    free, shaped = row(shared.rows, state.FREE), row(shared.rows, state.MORE_WORK)
+    copy(change, shaped, dim)
+    multiply(shaped, free, dim)
+    apply_covariance(machine, shaped)
+    multiply(shaped, free, dim)
+    return dot(shaped, change, dim)
+
+
+@outline
 def _weigh_pairs(machine: Record, shared: Record) -> float:
     """Find each pair's curvature on the free axes. Returns the scale of the first guess, or 0."""
     descent, dim = shared.descent, machine.world.dim
@@ -70,7 +82,9 @@ def _weigh_pairs(machine: Record, shared: Record) -> float:
             squares = fused(change, change, squares)
         curvature = lane_sum(sums)
         descent.inverses[slot] = 1.0 / curvature if curvature > 1e-290 else 0.0
-        if descent.inverses[slot]:
+        if descent.inverses[slot] and history_of(machine).prior.length:
+            scale = max(scale, curvature / _shaped_square(machine, shared, slot))
+        elif descent.inverses[slot]:
             # BFGS soon corrects a guess that is too bold, but is slow to correct a timid one.
             scale = max(scale, curvature / lane_sum(squares))
     return scale

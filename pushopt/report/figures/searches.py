@@ -64,6 +64,8 @@ def _either(words: Iterable[str]) -> str:
 
 def progress(sources: Sequence[Source], options: PlotOptions) -> Figure:
     """For a batch, the median and quartiles over its runs."""
+    if any(folder.record.get("search") == "specialist" for folder in _folders(sources)):
+        raise InputError("a specialist's generations have no common measure to draw")
     found = histories(sources, "generations")
     word = _either(folder.measure for folder in _folders(sources))
     columns = {

@@ -1,0 +1,72 @@
+"""One step of an evolution strategy on a specialist's literals, start and first steps.
+
+Every instance gets mirrored pairs of perturbations of its own, as in SPSA (Spall, 1992). For the
+same number of runs, that tries many more directions than scoring a few pairs on every instance. The
+prior is perturbed in its own coordinates, as in xNES (Glasmachers et al., 2010).
+"""
+
+import math
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from pushopt.gp.specialists.instances import Draw
+from pushopt.gp.specialists.priors import prior_of, spectral
+from pushopt.gp.specialists.scoring import score
+from pushopt.gp.tuning import count_tunable, with_scaled_literals
+from pushopt.runs.workers import Workers
+from pushopt.swarm import Optimiser
+from pushopt.swarm.prior import Prior
+
+# The deviations of a perturbation. That of the start is in first steps; the rest are logarithms.
+LITERAL, START, SIZE, SHAPE = 0.2, 0.15, 0.2, 0.3
+RATE = 3.0  # At first, and for 128 pairs.
+HALVED_AFTER = 30  # Generations, for that rate.
+
+
+def tune(
+    optimiser: Optimiser, number: int, pairs: int, budget: int, draws: list[Draw], workers: Workers
+) -> tuple[Optimiser, int]:
+    """The optimiser after the step of generation `number`, and the evaluations that it took."""
+    found = workers.map(partial(_try_pairs, optimiser, pairs, budget), draws)
+    directions, differences, evaluations = zip(*found, strict=True)
+    changes = np.concatenate(differences)
+    if changes.any():
+        slope = changes @ np.vstack(directions) / np.linalg.norm(changes) / math.sqrt(128)
+        optimiser = moved(optimiser, -RATE / (1 + number / HALVED_AFTER) * slope)
+    return optimiser, sum(evaluations)
+
+
+def _try_pairs(
+    optimiser: Optimiser, pairs: int, budget: int, draw: Draw
+) -> tuple[np.ndarray, np.ndarray, int]:
+    """Some directions, by how much each is worse than its opposite, and the evaluations."""
+    assert optimiser.prior
+    dim = len(optimiser.prior.start)
+    shape = dim * (dim + 1) // 2 if optimiser.prior.correlations else dim
+    size = count_tunable(optimiser) + dim + 1 + shape
+    directions = np.random.default_rng(draw.seed).standard_normal((pairs, size))
+    candidates = [moved(optimiser, each) for each in np.vstack([directions, -directions])]
+    scores, evaluations = score(candidates, budget, draw)
+    return directions, scores[:pairs] - scores[pairs:], evaluations
+
+
+def moved(optimiser: Optimiser, step: np.ndarray) -> Optimiser:
+    """`step` is in deviations: of the literals, the start, the size and the shape, in turn."""
+    prior, count = optimiser.prior, count_tunable(optimiser)
+    assert prior
+    start, scales, dim = np.array(prior.start), np.array(prior.scales), len(prior.start)
+    literals, shift, size, shape = np.split(step, [count, count + dim, count + dim + 1])
+    scales, shape = scales * np.exp(SIZE * size), SHAPE * shape
+    if prior.correlations is None:
+        start, scales = np.clip(start + START * scales * shift, 0, 1), scales * np.exp(shape / 2)
+        prior = Prior(start=tuple(start), scales=tuple(np.clip(scales, 1e-9, 1)))
+    else:
+        root, change = (
+            scales[:, None] * np.linalg.cholesky(prior.correlations),
+            np.zeros((dim, dim)),
+        )
+        change[np.triu_indices(dim)] = shape / (2 * math.sqrt(dim))
+        prior = prior_of(start + START * root @ shift, root @ spectral(change + change.T, np.exp))
+    return replace(with_scaled_literals(optimiser, LITERAL * literals), prior=prior)
