@@ -22,7 +22,7 @@ FAMILIES = {
     "coating": HERE / "specialist_families.py:coating",
 }
 # A count of generations, in place of a time, gives the same result on a slower machine.
-SEARCH = {"preset": "specialist", "budget": 100, "generations": 120, "final_runs": 60, "seed": 1}
+SEARCH = {"preset": "specialist", "budget": 100, "generations": 60, "seed": 1}
 SEARCH["baselines"] = *SpecialistOptions.baselines, "cma-es"
 
 if __name__ == "__main__":

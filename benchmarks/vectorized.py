@@ -1,4 +1,7 @@
-"""How much faster `evolve` is when a NumPy objective is vectorised. CPU seconds, on one core."""
+"""How much faster `evolve` is when a NumPy objective is vectorised. CPU seconds, on one core.
+
+Point by point, the same function is called with one row.
+"""
 
 import time
 
@@ -7,64 +10,61 @@ from common import show
 
 import pushopt
 
-SEARCH = {"budget": 300, "runs": 3, "generations": 5, "final_tries": 100, "seed": 1}
-TIMES = np.linspace(0, 6, 40)
+SEARCH = {"budget": 200, "generations": 3, "final_tries": 30, "seed": 1}
+WEEKS = np.arange(15)
 
 
 def ackley(x):
-    root, waves = np.sqrt((x**2).mean(axis=-1)), np.cos(2 * np.pi * x).mean(axis=-1)
+    root, waves = np.sqrt((x**2).mean(axis=1)), np.cos(2 * np.pi * x).mean(axis=1)
     return 20 + np.e - 20 * np.exp(-0.2 * root) - np.exp(waves)
 
 
-def misfit(x, data):
-    amplitude, damping, frequency, phase = x.T[..., None]
-    curve = amplitude * np.exp(-damping * TIMES) * np.cos(frequency * TIMES + phase)
-    return ((curve - data) ** 2).mean(axis=-1)
-
-
 def epidemic(x, cases):
-    """An SIR model, stepped a day at a time."""
+    """The misfit of an SIR model that is stepped a week at a time."""
     contact, recovery, ill = x.T
     susceptible, total = 1 - ill, 0
-    for seen in cases:
+    for seen in cases.T:
         new = contact * susceptible * ill
         susceptible, ill = susceptible - new, ill + new - recovery * ill
         total = total + (new - seen) ** 2
     return total
 
 
-def problems(vectorized):
-    def fit(seed):
-        rng = np.random.default_rng(seed)
-        data = rng.uniform(1, 4) * np.exp(-0.3 * TIMES) * np.cos(rng.uniform(1, 5) * TIMES)
-        bounds = [(0, 5), (0, 1), (0, 6), (-3, 3)]
-        return pushopt.problem(misfit, bounds, args=(data,), vectorized=vectorized)
+def stated(function, bounds, args, vectorized):
+    if vectorized:
+        return pushopt.problem(function, bounds, args=args, vectorized=vectorized)
+    return pushopt.problem(lambda x: function(x[None], *args)[0], bounds)
 
-    cases = 0.03 * np.exp(-(((np.arange(60) - 30) / 10) ** 2))
-    bounds = [(0, 1), (0, 0.5), (0, 0.01)]
-    return {
-        "Ackley's function in 10-D": pushopt.problem(
-            ackley, [(-9, 11)] * 10, vectorized=vectorized
-        ),
-        "An epidemic of 60 steps": pushopt.problem(
-            epidemic, bounds, args=(cases,), vectorized=vectorized
-        ),
-        "A factory of curve fits": fit,
-    }
+
+def one_function(vectorized):
+    return stated(ackley, [(-9, 11)] * 10, (), vectorized)
+
+
+def outbreaks(vectorized):
+    def outbreak(seed):
+        height, peak = np.random.default_rng(seed).uniform((0.05, 5), (0.15, 10))
+        cases = height * np.exp(-(((WEEKS - peak) / 3) ** 2))
+        return stated(epidemic, [(0, 1.5), (0, 1), (0, 0.05)], (cases,), vectorized)
+
+    return outbreak
 
 
 def timed(problem, **changes):
     began = time.process_time()
     run = pushopt.evolve(problem=problem, **SEARCH | changes, workers=1, progress=False, out=False)
-    return time.process_time() - began, run
+    return time.process_time() - began, run.optimiser
 
 
 if __name__ == "__main__":
+    timed(one_function(True), generations=1, population=2, budget=5)  # This loads the engine.
     rows = []
-    for (name, plain), together in zip(
-        problems(False).items(), problems(True).values(), strict=True
+    for name, make, modes in (
+        ("Ackley's function in 10-D", one_function, [True]),
+        ("A factory of epidemic fits", outbreaks, [True, "stacked"]),
     ):
-        timed(together, generations=1, population=2, budget=5)  # This loads the engine.
-        (slow, one), (quick, other) = timed(plain), timed(together)
-        rows.append([name, slow, quick, slow / quick, one.optimiser == other.optimiser])
-    show("Evolving", ["objective", "point by point", "vectorised", "ratio", "same winner"], rows)
+        slow, winner = timed(make(False))
+        for mode in modes:
+            quick, other = timed(make(mode))
+            rows.append([name, str(mode), slow, quick, slow / quick, str(winner == other)])
+    columns = "objective", "vectorized", "point by point", "vectorised", "ratio", "same winner"
+    show("Evolving", columns, rows, 2)

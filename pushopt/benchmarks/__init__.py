@@ -3,6 +3,7 @@
 problem         an objective with its box
 posed           a problem with the limits and steps that a user might give
 objectives      the two kinds of function behind a problem: compiled, and a user's own
+vectorized      users' functions of many points at once
 custom          users' own problems
 suites          named functions with instances, built in or a user's own
 catalogue       the built-in suites, which are these six:

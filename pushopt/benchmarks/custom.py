@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pushopt import limits
-from pushopt.benchmarks.objectives import UserObjective, VectorizedObjective
 from pushopt.benchmarks.problem import TARGET, Problem
+from pushopt.benchmarks.vectorized import objective_class
 from pushopt.errors import InputError, error_context, quote
 from pushopt.settings.values import float_in
 
@@ -73,7 +73,7 @@ def problem(
     minimum: float | None = None,
     name: str | None = None,
     x0: ArrayLike | None = None,
-    vectorized: bool = False,
+    vectorized: bool | str = False,
 ) -> Problem:
     """A function of an array, in a box. `pushopt.problem` adds variables and constraints."""
     lower, upper = read_bounds(bounds)
@@ -84,7 +84,7 @@ def problem(
         bias = 0.0 if minimum is None else float_in(-1e300, 1e300)(minimum)
     return Problem(
         name=name,
-        objective=(VectorizedObjective if vectorized else UserObjective)(fun, args, bias, name),
+        objective=objective_class(vectorized)(fun, args, bias, name),
         lower=lower,
         upper=upper,
         outer_box=(lower, upper),

@@ -132,27 +132,6 @@ class UserObjective:
         return self
 
 
-class VectorizedObjective(UserObjective):
-    """A user's function that takes a row for each of several points."""
-
-    vectorized = True
-
-    def __init__(self, function: Callable[..., Any], args: Any, minimum: float, name: str) -> None:
-        super().__init__(function, args, minimum, name)
-        self.compiled = False  # The engine calls a compiled function with one point.
-
-    def of_rows(self, points: np.ndarray) -> np.ndarray:
-        """The function may keep the points, or change them."""
-        return as_numbers(self.function(points, *self.args), len(points)) - self.minimum
-
-    def __call__(self, point: np.ndarray) -> float:
-        return float(self.of_rows(point[None].copy())[0])
-
-    def over(self, points: np.ndarray, noise: object) -> np.ndarray:
-        with self.explained():
-            return self.of_rows(points.copy()) if len(points) else np.zeros(0)
-
-
 Objective = CompiledObjective | UserObjective
 
 

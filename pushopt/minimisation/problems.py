@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -69,7 +69,7 @@ def problem(
     x0: Any = None,
     integrality: ArrayLike | None = None,
     constraints: Any = None,
-    vectorized: bool = False,
+    vectorized: bool | Literal["stacked"] = False,
 ) -> Problem:
     """A problem of your own, to train or evaluate on. `minimize` takes it too.
 
@@ -94,9 +94,11 @@ def problem(
     constraints : dict, LinearConstraint, NonlinearConstraint or a list of them, optional
         Inequalities, as in SciPy. `fun` is called only where they hold. Elsewhere the value is
         1e200 times the violation, and outside `minimize` such a point uses a unit of budget.
-    vectorized : bool
+    vectorized : bool or "stacked"
         Whether `fun` takes an array with a row for each of several points, or a dict of arrays,
         and gives a value for each. Runs on this problem then advance in step, and share its calls.
+        With "stacked", each of `args` has a row for each point too, so runs on all problems with
+        this function can share a call.
 
     Returns
     -------
@@ -111,19 +113,22 @@ def problem(
     >>> bowl([[0, 1], [2, 2]])
     array([1., 8.])
     """
-    if vectorized not in (True, False):
-        raise InputError(f"vectorized: expected true or false, but got {quote(vectorized)}")
     name = custom.name_of(fun, name)
     shared: dict[str, Any] = {"minimum": minimum, "name": name, "vectorized": vectorized}
     if not isinstance(bounds, Mapping) and integrality is None and constraints is None:
         return custom.problem(fun, bounds, args=args, x0=x0, **shared)
     if not callable(fun):
         raise InputError(f"the objective must be a function, but is {quote(fun)}")
+    if vectorized == "stacked":
+        raise InputError("with variables or constraints, vectorized may be True but not stacked")
     encoding = Encoding(bounds, integrality)
     for axis in np.flatnonzero(np.isinf(encoding.lower) | np.isinf(encoding.upper)).tolist():
         raise InputError(f"bounds: {encoding.axis_name(axis)} needs two finite ends")
     call = Call(fun, args if isinstance(args, tuple) else (args,))
-    decoder, space = Decoder(call, encoding, constraints, vectorized), encoding.space(None, None)
+    decoder, space = (
+        Decoder(call, encoding, constraints, bool(vectorized)),
+        encoding.space(None, None),
+    )
     function = decoder.of_points if vectorized else decoder.of_point
     plain = custom.problem(function, np.column_stack(space.limits), **shared)
     if x0 is not None:

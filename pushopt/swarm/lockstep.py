@@ -1,8 +1,8 @@
 """Many runs that advance in step, so that a vectorised function gets their points in one call.
 
-A call has one set of arguments, so only runs on the same problem can share it. Those are mostly the
-runs of different programs, which the searches score in separate tasks. So `map_in_step` makes each
-task a coroutine, which waits in `run` until every other task is waiting there too or has ended.
+The runs that can share a call are mostly those of different programs, which the searches score in
+separate tasks. So `map_in_step` makes each task a coroutine, which waits in `run` until every other
+task is waiting there too or has ended.
 """
 
 import math
@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 import numpy as np
 from greenlet import getcurrent, greenlet
 
+from pushopt.benchmarks.vectorized import SharedCall
 from pushopt.interpreter.machine import Machines
 from pushopt.swarm import many
 from pushopt.swarm.memory import InstanceTable, SwarmMemory
@@ -44,6 +45,9 @@ class _Request:
         self.cutoff, self.options = options.pop("cutoff", math.inf), options
         self._counted: list[Outcome] = []
         self._early: dict[int, Outcome] = {}
+
+    def objective(self, number: int) -> Any:
+        return self.instances.instances[number].problem.objective
 
     def note(self, number: int, outcome: Outcome) -> None:
         """Runs count in their order, whichever ends first, so the cutoff skips the usual ones."""
@@ -103,17 +107,17 @@ def map_in_step(function: Callable[[Task], Result], tasks: Sequence[Task]) -> li
 def _serve(requests: Sequence[_Request]) -> None:
     alike = defaultdict(list)
     for request in requests:
-        for number, instance in enumerate(request.instances.instances):
+        for number in range(len(request.instances.instances)):
             shape = request.optimiser.swarm, request.instances.dim
-            alike[instance.problem.objective, shape].append((request, number))
-    for (objective, shape), runs in alike.items():
+            alike[request.objective(number).kind, shape].append((request, number))
+    for (_, shape), runs in alike.items():
         most = min(MOST_IN_STEP, max(1, MOST_BYTES // Machines.bytes_needed(*shape)))
         while runs := [(request, number) for request, number in runs if not request.is_cut_off]:
-            _make_runs(runs[:most], objective, shape)
+            _make_runs(runs[:most], shape)
             del runs[:most]
 
 
-def _make_runs(runs: list[tuple[_Request, int]], objective: Any, shape: tuple[int, int]) -> None:
+def _make_runs(runs: list[tuple[_Request, int]], shape: tuple[int, int]) -> None:
     # The memory is taken off the shelf while in use, since a user's function may run other swarms.
     spare = this_thread.spare.pop(shape, [])
     spare += [SwarmMemory(*shape) for _ in range(len(runs) - len(spare))]
@@ -121,14 +125,15 @@ def _make_runs(runs: list[tuple[_Request, int]], objective: Any, shape: tuple[in
         Stepper(each.optimiser, each.instances[number], each.budget, memory=memory, **each.options)
         for (each, number), memory in zip(runs, spare, strict=False)
     ]
-    with objective.explained():
-        _advance_together(steppers, objective.of_rows)
+    objectives = [request.objective(number) for request, number in runs]
+    with objectives[0].explained():
+        _advance_together(steppers, objectives[0].shared_with(objectives))
     for (request, number), stepper in zip(runs, steppers, strict=True):
         request.note(number, stepper.outcome())
     this_thread.spare = {shape: spare}
 
 
-def _advance_together(steppers: list[Stepper], evaluate: Callable[[np.ndarray], Any]) -> None:
+def _advance_together(steppers: list[Stepper], call: SharedCall) -> None:
     engine, dim, values = engine_address(), steppers[0].instances.dim, np.zeros(0)
     addresses = np.array([stepper.memory.address for stepper in steppers])
     statuses = np.empty(len(steppers), np.int64)
@@ -141,7 +146,8 @@ def _advance_together(steppers: list[Stepper], evaluate: Callable[[np.ndarray], 
             asking = np.flatnonzero(statuses == ASKING)
             steppers = [steppers[place] for place in asking]
             addresses, statuses, points = addresses[asking], statuses[asking], points[asking]
+            call = call.only(asking)
         if steppers:
-            values = evaluate(points)
+            values = call(points)
     if this_thread.cancelled.is_set():
         raise CancelledError

@@ -52,6 +52,30 @@ def test_evolve_gives_the_same_run_and_programs_share_the_calls_of_each_instance
     assert max(sizes) >= 10 and np.mean(sizes) > 2
 
 
+def test_with_stacked_arguments_different_instances_share_a_call():
+    seen, climber = [], Optimiser.from_text(CLIMBER, swarm=2)
+
+    def stacked(x, target, weight):
+        seen.append((x.shape, target.shape, weight.shape))
+        return weight * distance(x, target) + weight
+
+    def errors(function, vectorized):
+        # The first run begins at its optimum, and so ends before the others.
+        shared = {"x0": [0, 0, 1], "vectorized": vectorized}
+        problems = [
+            pushopt.problem(function, BOX, args=([n / 2, 0, 1], n + 1), minimum=n + 1, **shared)
+            for n in range(6)
+        ]
+        table = InstanceTable([Instance.plain(each, n) for n, each in enumerate(problems)])
+        return swarm.run(climber, table, 60).errors.tolist()
+
+    assert errors(stacked, "stacked") == errors(lambda x, t, w: w * distance(x, t) + w, False)
+    assert seen[0] == ((6, 3), (6, 3), (6,)) and seen[-1][0][0] < 6 and len(seen) <= 60
+    for wrong in {"args": "text", "vectorized": "stacked"}, {"vectorized": "yes"}:
+        with pytest.raises(InputError, match="stacked"):
+            pushopt.problem(stacked, BOX, **wrong)
+
+
 def test_evaluate_and_minimize_take_it_too():
     plain, together = (pushopt.problem(distance, BOX, vectorized=each) for each in (False, True))
     options = {"runs": 4, "budget": 40, "workers": 1, "progress": False}
