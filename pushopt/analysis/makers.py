@@ -1,5 +1,6 @@
 """Which program, stage and building block made each point of a run, as the engine has it."""
 
+from functools import cached_property
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -8,6 +9,7 @@ from pushopt.analysis.pseudocode.deriving import derive, has_blocks, stages_of
 from pushopt.benchmarks import Instance
 from pushopt.interpreter import machine
 from pushopt.interpreter.blocks import state
+from pushopt.interpreter.code import RECALLS
 from pushopt.swarm import Optimiser, Stepper, Trajectory
 from pushopt.swarm.recording import record
 
@@ -59,6 +61,8 @@ class Recording(NamedTuple):
     trajectory: Trajectory
     makers: list[Maker]
     anchors: list[Anchor | None]
+    # Whether a move can start from its member's current point, and from another member's.
+    from_current: tuple[bool, bool]
 
 
 class _Stage(NamedTuple):
@@ -80,9 +84,26 @@ class Recorder:
         self._previous, self._archived = instance.lower, 0
         self._mean: np.ndarray | None = None
         self._turns: list[tuple[Maker, Anchor | None]] = []
-        trajectory = record(self.optimiser, instance, budget, self._note)
+        if len(self._has_blocks) == 1 and RECALLS.isdisjoint(self.optimiser.tokens):
+            # All its moves have one maker, and looking after each would double the time.
+            trajectory = record(self.optimiser, instance, budget)
+            self._turns += [(Maker(None, None, OWN_CODE), None)] * len(trajectory.values)
+        else:
+            trajectory = record(self.optimiser, instance, budget, self._note)
         moves = self._turns[self.optimiser.swarm :]
-        return Recording(trajectory, [maker for maker, _ in moves], [each for _, each in moves])
+        makers, anchors = [maker for maker, _ in moves], [anchor for _, anchor in moves]
+        return Recording(trajectory, makers, anchors, self._from_current)
+
+    @cached_property
+    def _from_current(self) -> tuple[bool, bool]:
+        """The formulas rule it out only if no vector comes from an earlier move or program."""
+        if len(self._has_blocks) > 1 or self._has_blocks[0]:
+            return True, True
+        [listing] = derive(self.optimiser)
+        sources = frozenset().union(*listing.sources)
+        if listing.obstacle or "vector" in sources:
+            return True, True
+        return "current" in sources, "current_of" in sources
 
     def _stages_of(self, place: int) -> list[_Stage]:
         if place not in self._stages:

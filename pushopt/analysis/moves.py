@@ -60,12 +60,14 @@ def classify(recording: Recording, instance: Instance, size: int) -> np.ndarray:
     best_values = np.nan_to_num(trajectory.values[:size], nan=math.inf)
     rng, random_steps = np.random.default_rng(instance.seed), []
     origins = moves[["origin", "position", "axes", "step"]]
-    inferred = np.ones(count, bool)
+    inferred, (from_own, from_others) = np.ones(count, bool), recording.from_current
     for move, (point, value) in enumerate(
         zip(points[size:], trajectory.values[size:], strict=True)
     ):
         member = move % size
         anchor = recording.anchors[move]
+        if not from_own:  # A point that cannot be the start is replaced with the member's best.
+            known[size + member] = known[member]
         if not (anchor and anchor.is_certain):
             origins[move] = _origin(known, member, point)
         if anchor:
@@ -80,7 +82,11 @@ def classify(recording: Recording, instance: Instance, size: int) -> np.ndarray:
         known[size + member] = point
         if value <= best_values[member]:
             known[member], best_values[member] = point, value
+        if not (from_own or from_others):
+            known[size + member] = known[member]
 
+    if not from_own:
+        moves["origin"][moves["origin"] == Origin.OWN] = Origin.OWN_BEST
     far = moves["step"] > 0.5 * np.median(random_steps)
     moves["origin"][inferred & far & (moves["axes"] == dim)] = Origin.NONE
     values = np.nan_to_num(trajectory.values, nan=math.inf, posinf=math.inf)

@@ -49,7 +49,7 @@ def test_each_move_of_a_pool_is_put_down_to_its_program(assignment):
         for k in (1, 2, 3)
     ]
     pool = pool_of(*texts, swarm=4, assignment=assignment)
-    trajectory, makers, _ = Recorder(pool).record(Instance.plain(cec2005(9, 2), 1), 200)
+    trajectory, makers, *_ = Recorder(pool).record(Instance.plain(cec2005(9, 2), 1), 200)
     assert [maker.program for maker in makers] == trajectory.points[4:, 0].tolist()
     assert {maker.program for maker in makers} == {1, 2, 3}
 
@@ -57,7 +57,7 @@ def test_each_move_of_a_pool_is_put_down_to_its_program(assignment):
 def test_each_move_of_a_staged_program_is_put_down_to_its_block():
     problem, _ = watched(lambda x: float(np.sum(np.abs(x - 1) ** 1.5)) + 1, 4)
     instance = Instance.plain(problem, 1)
-    trajectory, makers, anchors = Recorder(STAGED).record(instance, 300)
+    trajectory, makers, anchors, _ = Recorder(STAGED).record(instance, 300)
     np.testing.assert_array_equal(trajectory.points, record(STAGED, instance, 300).points)
     assert list(map(str, makers[:6])) == [
         "stage 1, restart",
@@ -76,6 +76,13 @@ def test_each_move_of_a_staged_program_is_put_down_to_its_block():
             assert (trajectory.points[:move] == anchor.point).all(axis=1).any()
             checked[anchor.origin] += changed
     assert checked["leader"] > 20 and checked["parent"] > 80
+
+
+def test_a_point_that_the_formulas_never_use_is_not_taken_for_the_start():
+    """Each member changes the same axis of the leader's best, so their new points lie close."""
+    text = "(vector.best integer.pop float.rand vector.dim+)"
+    found = pushopt.explain(Optimiser.from_text(text, swarm=5), **SMALL)
+    assert set(found.origins) == {"others_best", "own_best"}
 
 
 def test_a_staged_program_is_explained_by_its_stages():

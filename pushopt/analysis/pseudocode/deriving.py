@@ -46,7 +46,7 @@ class Listing:
     carried: Mapping[Expression, tuple[str, int]] = field(default_factory=dict)
     starts_differently: bool = False  # Whether some instructions lack operands in the first moves.
     idle: frozenset[int] = frozenset()  # The places of the tokens that never do anything.
-    # For each path, the quantities and functions that its point is made from.
+    # For each path, the quantities, functions and older stacks that its point is made from.
     sources: frozenset[frozenset[str]] = frozenset()
     obstacle: str = ""  # Why there are no statements, if they could not be derived.
 
@@ -131,7 +131,10 @@ def _listing(paths: Sequence[Path], *, is_alone: bool) -> Listing:
         if item.head == "item"
     }
     points = (uses([path.point]) for path in paths if path.point)
-    sources = (frozenset(p.value if p.head == "name" else p.head for p in each) for each in points)
+    sources = (
+        frozenset(p.value if p.head in ("name", "older") else p.head for p in each)
+        for each in points
+    )
     return Listing(Namer(kinds, variables).named(block), carried, sources=frozenset(sources))
 
 

@@ -76,7 +76,7 @@ def draw(sources: Sequence[AlgorithmSource], options: PlotOptions) -> Figure:
             instance, size = algorithm.instance(problem, seed), algorithm.swarm or 1
             _draw_function(panel, problem, shading)
             if recorder := recorders[row]:
-                trajectory, makers, _ = recorder.record(instance, budget)
+                trajectory, makers, *_ = recorder.record(instance, budget)
                 _draw_by_maker(panel, instance, trajectory, makers)
                 counts[row].update(makers)
             else:
