@@ -30,7 +30,14 @@ def experiments(options):
             "aocc",
         ),
         "cec2011": (
-            [*STRONG, "l-shade"],
+            [
+                *STRONG,
+                "l-shade",
+                "l-bfgs-b",
+                "nelder-mead",
+                "dual-annealing",
+                "differential-evolution",
+            ],
             {"functions": "cec2011", "budget": (1000, 20_000)},
             "ranks",
         ),

@@ -1,6 +1,6 @@
-"""Choose among runs of `pushopt evolve --preset general`, on no test set: general.py RUN...
+"""Score optimisers on 3,640 fresh problems of `--preset general`: general.py [--stages] SOURCE...
 
-It prints the score of each winner, and of their pool, on 2,200 fresh training problems.
+None of the problems is in a test set. With --stages, the first is also run without each stage.
 """
 
 import sys
@@ -9,15 +9,34 @@ from dataclasses import replace
 from common import show
 
 import pushopt
+from pushopt.gp import stages
+from pushopt.gp.units import flat
 from pushopt.runs.workers import Workers
 from pushopt.settings.training import Training
 from pushopt.training.fitness import FitnessFunction, InstanceSet
 
-winners = {path: pushopt.Run(path).optimiser for path in sys.argv[1:]}
-routines = tuple(winner.routines[0] for winner in winners.values())
-winners["pool"] = replace(winners[sys.argv[1]], routines=routines)
-validation = InstanceSet(FitnessFunction(Training.of({"preset": "general"})), 50, "validation")
+RUNS = 20  # Of each family in each dimension.
+
+
+def without_each_stage(optimiser):
+    [routine] = optimiser.routines
+    parts = stages.split(routine.program.tokens[1:-1])
+    for place in range(len(parts)):
+        program = flat(stages.join(parts[:place] + parts[place + 1 :]))
+        routines = (routine._replace(program=program),)
+        yield f"without stage {place + 1}", replace(optimiser, routines=routines)
+
+
+sources = [word for word in sys.argv[1:] if word != "--stages"]
+optimisers = {source: pushopt.Optimiser.load(source) for source in sources}
+if "--stages" in sys.argv:
+    optimisers.update(without_each_stage(optimisers[sources[0]]))
+validation = InstanceSet(FitnessFunction(Training.of({"preset": "general"})), RUNS, "validation")
 with Workers(None) as workers:
-    scores = workers.map(validation.mean_error, list(winners.values()))
-rows = [[name, f"{score:.4f}"] for name, score in zip(winners, scores, strict=True)]
-show("Validation", ["", "score"], rows)
+    scores = workers.map(validation.run_errors, list(optimisers.values()))
+rows = []
+for name, each in zip(optimisers, scores, strict=True):
+    gaps = each - scores[0]
+    error = gaps.std() / gaps.size**0.5
+    rows.append([name, f"{each.mean():.3f}", f"{gaps.mean():+.3f} ± {error:.3f}"])
+show("Validation", ["", "score", "less the first's"], rows)

@@ -281,7 +281,8 @@ class AskTell:
     ) -> None:
         for row, value, own in zip(rows, values, margins, strict=True):
             asked = self._state.match(row, ROUNDED)
-            if asked is None and self._was_told(row, value):
+            # A point that nobody has asked for yet may be a probe right beside one that was told.
+            if (asked is None or asked in self._unasked) and self._was_told(row, value):
                 continue
             self._stray = asked is None
             candidate = asked or Candidate(row, FOREIGN, self._journal.task.margins(row))

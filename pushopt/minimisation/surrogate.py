@@ -1,7 +1,7 @@
 """Extra points for problems with constraints or discrete variables.
 
-An evolution strategy sees only ranks. That makes it slow to settle against a constraint or on an
-integer, and its small steps never reach a choice that is far along its list. So some evaluations go
+A program never sees the constraints' values. That makes it slow to settle against one. It is slow
+on integers too, and small steps never reach a choice that is far along a list. So some points go
 to the optimum of local models of the value and of each constraint, and some to the best point with
 one discrete variable changed. The constants were chosen on the tuning problems of
 `benchmarks/mixed_problems.py`.

@@ -8,7 +8,7 @@ import logging
 import math
 import os
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -125,6 +125,12 @@ def _needs_brackets(program: Program) -> bool:
     return program.tokens.count("(") > 1 and not CONTROLS.isdisjoint(program.tokens)
 
 
+def _longest_stage(program: Program) -> int:
+    """In points. The step limit applies to each stage anew."""
+    stages = groupby(program.tokens, lambda token: token == "stage.next")
+    return max(sum(token != ")" for token in stage) for _, stage in stages)
+
+
 def _for_genome(program: Program, values: Values) -> Program:
     if values["genome"] != "linear":
         return program
@@ -229,7 +235,7 @@ def _needs(group: StartingPrograms, step_limit: int) -> dict[str, Any]:
     tokens = {token for program in programs for token in program.tokens}
     names = ["swarm", "feedback", *(name for name, users in READ_BY.items() if users & tokens)]
     lower_limit = min(step_limit, stated.get("step_limit", step_limit))
-    if CONTROLS & tokens or max(program.size for program in programs) >= lower_limit:
+    if CONTROLS & tokens or max(map(_longest_stage, programs)) >= lower_limit:
         names.append("step_limit")
     # A range that was stored is a list.
     needs = {name: stated[name] for name in names if name in stated}
@@ -244,7 +250,7 @@ def _adopted(groups: list[StartingPrograms], values: Values, given: Values) -> d
     found: dict[str, Any] = {}
     if largest > values["max_points"]:
         found["max_points"] = roomy
-    if largest >= values["step_limit"]:
+    if max(map(_longest_stage, programs)) >= values["step_limit"]:
         found["step_limit"] = roomy
     if any(map(_needs_brackets, programs)):
         found["genome"] = "tree"
@@ -272,5 +278,5 @@ def _warn_of_changes(groups: list[StartingPrograms], values: Values) -> None:
                     f"{group['name']} has {spelled(name)} {shown(value)}, so it may behave "
                     f"differently with {shown(values[name])}."
                 )
-        if not group["settings"] and _programs(group)[0].size >= step_limit:
+        if not group["settings"] and _longest_stage(_programs(group)[0]) >= step_limit:
             log.warning(f"{group['name']} may not reach its end in {step_limit:,} steps.")

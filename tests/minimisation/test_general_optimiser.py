@@ -20,20 +20,44 @@ def test_it_is_the_default_and_the_docs_show_it():
     ]
     assert results[0].fun == results[1].fun < 1e-6
     page = (ROOT / "docs/general.md").read_text(encoding="utf-8")
-    shown = page[page.index("    (vector.") :].partition("\n\n")[0]
+    shown = page[page.index("    (stage.") :].partition("\n\n")[0]
     assert parse(shown) == pushopt.Optimiser.load(SHIPPED["general"]).routines[0].program
 
 
-def test_neither_units_nor_values_change_its_moves():
+def test_neither_units_nor_any_rising_function_of_the_values_change_the_moves_of_strategy():
     units, origin = np.array([1e-6, 1, 1e9]), np.array([3, -1e3, 0])
-    plain = pushopt.minimize(ellipsoid, [(-5, 5)] * 3, budget=200, seed=1)
+    settings = {"budget": 200, "seed": 1, "optimiser": "strategy"}
+    plain = pushopt.minimize(ellipsoid, [(-5, 5)] * 3, **settings)
     disguised = pushopt.minimize(
         lambda x: 1e-9 * ellipsoid((x - origin) / units) ** 0.5 - 1e-8,
         np.column_stack([origin - 5 * units, origin + 5 * units]),
-        budget=200,
-        seed=1,
+        **settings,
     )
     assert (disguised.x_history - origin) / units == pytest.approx(plain.x_history, abs=1e-6)
+
+
+@pytest.mark.parametrize(("factor", "offset"), [(1e-30, 0), (1e30, 0), (1, 1e4), (1e-9, -1e-8)])
+def test_it_needs_few_calls_for_a_smooth_function_in_any_units(factor, offset):
+    units, origin = np.array([1e-6, 1, 1e9]), np.array([3, -1e3, 0])
+    result = pushopt.minimize(
+        lambda x: factor * ellipsoid((x - origin) / units) + offset,
+        np.column_stack([origin - 5 * units, origin + 5 * units]),
+        budget=40,
+    )
+    assert ellipsoid((result.x - origin) / units) < 1e-6
+
+
+def test_it_finds_an_optimum_on_many_bounds():
+    centre = np.r_[[-0.5] * 10, np.linspace(0.2, 0.8, 10)]
+    result = pushopt.minimize(lambda x: ((x - centre) ** 2).sum(), [(0, 1)] * 20, budget=200)
+    assert result.x == pytest.approx(centre.clip(0, 1), abs=1e-6)
+
+
+def test_it_refines_a_good_guess_in_a_narrow_well():
+    def well(x):
+        return min(1.0, ellipsoid(x))
+
+    assert pushopt.minimize(well, [(-10, 10)] * 6, x0=[1.05] * 6, budget=150).fun < 1e-10
 
 
 def test_it_beats_cma_es_on_functions_that_it_was_not_trained_on():

@@ -102,7 +102,7 @@ def test_sigma0_is_the_deviation_of_the_first_steps():
 
 @METHODS
 def test_known_evaluations_are_built_on_and_not_repeated(optimiser):
-    first = minimize(bowl, BOX, budget=200, seed=1)
+    first = minimize(bowl, BOX, budget=200, seed=1, optimiser="strategy")
     known = first.x_history, first.fun_history
     second = minimize(bowl, BOX, budget=200, seed=1, known=known, optimiser=optimiser)
     assert second.nfev == 200 and second.fun < first.fun / 100

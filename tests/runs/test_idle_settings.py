@@ -42,7 +42,7 @@ SHARED = [
 EVOLVE = [
     ("tournament", 3, {"selection": "lexicase"}, {}),
     ("tournament", 3, {"selection": "mine.py:pick"}, {}),
-    ("geography_radius", 3, {"preset": "general"}, {}),
+    ("geography_radius", 3, {"selection": "lexicase"}, {}),
     ("heats", 2, {"runs": 1}, {"runs": 1, "dims": "2,3"}),
     ("heats", 2, {"runs": 1}, {"runs": 1, "functions": "mine.py:suite"}),
     ("simplification_tries", 3, {"simplification": 0}, {}),
