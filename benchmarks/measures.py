@@ -20,7 +20,7 @@ import numpy as np
 import pushopt
 from pushopt.report.layout import Table, markdown
 
-OPTIMISERS = ["general", "slsqp", "random-search"]
+OPTIMISERS = ["strategy", "slsqp", "random-search"]
 DIM, RUNS, BUDGET = 5, 3, 500
 GRID = {"dims": DIM, "runs": RUNS, "budget": BUDGET, "workers": 1, "progress": False}
 TARGETS = 10.0 ** (np.arange(10, -41, -1) / 5)
