@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from pushopt.analysis.parts import variants
 from pushopt.benchmarks.problem import TARGET
+from pushopt.interpreter.code import BLOCKS
 from pushopt.runs.workers import Workers
 from pushopt.swarm import Optimiser
 from pushopt.training.fitness import FitnessFunction, InstanceSet
@@ -32,7 +33,8 @@ def price(
     optimiser: Optimiser, fitness_function: FitnessFunction, effort: int, workers: Workers
 ) -> Prices:
     changed = list(variants(optimiser))
-    instances = _affordable(fitness_function, effort / (len(changed) + 1))
+    power = 1 if BLOCKS.isdisjoint(optimiser.tokens) else 2
+    instances = _affordable(fitness_function, effort / (len(changed) + 1), power)
     means = measure_means([instances], optimiser)
     whole, *others = workers.map(instances.run_errors, [optimiser, *(v.optimiser for v in changed)])
     removals, constants = [], []
@@ -84,12 +86,16 @@ def paired_test(differences: np.ndarray) -> float:
     return max(math.erfc(z / math.sqrt(2)), 0.5 ** (count - 1))
 
 
-def _affordable(fitness_function: FitnessFunction, evaluations: float) -> InstanceSet:
-    """Instances whose budgets add up to about this: with fewer runs, and then fewer dimensions."""
+def _affordable(fitness_function: FitnessFunction, evaluations: float, power: int) -> InstanceSet:
+    """Instances whose budgets add up to about this: with fewer runs, and then fewer dimensions.
+
+    Above 10-D, an evaluation counts (D / 10) ** power times, since a move takes longer.
+    """
     settings = fitness_function.settings
     instances = InstanceSet(fitness_function, settings.runs, "explain")
     budgets = [
-        settings.budget * table.records["budget_factor"].mean() for table in instances.tables
+        settings.budget * table.records["budget_factor"].mean() * max(1, table.dim / 10) ** power
+        for table in instances.tables
     ]
     if sum(budgets) * settings.runs <= evaluations:
         return instances
