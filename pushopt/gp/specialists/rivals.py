@@ -30,7 +30,8 @@ FACTORS = (1, 2, 4)  # Of the budget. A rival is compared at each, and runs to t
 PACED = {DEFAULT, "l-shade", "arrde"}
 POLISH = 6  # Times the budget goes to improving on the best point that any run found.
 # Up to this share of the instances, this many baselines and starts are run.
-HEATS = ((0.15, math.inf), (0.4, 8), (1.0, 3))
+HEATS = ((0.15, math.inf), (0.4, 8), (1.0, 4))
+MOST_STARTS = 2  # Of one baseline, after the first heat, so that it cannot crowd out all others.
 FEWEST_IN_A_HEAT = 6
 
 log = logging.getLogger(__name__)
@@ -84,8 +85,7 @@ def contest(
         if len(running) > places:
             measured = [each for each in records if each.bests]
             running.sort(key=partial(_shortfall, measured, settings.budget))
-            own = [each for each in running if rivals[each].start_name == OWN_START]
-            running = list(dict.fromkeys([*running[: int(places)], *own[: int(places) // 3]]))
+            running = _survivors(rivals, running, int(places))
         count = max(math.ceil(share * len(draws)), FEWEST_IN_A_HEAT)
         entered = {each: rivals[each] for each in (0, 1, *running)}
         records[:count] = workers.map(partial(_run, entered, settings.budget), records[:count])
@@ -119,6 +119,14 @@ def _rivals(
         rival(DEFAULT, OWN_START, Start()),
         *(rival(name, *each) for name in _installed(settings.baselines) for each in starts.items()),
     ]
+
+
+def _survivors(rivals: list[Rival], ranked: list[int], places: int) -> list[int]:
+    """The best few, and with them the best of those that have their own starts."""
+    names = [rivals[each].name for each in ranked]
+    varied = [each for n, each in enumerate(ranked) if names[:n].count(names[n]) < MOST_STARTS]
+    own = [each for each in ranked if rivals[each].start_name == OWN_START]
+    return list(dict.fromkeys([*varied[:places], *own[: places // 2]]))
 
 
 def _installed(names: tuple[str, ...]) -> list[str]:
@@ -160,4 +168,6 @@ def _digits(records: list[_Record], rival: int) -> np.ndarray:
 
 
 def _shortfall(records: list[_Record], budget: int, rival: int) -> float:
-    return -float(_digits(records, rival)[:, np.multiply(FACTORS, budget) - 1].mean())
+    """Over half a budget to four, since at the end many may have all the digits that count."""
+    checkpoints = np.geomspace(budget / 2, FACTORS[-1] * budget, 13).astype(int)
+    return -float(_digits(records, rival)[:, checkpoints - 1].mean())
