@@ -17,6 +17,8 @@ def task_or_fallback(optimiser: Optimiser, options: Measurement) -> Training:
     """As `task_of`. If that finds nothing to run, a benchmark stands in, with a warning."""
     if task := task_of(optimiser, options):
         return task
+    if optimiser.prior:
+        raise InputError("a specialist runs only on its own family, so give that as --problem")
     functions = (optimiser.trained_on and optimiser.trained_on.functions) or (FALLBACK,)
     log.warning(
         f"Running it on {', '.join(functions)}. For anything else, give --functions or --problem."

@@ -88,6 +88,7 @@ def test_a_timed_run_is_repeated_by_its_record_and_extended_as_if_unbroken(comma
     assert again.optimiser == timed.optimiser and again.table("verdict") == timed.table("verdict")
     assert f"--generations {settings['generations']} " in command("show", "timed").out
     assert command("report", "timed", out="page.html").status == 0
+    assert "give that as --problem" in command("explain", "timed").err
 
     longer = {"generations": settings["generations"] + 2}
     pushopt.evolve(out="timed", resume=True, **longer, workers=1, progress=False)
