@@ -1,6 +1,6 @@
 """`minimize` beside Optuna's samplers, on mixed and constrained problems: pip install optuna cmaes
 
-    python benchmarks/mixed.py CACHE.jsonl [tests|tuning] [SEEDS]
+    python benchmarks/mixed.py CACHE.jsonl [tests|tuning] [SEEDS] [OPTIMISER]
 
 All get the same information: every call gives the value and the constraints, and counts. Optuna's
 runs are slow, so they are kept in CACHE.
@@ -27,9 +27,9 @@ def feasible_value(value, constraints):
     return value if min(constraints, default=0) >= 0 else math.inf
 
 
-def by_pushopt(problem, budget, seed):
+def by_pushopt(problem, budget, seed, optimiser):
     variables, function = problem()
-    search = pushopt.AskTell(variables, budget=budget, seed=seed)
+    search = pushopt.AskTell(variables, budget=budget, seed=seed, optimiser=optimiser)
     while not search.done:
         value, constraints = function(search.ask())
         search.tell(value, constraints=constraints)
@@ -82,7 +82,7 @@ def cached(path, problem, peer, seed):
     return values
 
 
-def main(cache, problems="tests", seeds=11):
+def main(cache, problems="tests", seeds=11, optimiser="general"):
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     warnings.simplefilter("ignore")
     Path(cache).touch()
@@ -91,7 +91,7 @@ def main(cache, problems="tests", seeds=11):
     for problem in getattr(mixed_problems, problems.upper()):
         peers = [[cached(Path(cache), problem, peer, seed) for seed in seeds] for peer in PEERS]
         for place, budget in enumerate(BUDGETS):
-            ours = [by_pushopt(problem, budget, seed) for seed in seeds]
+            ours = [by_pushopt(problem, budget, seed, optimiser) for seed in seeds]
             medians = np.median([ours, *np.array(peers)[:, :, place]], axis=1)
             found[budget].append(medians)
             cells = (f"**{m:.5g}**" if m == medians.min() else f"{m:.5g}" for m in medians)

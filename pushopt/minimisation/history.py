@@ -111,7 +111,9 @@ def _slot(index: np.ndarray, row: np.ndarray) -> tuple[int, np.uint64]:
     for axis in range(len(row)):
         key = (key ^ bits_of(row[axis] + 0.0)) * GOLDEN
         key ^= key >> np.uint64(32)
-    first, key = int(np.int64(key >> np.uint64(32))), key | np.uint64(1)
+    # Integers and other round numbers differ only in their top bits. Without one more
+    # multiplication, those would not reach the bits that choose the slot.
+    first, key = int(np.int64((key * GOLDEN) >> np.uint64(32))), key | np.uint64(1)
     for probe in range(PROBES):
         slot = (first + probe) & (len(index) - 1)
         if bits_of(index[slot, KEY]) == key or not bits_of(index[slot, KEY]):

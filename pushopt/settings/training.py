@@ -170,7 +170,9 @@ class Training(Settings):
     @classmethod
     def implied(cls, values: Values) -> dict[str, Any]:
         preset = PRESETS[values.get("preset", cls.preset)]
-        if "umad_rate" in values:  # It asks for the other kind of mutation.
+        if (
+            "umad_rate" in values and "edits" not in values
+        ):  # It asks for the other kind of mutation.
             preset = {name: value for name, value in preset.items() if name != "edits"}
         own_functions = FUNCTIONS(preset["functions"]) if "functions" in preset else None
         if values.get("problem") or values.get("functions") not in (None, own_functions):

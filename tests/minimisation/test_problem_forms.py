@@ -9,6 +9,7 @@ import pytest
 from scipy import optimize
 
 from pushopt import AskTell, Choice, InputError, Integer, Real, minimize
+from pushopt.minimisation.history import History
 from pushopt.minimisation import history
 
 BOX = [(-5, 5)] * 4
@@ -59,6 +60,15 @@ def test_a_small_space_is_searched_once_through(optimiser):
 def test_no_point_is_evaluated_twice_in_a_corner(optimiser):
     result = minimize(np.sum, [(0, 1)] * 2, optimiser=optimiser, seed=1)
     assert len(np.unique(result.x_history, axis=0)) == 1000 and result.fun < 1e-3
+
+
+@pytest.mark.parametrize("unit", [1.0, 2.0**-10, 2.0**40])
+def test_round_numbers_are_all_remembered(unit):
+    rows = [np.array([0.0, number * unit]) for number in range(1000)]
+    history = History(2, len(rows))
+    for row in rows:
+        history.add(row, row[1], 0.0)
+    assert [history.find(row) for row in rows] == [(row[1], 0.0) for row in rows]
 
 
 @METHODS

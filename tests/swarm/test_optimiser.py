@@ -101,7 +101,7 @@ def test_results_copy_to_working_equals(duplicate):
 
 
 def test_it_loads_by_name_and_from_a_run():
-    assert Optimiser.load("General").hash == "751656626bbec912"
+    assert Optimiser.load("Strategy").hash == "751656626bbec912"
     run = pushopt.evolve(**TINY, genome="linear", out="run")
     assert Optimiser.load(run) == Optimiser.load("run") == Optimiser.load("run/optimiser.json")
     assert run.optimiser.trained_on == TrainingTask(

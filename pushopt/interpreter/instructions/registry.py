@@ -103,7 +103,7 @@ def instruction(
     name: str,
     effect: str = "->",
     *,
-    formula: str,
+    formula: str = "",
     needs: str = "",
     overall: str = "",
     each: Sequence[str] = ("T",),
@@ -115,6 +115,7 @@ def instruction(
         if not str(function.__module__).startswith("pushopt.interpreter."):
             # The cached engine would not have it.
             raise InputError(f"{name}: outside pushopt, declare it with @pushopt.instruction")
+        assert formula, f"{name} needs a formula for its pseudo-code"
         if all(function is not known.function for known in INSTRUCTIONS.values()):
             inline(function)
         parameters = inspect.signature(function).parameters
