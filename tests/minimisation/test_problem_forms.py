@@ -9,7 +9,6 @@ import pytest
 from scipy import optimize
 
 from pushopt import AskTell, Choice, InputError, Integer, Real, minimize
-from pushopt.minimisation.history import History
 from pushopt.minimisation import history
 
 BOX = [(-5, 5)] * 4
@@ -65,10 +64,10 @@ def test_no_point_is_evaluated_twice_in_a_corner(optimiser):
 @pytest.mark.parametrize("unit", [1.0, 2.0**-10, 2.0**40])
 def test_round_numbers_are_all_remembered(unit):
     rows = [np.array([0.0, number * unit]) for number in range(1000)]
-    history = History(2, len(rows))
+    known = history.History(2, len(rows))
     for row in rows:
-        history.add(row, row[1], 0.0)
-    assert [history.find(row) for row in rows] == [(row[1], 0.0) for row in rows]
+        known.add(row, row[1], 0.0)
+    assert [known.find(row) for row in rows] == [(row[1], 0.0) for row in rows]
 
 
 @METHODS
