@@ -10,7 +10,8 @@ from helpers import ROOT, random_programs
 
 from pushopt.benchmarks import Instance, cec2005
 from pushopt.interpreter import execute
-from pushopt.interpreter.code import Routine
+from pushopt.interpreter.code import BLOCKS, Routine
+from pushopt.interpreter.instruction_sets import ALL
 from pushopt.settings.language import Language
 from pushopt.swarm import InstanceTable, Optimiser, run
 from pushopt.swarm.stepper import this_thread
@@ -21,7 +22,9 @@ EXTREMES = [0.0, -0.0, 5e-324, LIMIT, -LIMIT, 1.0, -1.0, 1e-30]
 
 def test_no_stack_ever_holds_nan_or_infinity():
     rng = np.random.default_rng(1)
-    for program in random_programs(1500, seed=3):
+    # Building blocks need a swarm. The tests below run those.
+    names = [name for name in ALL.split() if name not in BLOCKS]
+    for program in random_programs(1500, seed=3, instructions=names):
         floats, vectors = rng.choice(EXTREMES, 12), rng.choice(EXTREMES, (8, 3))
         integers = rng.choice([0, 1, -1, 2**31 - 1, -(2**31)], 12)
         after = execute(program, float=floats, vector=vectors, integer=integers, inputs=(-5, 5))
