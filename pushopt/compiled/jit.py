@@ -84,7 +84,7 @@ class _SourceCache(FunctionCache):
 
 @cache
 def _announce_compiling() -> None:
-    log.info("Compiling the engine. This happens once, and takes under half a minute.")
+    log.info("Compiling the engine. This happens once, and may take a minute or two.")
 
 
 @cache
