@@ -8,7 +8,7 @@ al., 2005, section 2.4).
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 from numba import types
@@ -113,7 +113,6 @@ def _typical_height(part: Part) -> float:
     return abs(alone.caller(0)(np.full(dim, 5.0)))
 
 
-@cache
 def _address() -> int:
     return c_address(_evaluate, *[types.int64] * 4)
 

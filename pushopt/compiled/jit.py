@@ -1,96 +1,71 @@
 """The project's decorators for numba.
 
 Compiled code allocates nothing, so reference counting is off. There is no `fastmath`: NaN checks
-stay, and sums are added in the order written.
+stay, and sums are added in the order written. It passes every argument, and by position.
 """
 
-import logging
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
-from hashlib import sha256
-from pathlib import Path
-from pickle import UnpicklingError
 from typing import Any, TypeVar
 
 import numba
-from numba.core.caching import FunctionCache
-from numba.extending import register_jitable
+from numba import types
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import lower_builtin
+
+from pushopt.compiled.cache import SourceCache
+from pushopt.compiled.pipeline import KernelCompiler, compile_helper
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-
-OPTIONS = {"_nrt": False, "error_model": "numpy"}
-PACKAGE = Path(__file__).parents[1]
-# A kernel is compiled again when a file changes in its own folder, in `compiled`, or in a folder
-# that is listed for it here. Folders inside those do not count.
-CALLS_INTO = dict.fromkeys(
-    ("interpreter", "interpreter/blocks", "swarm"), ("interpreter", "interpreter/instructions")
-)
-
-log = logging.getLogger(__name__)
 
 
 def inline(function: Function) -> Function:
     """Let compiled code call `function`, whose body is then copied into the caller."""
-    return register_jitable(forceinline=True, no_cfunc_wrapper=True, **OPTIONS)(function)
+    return _helper(function, "alwaysinline")
 
 
 def outline(function: Function) -> Function:
-    """As `inline`, for a long function with many callers: LLVM decides whether to copy it."""
-    return register_jitable(no_cfunc_wrapper=True, **OPTIONS)(function)
+    """As `inline`, but it is never copied. For a long function, or one that is seldom called."""
+    return _helper(function, "noinline")
 
 
 def entry(function: Callable[..., Any]) -> Any:
     """Compile `function` at its first call from Python, once per machine. It frees the GIL."""
-    dispatcher = numba.njit(nogil=True, **OPTIONS)(function)
+    dispatcher = numba.njit(
+        nogil=True, _nrt=False, error_model="numpy", pipeline_class=KernelCompiler
+    )(function)
     with suppress(RuntimeError):  # No folder is writable, so every process compiles.
-        dispatcher._cache = _SourceCache(function)
+        dispatcher._cache = SourceCache(function)
     return dispatcher
 
 
+@cache
 def c_address(kernel: Any, *argument_types: Any) -> int:
     """Compile a kernel now, and return the address at which it can be called as a C function."""
     kernel.compile(argument_types)
-    return int(numba.types.CompileResultWAP(kernel.overloads[argument_types]).address)
+    return int(types.CompileResultWAP(kernel.overloads[argument_types]).address)
 
 
-class _SourceCache(FunctionCache):
-    """A disk cache that notices an edit to any file that a kernel may call into.
+def _helper(function: Function, attribute: str) -> Function:
+    """Tell numba how to type and to make a call. It is translated once for each set of types."""
+    compiled = cache(lambda kinds: compile_helper(function, kinds, attribute))
 
-    numba's own watches only the kernel's file, and has no public way to add to its key. This class
-    extends a private one, which is why pyproject.toml has an upper bound on numba.
-    """
+    class Typing(AbstractTemplate):
+        key = function
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        self._folder = "/".join(function.__module__.split(".")[1:-1])
+        def generic(self, kinds: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+            return None if keywords else compiled(tuple(map(types.unliteral, kinds))).signature
 
-    def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
-        digest = _digest(self._folder)
-        return *super()._index_key(signature, codegen), digest, numba.config.BOUNDSCHECK
+    infer_global(function, types.Function(Typing))
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        # numba's version first loads all its typing rules, which takes 0.2 s and is needed only to
-        # compile.
-        try:
-            compiled = self._load_overload(signature, context)
-        except (EOFError, UnpicklingError):  # A power cut can leave a file half written.
-            compiled = None
-            self.flush()
-        if compiled is None:
-            _announce_compiling()
-        return compiled
+    @lower_builtin(function, types.VarArg(types.Any))
+    def call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        callee = compiled(signature.args)
+        context.add_linking_libs([callee.library])
+        if numba.config.BOUNDSCHECK:
+            return context.call_internal(builder, callee.fndesc, signature, arguments)
+        # Without bounds checks a helper raises nothing, so its status need not be looked at.
+        return context.call_internal_no_propagate(builder, callee.fndesc, signature, arguments)[1]
 
-
-@cache
-def _announce_compiling() -> None:
-    log.info("Compiling the engine. This happens once, and may take a minute or two.")
-
-
-@cache
-def _digest(folder: str) -> str:
-    folders = (PACKAGE / name for name in ("compiled", folder, *CALLS_INTO.get(folder, ())))
-    paths = sorted({path for each in folders for path in each.glob("*.py")})
-    return sha256(
-        b"".join(path.read_bytes() for path in [PACKAGE / "limits.py", *paths])
-    ).hexdigest()
+    return function

@@ -11,6 +11,7 @@ bodies             the frames of `vector.apply` and `vector.zip`
 code               programs as tables
 dispatch           from declarations to one compiled switch
 steps              the step loop
+kernels            that loop, compiled for each group of instructions
 standalone         `execute`
 instruction_sets   the named sets that random code is made of
 outside            `pushopt.instruction`, for users' own instructions

@@ -23,6 +23,7 @@ INERT = frozenset(("(", ")", "exec.noop"))
 # A user's instruction can reach neither exec nor the history, so these never grow.
 CONTROLS = frozenset(name for name, declared in BUILT_IN.items() if declared.controls)
 BLOCKS = frozenset(name for name, declared in BUILT_IN.items() if declared.is_block)
+REDIRECTS = CONTROLS | BLOCKS  # These can change which code runs next.
 RECALLS = BLOCKS | {name for name, declared in BUILT_IN.items() if "history" in declared.asks_for}
 
 
@@ -59,14 +60,14 @@ class Code:
             draws = integers.start, integers.step, len(integers), low, high - low
             records.append((first, last, language.step_limit, *draws))
             first = last
-        self.recalls = any(not RECALLS.isdisjoint(program.tokens) for program, _ in routines)
-        self.has_blocks = any(not BLOCKS.isdisjoint(program.tokens) for program, _ in routines)
+        tokens = list(chain.from_iterable(program.tokens for program, _ in routines))
+        self.recalls = not RECALLS.isdisjoint(tokens)
+        self.has_blocks = not BLOCKS.isdisjoint(tokens)
         self.routines = np.array(records, ROUTINE)
         # One more point than the code has, to hold the rank at its end.
         self.points = np.zeros(first + 1, POINT)
         self.actions = np.zeros(first, ACTION)
         self.tables = table(self.points), table(self.actions)
-        tokens = chain.from_iterable(program.tokens for program, _ in routines)
         encode = _encode if OUTSIDE else _encode_built_in
         _link(np.frombuffer(b"".join(map(encode, tokens))), self.points, self.actions)
 
@@ -77,7 +78,7 @@ def canonical_form(routine: Routine) -> Tokens:
     Brackets and `exec.noop` matter only to the step limit and to instructions that work on exec.
     """
     program, language = routine
-    if program.size < language.step_limit and CONTROLS.isdisjoint(program.tokens):
+    if program.size < language.step_limit and REDIRECTS.isdisjoint(program.tokens):
         return tuple(token for token in program.tokens if token not in INERT)
     return program.tokens
 

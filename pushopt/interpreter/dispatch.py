@@ -5,7 +5,7 @@ there, pop the arguments, and saturate and push the result.
 """
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, NamedTuple
 
 from numba import types
@@ -193,9 +193,10 @@ def switch(
     return perform
 
 
-# The instructions that work on data alone are the engine's innermost loop.
-perform_data = switch(lambda declared: not declared.controls, {})
-perform_control = switch(
-    lambda declared: declared.controls and not declared.is_block,
-    {CALL_OUTSIDE: _call_outside, CALL_BLOCK: _call_block},
-)
+def switches(names: Collection[str]) -> tuple[Any, Any]:
+    """A switch for those that work on data alone, in the innermost loop, and one for the rest."""
+    calls = {CALL_OUTSIDE: _call_outside, CALL_BLOCK: _call_block}
+    return (
+        switch(lambda declared: declared.name in names and not declared.controls, {}),
+        switch(lambda declared: declared.name in names and declared.controls, calls),
+    )

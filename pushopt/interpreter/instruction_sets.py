@@ -70,9 +70,9 @@ EXTENDED = """
 BLOCKS = [name for name in ALL[ALL.index("stage.next") :].split() if name != "stage.end"]
 
 _OUR_OWN = {*EXTENDED.split(), *BLOCKS, *WRITTEN_ONLY.split()} - {"vector.between", "float.erc"}
-_IN_OPTOPSH = [name for name in ALL.split() if name not in _OUR_OWN]
+IN_OPTOPSH = [name for name in ALL.split() if name not in _OUR_OWN]
 SETS = {
-    "paper": [name for name in _IN_OPTOPSH if name not in NOT_IN_PAPER.split()],
+    "paper": [name for name in IN_OPTOPSH if name not in NOT_IN_PAPER.split()],
     "lean": LEAN.split(),
     "extended": EXTENDED.split(),
     "blocks": BLOCKS,
@@ -82,7 +82,7 @@ SETS = {
 def instruction_set(words: Sequence[str]) -> list[str]:
     """The instructions that a user's names, sets and families stand for."""
     groups = SETS | {"all": ALL.split()}
-    for name in _IN_OPTOPSH:
+    for name in IN_OPTOPSH:
         groups.setdefault(f"registered.{INSTRUCTIONS[name].family}", []).append(name)
     with error_context("instructions"):
         return [name for word in words for name in groups.get(word) or [instruction_name(word)]]

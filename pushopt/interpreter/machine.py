@@ -113,6 +113,7 @@ WORLD = layout(
     limits=TABLE,  # The same for what `vector.clip` keeps to, which may be wider.
     bounded=np.bool_,  # Whether points must stay within those.
     history=np.int64,  # Its address.
+    step_loop=np.int64,  # The address of one of `kernels`.
     # The addresses of what the building blocks have learnt, and of their kernel. See `blocks`.
     shared=np.int64,
     blocks=np.int64,
@@ -187,6 +188,12 @@ class Machines:
     def bytes_needed(count: int, dim: int) -> int:
         """The most memory that these machines can come to use."""
         return count * (MACHINE.itemsize + (ROWS_PER_MACHINE + 2) * padded_width(dim) * 8)
+
+
+@inline
+def call_step_loop(machine: Record, fuel: int) -> bool:
+    """`steps.run_steps`, in the kernel that has the instructions of the machine's code."""
+    return call_at(machine.world.step_loop, (address_of(machine), fuel)) != 0.0
 
 
 @inline

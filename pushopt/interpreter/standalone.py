@@ -8,15 +8,16 @@ from typing import Any, Unpack
 import numpy as np
 
 from pushopt import limits
-from pushopt.compiled.jit import entry
+from pushopt.compiled.jit import c_address, entry
 from pushopt.compiled.memory import record_at, row, table
 from pushopt.compiled.random import start_stream
 from pushopt.errors import InputError, error_context, quote
 from pushopt.interpreter.code import Code, Routine
 from pushopt.interpreter.history import forget
-from pushopt.interpreter.machine import CAPACITY, MACHINE, Machines
+from pushopt.interpreter.kernels import SIGNATURE, step_kernel
+from pushopt.interpreter.machine import CAPACITY, MACHINE, Machines, call_step_loop
 from pushopt.interpreter.program import Program, parse
-from pushopt.interpreter.steps import NO_END, begin_routine, run_steps
+from pushopt.interpreter.steps import NO_END, begin_routine
 from pushopt.seeds import derive
 from pushopt.settings.keywords import LanguageKeywords
 from pushopt.settings.language import Language
@@ -99,6 +100,7 @@ def execute(
     machine, rows = machines.records[0], machines.rows[0]
     machine["routine"] = code.routines[0]
     machines.world["code"], machines.world["inputs"] = code.tables, table(given)
+    machines.world["step_loop"] = c_address(step_kernel(routine.program.tokens), *SIGNATURE)
     if len(given) >= 2:
         machines.box[:, :dim] = given[:2, None]
     machines.world["bounded"], machines.history["budget"] = len(given) >= 2, Training.budget
@@ -154,4 +156,4 @@ def _run(address: int, seed: int) -> None:
     start_stream(machine.rng, seed, 0)
     forget(machine, row(machine.world.current_points, 0))
     begin_routine(machine)
-    run_steps(machine, NO_END)
+    call_step_loop(machine, NO_END)

@@ -1,10 +1,11 @@
 """The step loop."""
 
+from typing import Any
+
 from pushopt.compiled.jit import inline
 from pushopt.compiled.memory import Record, record_at
 from pushopt.interpreter.bodies import resume_frame
 from pushopt.interpreter.control import ACTION, begin_pass, entry_at, point, push_entry
-from pushopt.interpreter.dispatch import perform_control, perform_data
 from pushopt.interpreter.machine import BEGAN_PASS, CAPACITY, CHANGED_COMPONENT, SPAN
 from pushopt.interpreter.stacks import flush
 
@@ -40,17 +41,18 @@ def steps_taken(machine: Record) -> int:
 
 
 @inline
-def run_steps(machine: Record, fuel: int) -> bool:
+def run_steps(machine: Record, fuel: int, perform_data: Any, perform_control: Any) -> bool:
     """Take up to `fuel` more steps, in bodies too. Returns whether the move is finished.
 
-    Unlike the step limit, `fuel` only pauses the move, as a trace does after every step.
+    Unlike the step limit, `fuel` only pauses the move, as a trace does after every step. The
+    last two arguments are from `dispatch.switches`.
     """
     stack = machine.exec
     while fuel:
         allowed = min(machine.steps, machine.body_steps) if machine.level else machine.steps
         if allowed > 0 and stack.depth > stack.base:
             if entry_at(stack, stack.depth - 1).kind == SPAN:
-                fuel -= _run_span(machine, min(allowed, fuel))
+                fuel -= _run_span(machine, min(allowed, fuel), perform_data, perform_control)
                 continue
             machine.latest = BEGAN_PASS
             _charge(machine, 1)
@@ -78,7 +80,7 @@ def _action_from(machine: Record, position: int) -> int:
 
 
 @inline
-def _run_span(machine: Record, allowed: int) -> int:
+def _run_span(machine: Record, allowed: int, perform_data: Any, perform_control: Any) -> int:
     """Run straight through the span on top of exec, up to an instruction of the other switch.
 
     Every point is one step, so the steps are counted afterwards and only actions are visited.

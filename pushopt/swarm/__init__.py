@@ -17,17 +17,19 @@ schedule      which program of an adaptive pool a member runs for its next stret
 outstanding   several points awaiting their values at once
 many          asking and telling many of those in one call
 behaviour     statistics of how an optimiser moves
+loading       compiling or loading the kernels, side by side
 stepper       the one class that drives the loop
 lockstep      running an optimiser, and many runs at once on a vectorised function
 outcomes      what runs give
 recording     keeping every point of a run
 """
 
+from pushopt.swarm.loading import prepare
 from pushopt.swarm.lockstep import run
 from pushopt.swarm.memory import InstanceTable, check_memory
 from pushopt.swarm.optimiser import Optimiser
 from pushopt.swarm.outcomes import Outcome, Trajectory
-from pushopt.swarm.stepper import Stepper, prepare
+from pushopt.swarm.stepper import Stepper
 
 __all__ = [
     "InstanceTable",

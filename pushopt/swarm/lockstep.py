@@ -18,11 +18,12 @@ from greenlet import getcurrent, greenlet
 from pushopt.benchmarks.vectorized import SharedCall
 from pushopt.interpreter.machine import Machines
 from pushopt.swarm import many
+from pushopt.swarm.loading import engine_address
 from pushopt.swarm.memory import InstanceTable, SwarmMemory
 from pushopt.swarm.optimiser import Optimiser
 from pushopt.swarm.outcomes import Outcome
 from pushopt.swarm.state import ASKING
-from pushopt.swarm.stepper import Stepper, engine_address, this_thread
+from pushopt.swarm.stepper import Stepper, this_thread
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")

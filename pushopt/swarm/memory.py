@@ -86,6 +86,7 @@ class SwarmMemory:
         self.point = self.mapped[0, :dim]  # The one that is asked about.
         self.configuration = self.record["configuration"]
         self.code = self.machines.world["code"]
+        self.step_loop = self.machines.world["step_loop"]
 
 
 def check_memory(size: int, dims: Iterable[int], workers: int) -> None:

@@ -22,10 +22,11 @@ from pushopt.interpreter.machine import (
     SCALES,
     bounds,
     call_blocks,
+    call_step_loop,
     start_box,
 )
 from pushopt.interpreter.stacks import kept, peek_vector, push, push_vector
-from pushopt.interpreter.steps import begin_routine, reset, run_steps, steps_taken
+from pushopt.interpreter.steps import begin_routine, reset, steps_taken
 from pushopt.swarm import state
 from pushopt.swarm.behaviour import BEHAVIOUR, STRIDE, measure_move
 from pushopt.swarm.feedback import feed_back, feed_back_nothing, penalised
@@ -191,7 +192,7 @@ def _move(swarm: Record, machine: Record, point: Row) -> bool:
         else:
             begin_routine(machine)
     while True:
-        if not run_steps(machine, configuration.fuel):
+        if not call_step_loop(machine, configuration.fuel):
             configuration.phase = state.IN_MID_MOVE
             return False
         # A stage that has proposed no point is followed by another, in the same move.

@@ -3,24 +3,21 @@
 import math
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from ctypes import CFUNCTYPE, c_bool, c_double, c_int64
-from functools import cache
 from typing import Any
 
 import numba
 import numpy as np
-from numba import types
 
 from pushopt.benchmarks.objectives import UserObjective, as_number
-from pushopt.compiled.jit import c_address
 from pushopt.compiled.memory import table
-from pushopt.interpreter.blocks.kernel import equip, kernel_address
+from pushopt.interpreter.blocks.kernel import equip
 from pushopt.interpreter.code import BLOCKS, RECALLS, Code
 from pushopt.interpreter.steps import NO_END
 from pushopt.swarm import many, outstanding
 from pushopt.swarm.behaviour import BEHAVIOUR
+from pushopt.swarm.loading import c_engine, engine_address, prepare
 from pushopt.swarm.memory import SWARMS_KEPT, InstanceTable, SwarmMemory
 from pushopt.swarm.moves import advance
 from pushopt.swarm.optimiser import Optimiser
@@ -80,6 +77,7 @@ class Stepper:
         # It is taken off the shelf while in use, since a user's function may run another swarm.
         self._shape, idle = (optimiser.swarm, instances.dim), this_thread.idle
         self.memory = memory or idle.pop(self._shape, None) or SwarmMemory(*self._shape)
+        self.memory.step_loop[:] = prepare(optimiser.tokens)
         self.instances, self.code, self.status = instances, Code(optimiser.routines), PAUSED
         self.point, self._address = self.memory.point, self.memory.address
         self._calls_at_once, count = FIRST_CALLS, len(instances.records)
@@ -203,7 +201,7 @@ class Stepper:
         A function that `may_decline` ends this by giving None.
         """
         began, most = time.perf_counter(), self._calls_at_once
-        answer, engine = (_compiled_answer, _engine()) if compiled else (_answer, advance)
+        answer, engine = (_compiled_answer, c_engine()) if compiled else (_answer, advance)
         self.status = answer(
             engine, self._address, self.point, function, args, minimum, most, may_decline
         )
@@ -320,20 +318,3 @@ def _answer(
 
 # Compiled for each of the user's compiled functions. It has the engine by address, so that is not.
 _compiled_answer = numba.njit(nogil=True)(_answer)
-
-
-def prepare(tokens: Iterable[str]) -> None:
-    """Compile or load what these instructions need now, in the thread that can be interrupted."""
-    _engine()
-    if not BLOCKS.isdisjoint(tokens):
-        kernel_address()
-
-
-@cache
-def _engine() -> Callable[[int, bool, float], int]:
-    return CFUNCTYPE(c_int64, c_int64, c_bool, c_double)(engine_address())
-
-
-@cache
-def engine_address() -> int:
-    return c_address(advance, types.int64, types.boolean, types.float64)

@@ -17,7 +17,7 @@ from pushopt.algorithms.baselines import BASELINES
 from pushopt.algorithms.sources import Loaded, existing, read_source
 from pushopt.errors import InputError, error_context
 from pushopt.interpreter import Program, parse
-from pushopt.interpreter.code import BLOCKS, CONTROLS
+from pushopt.interpreter.code import CONTROLS, REDIRECTS
 from pushopt.runs.collection import member_name
 from pushopt.runs.folder import RANKING, Run
 from pushopt.settings.declaration import Settings, Values, shown, spelled
@@ -122,7 +122,7 @@ def _places(values: Values) -> int:
 
 
 def _needs_brackets(program: Program) -> bool:
-    return program.tokens.count("(") > 1 and not CONTROLS.isdisjoint(program.tokens)
+    return program.tokens.count("(") > 1 and not REDIRECTS.isdisjoint(program.tokens)
 
 
 def _longest_stage(program: Program) -> int:
@@ -235,7 +235,7 @@ def _needs(group: StartingPrograms, step_limit: int) -> dict[str, Any]:
     tokens = {token for program in programs for token in program.tokens}
     names = ["swarm", "feedback", *(name for name, users in READ_BY.items() if users & tokens)]
     lower_limit = min(step_limit, stated.get("step_limit", step_limit))
-    if (CONTROLS - BLOCKS) & tokens or max(map(_longest_stage, programs)) >= lower_limit:
+    if CONTROLS & tokens or max(map(_longest_stage, programs)) >= lower_limit:
         names.append("step_limit")
     # A range that was stored is a list.
     needs = {name: stated[name] for name in names if name in stated}

@@ -1,6 +1,6 @@
 """From the description of a function to a compiled objective."""
 
-from functools import cache, partial
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -49,7 +49,6 @@ def as_matrix(matrix: np.ndarray) -> np.ndarray:
     return np.vstack([matrix, np.zeros((-len(matrix) % 4, matrix.shape[1]))])
 
 
-@cache
 def _address(kernel: Any) -> int:
     return c_address(kernel, *[types.int64] * 4)
 

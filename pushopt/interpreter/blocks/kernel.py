@@ -1,9 +1,6 @@
 """The compiled function that the engine calls, for a block's instruction or with news of a move."""
 
 import math
-from functools import cache
-
-from numba import types
 
 from pushopt.compiled.jit import c_address, entry, inline, outline
 from pushopt.compiled.lanes import copy
@@ -34,6 +31,7 @@ from pushopt.interpreter.blocks.stages import (
 from pushopt.interpreter.blocks.trust import note_model_step
 from pushopt.interpreter.dispatch import switch
 from pushopt.interpreter.history import history_of, learn_nothing, remember_foreign
+from pushopt.interpreter.kernels import SIGNATURE
 from pushopt.interpreter.machine import MACHINE, Machines
 from pushopt.interpreter.stacks import flush
 
@@ -47,17 +45,11 @@ def equip(machines: Machines) -> None:
     if machines.shared is None:
         machines.shared = shared = state.SharedMemory(int(machines.world["dim"][0]))
         machines.world["shared"] = shared.record.ctypes.data
-        machines.world["blocks"] = kernel_address()
-
-
-@cache
-def kernel_address() -> int:
-    """Compile or load the kernel."""
-    return c_address(_serve, types.int64, types.int64)
+        machines.world["blocks"] = c_address(serve, *SIGNATURE)
 
 
 @entry
-def _serve(address: int, request: int) -> float:
+def serve(address: int, request: int) -> float:
     machine = record_at(address, MACHINE)
     return 1.0 * _answer(machine, record_at(machine.world.shared, state.SHARED), request)
 

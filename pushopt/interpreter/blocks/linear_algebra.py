@@ -46,7 +46,7 @@ def multiply(target: Row, factors: Row, n: int) -> None:
 
 
 @outline
-def combine(target: Row, weights: Row, matrix: Record, count: int, n: int, first: int = 0) -> None:
+def combine(target: Row, weights: Row, matrix: Record, count: int, n: int, first: int) -> None:
     """target ← weights @ matrix, over the first `count` rows of the matrix.
 
     Components before `first` may be left out.

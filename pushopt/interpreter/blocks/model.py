@@ -86,12 +86,12 @@ def _gather(machine: Record, shared: Record, count: int) -> tuple[float, float]:
         slot = (model.stored - 1 - index) % state.MOST_FITTED
         gap, dual = row(model.gaps, index), row(model.duals, index)
         difference(machine, gap, row(model.points, slot), leader(machine))
-        combine(dual, gap, model.metric, dim, dim)
+        combine(dual, gap, model.metric, dim, dim, 0)
         for axis in range(dim):
             row(model.transposed, axis)[index] = dual[axis]
         rises[index], square = model.values[slot] - leader_value(machine), dot(gap, dual, dim)
         if model.curved:
-            combine(curved, gap, model.hessian, dim, dim)
+            combine(curved, gap, model.hessian, dim, dim, 0)
             expected[index] = 0.5 * dot(gap, curved, dim)
         if square > 0.0 and rises[index] > 0.0:
             log_squares += math.log(square)
@@ -127,12 +127,12 @@ def _fit(machine: Record, shared: Record, count: int) -> bool:
     mix(weights, 1.0 / square, spare, -kept / square, count)
 
     gradient, change = row(shared.rows, state.MODEL_GRADIENT), row(shared.rows, state.WORK)
-    combine(gradient, weights, model.duals, count, dim)
+    combine(gradient, weights, model.duals, count, dim, 0)
     mix(gradient, LINEAR_WEIGHT, gradient, 0.0, dim)
     for axis in range(dim):
         for index in range(count):
             spare[index] = weights[index] * row(model.transposed, axis)[index]
-        combine(change, spare, model.duals, count, dim)
+        combine(change, spare, model.duals, count, dim, 0)
         if not model.curved:
             fill(row(model.hessian, axis), 0.0, dim)
         mix(row(model.hessian, axis), kept, change, 2.0 / square, dim)

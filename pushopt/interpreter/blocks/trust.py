@@ -64,7 +64,7 @@ def model_minimum(machine: Record, history: Record, shared: Record, f: float) ->
 def _length(machine: Record, shared: Record, step: Row) -> float:
     """The size of random step that is typically as long as `step`."""
     dual, dim = row(shared.rows, state.WORK), machine.world.dim
-    combine(dual, step, shared.model.metric, dim, dim)
+    combine(dual, step, shared.model.metric, dim, dim, 0)
     return math.sqrt(dot(step, dual, dim) / dim)
 
 
@@ -174,7 +174,7 @@ def shape_by_model(machine: Record, shared: Record, f: float) -> None:
         copy(row(history.shape, axis), row(shared.other_square, axis), dim)
         copy(row(history.shape, axis), step, dim)
         multiply(step, scales, dim)
-        combine(curved, step, model.hessian, dim, dim)
+        combine(curved, step, model.hessian, dim, dim, 0)
         multiply(curved, scales, dim)
         fill(row(seen, axis), 0.0, dim)
         for other in range(dim):
@@ -184,5 +184,5 @@ def shape_by_model(machine: Record, shared: Record, f: float) -> None:
     if 0.0 < squares < math.inf:
         rate = within(0.1 * f, 0.0, 0.5) / math.sqrt(squares)
         for axis in range(dim):
-            combine(step, row(seen, axis), shared.other_square, dim, dim)
+            combine(step, row(seen, axis), shared.other_square, dim, dim, 0)
             mix(row(history.shape, axis), 1.0 + rate * mean, step, -rate, dim)

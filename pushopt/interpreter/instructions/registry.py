@@ -78,7 +78,7 @@ class Instruction:
     @property
     def controls(self) -> bool:
         """Whether it reads or changes exec."""
-        return "exec" in self.needs or self.name == "exec.flush" or self.is_block
+        return "exec" in self.needs or self.name == "exec.flush"
 
     @property
     def stack_effect(self) -> tuple[list[str], list[str]]:
