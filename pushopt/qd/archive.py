@@ -1,6 +1,7 @@
 """The archive, with exclusive ε-dominance (Cully and Demiris, 2018, section III-A2)."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,15 @@ from pushopt.settings.qd import Spacing
 from pushopt.settings.values import integer_in
 
 Found = tuple[np.ndarray, np.ndarray]  # The slots and squared distances that a search finds.
+MOST_CHANGES = 200  # With more, it is quicker to score every member than to find those affected.
+
+
+class _KnownNovelty(NamedTuple):
+    """By slot. A member's novelty holds until a point comes or goes within its `reach`."""
+
+    points: np.ndarray
+    reach: np.ndarray  # The squared distance to its farthest neighbour.
+    novelty: np.ndarray
 
 
 class Archive(Container):
@@ -47,7 +57,7 @@ class Archive(Container):
     [True, False, True]
     """
 
-    _unsaved = ("_tree", "_found")
+    _unsaved = ("_tree", "_found", "_known")
 
     def __init__(
         self,
@@ -79,6 +89,23 @@ class Archive(Container):
         index = tree.empty_nodes(capacity // 4), np.zeros(capacity, np.int32), self._slots[2]
         _insert_all(index, 0, self._size)
         self._tree = index
+        self._known = _KnownNovelty(np.zeros((0, self._dimensions)), np.zeros(0), np.zeros(0))
+
+    def novelty(self) -> np.ndarray:
+        """The members' novelty, in the order of `ids`."""
+        with self._lock:
+            points, old = self._slots.descriptors[: self._size].copy(), self._known
+            count = len(old.points)
+            moved = np.flatnonzero((points[:count] != old.points).any(axis=1))
+            changes = np.vstack([old.points[moved], points[moved], points[count:]])
+            reach, novelty = np.full(len(points), math.inf), np.zeros(len(points))
+            if len(changes) <= MOST_CHANGES:
+                reach[:count], novelty[:count] = old.reach, old.novelty
+                reach[moved] = math.inf
+            slots = (*self._slots,)
+            _update_novelty(self._tree, self._found, slots, changes, reach, novelty)
+            self._known = _KnownNovelty(points, reach, novelty)
+            return novelty.copy()
 
     def _reserve(self, more: int) -> None:
         super()._reserve(more)
@@ -222,6 +249,28 @@ def _offer(
         tree.insert(index, slot)
         entered[child] = True
     return size
+
+
+@entry
+def _update_novelty(
+    index: Tree,
+    found: Found,
+    slots: Columns,
+    changes: np.ndarray,
+    reach: np.ndarray,
+    novelty: np.ndarray,
+) -> None:
+    """Score again each member that has one of the points `changes` within its reach."""
+    (ids, quality, points), squares = slots, found[1]
+    for slot in range(len(reach)):
+        for change in range(len(changes)):
+            if tree.squared_distance(changes, change, points[slot]) <= reach[slot]:
+                squares[-1] = math.inf  # It stays so if there are too few neighbours.
+                novelty[slot], _ = _neighbourhood(
+                    index, found, slots, points[slot], quality[slot], ids[slot]
+                )
+                reach[slot] = squares[-1]
+                break
 
 
 @entry

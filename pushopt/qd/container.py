@@ -115,6 +115,11 @@ class Container(Guarded, ABC):
             self._score((*solutions,), scores)
         return scores
 
+    def novelty(self) -> np.ndarray:
+        """The members' novelty, in the order of `ids`."""
+        with self._lock:
+            return self.scores(self.members).novelty
+
     def refill(self, members: Solutions) -> None:
         """Hold exactly these members, in this order, without applying the entry rule."""
         members = read_solutions(members, self._dimensions)

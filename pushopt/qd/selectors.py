@@ -110,8 +110,8 @@ def _by_score(
     elif score == "fitness":
         scores = loop.solutions(ids).quality if from_population else container.quality
     else:
-        pool = loop.solutions(ids) if from_population else container.members
-        scores = container.scores(pool).novelty
+        pool = loop.solutions(ids) if from_population else None
+        scores = container.scores(pool).novelty if pool else container.novelty()
     return ids[roulette(rng, scores, count)]
 
 

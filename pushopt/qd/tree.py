@@ -100,6 +100,14 @@ def _before(square: float, slot: int, other_square: float, other_slot: int) -> b
     return square < other_square or (square == other_square and slot < other_slot)
 
 
+@inline
+def squared_distance(points: np.ndarray, row: int, point: np.ndarray) -> float:
+    square = 0.0
+    for axis in range(len(point)):
+        square += (points[row, axis] - point[axis]) ** 2
+    return square
+
+
 @outline
 def nearest(
     tree: Tree, point: np.ndarray, count: int, slots: np.ndarray, squares: np.ndarray
@@ -121,9 +129,7 @@ def nearest(
             node = nodes[node.low_child + (gap > 0)]
         slot = node.head
         while slot != NONE:
-            square = 0.0
-            for axis in range(len(point)):
-                square += (points[slot, axis] - point[axis]) ** 2
+            square = squared_distance(points, slot, point)
             if _before(square, slot, worst, slots[count - 1]):
                 place = min(found, count - 1)
                 while place and _before(square, slot, squares[place - 1], slots[place - 1]):

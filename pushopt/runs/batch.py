@@ -22,6 +22,7 @@ from pushopt.settings.declaration import Settings
 from pushopt.settings.execution import Execution
 from pushopt.swarm import Optimiser
 
+USUAL_RESUME_SECONDS = 0.15
 CHUNK_SECONDS = 4.0
 
 
@@ -137,9 +138,11 @@ def _run_chunk(chunk: Chunk) -> Outcome:
     """Advance a run for a few seconds."""
     search = chunk.writer.kind(chunk.settings)
     search.check_machine(chunk.threads)
+    began = time.monotonic()
     if chunk.snapshot:
         search.resume(chunk.snapshot)
-    deadline = time.monotonic() + CHUNK_SECONDS
+    # A large state is slow to save and to restore, so its chunks are longer.
+    deadline = began + CHUNK_SECONDS * max(1, (time.monotonic() - began) / USUAL_RESUME_SECONDS)
 
     def check_time() -> None:
         if time.monotonic() > deadline:

@@ -12,6 +12,7 @@ from pushopt.errors import InputError, error_context
 from pushopt.storage.files import check_stamp, replacing, stamp
 
 KEY = b"pushopt"
+LONGEST_NOTES = 2**31 - 1  # In bytes. By default, pyarrow writes longer ones than it will read.
 
 
 def write_table(path: Path, kind: str, table: pa.Table, **notes: Any) -> None:
@@ -30,7 +31,7 @@ def read_table(
     """
     with error_context(path):
         try:
-            with pq.ParquetFile(path, page_checksum_verification=True) as file:
+            with pq.ParquetFile(path, page_checksum_verification=True, thrift_string_size_limit=LONGEST_NOTES) as file:
                 notes = json.loads((file.schema_arrow.metadata or {}).get(KEY, "null"))
                 table = file.read(columns)
         except FileNotFoundError:

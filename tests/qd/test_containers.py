@@ -125,3 +125,14 @@ def test_the_grid_agrees_with_brute_force(bins, window):
 def test_a_grid_too_large_to_hold_is_refused():
     with pytest.raises(InputError, match="at most"):
         Grid([100] * 6)
+
+
+@pytest.mark.parametrize("dimensions", [1, 2, 5])
+def test_the_members_novelty_stays_that_of_a_brute_force_search(dimensions):
+    rng, archive = np.random.default_rng(dimensions), Archive(dimensions, distance=0.02)
+    for count in [1, 1, 3, 20, 300, 0, *rng.integers(1, 30, 40)]:
+        if count:
+            offer(archive, *rng.random((count, 1 + dimensions)))
+        distances = np.sort(cdist(*[archive.members.descriptors] * 2))[:, 1:16]
+        expected = distances.sum(axis=1) / max(distances.shape[1], 1)
+        assert archive.novelty() == pytest.approx(expected)

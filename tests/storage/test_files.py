@@ -4,11 +4,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
 
 from pushopt import InputError
 from pushopt.storage import files
 from pushopt.storage.files import check_stamp, claimed_output, locked, replacing, stamp
+from pushopt.storage.parquet import read_table, write_table
 
 
 @pytest.fixture(autouse=True)
@@ -127,3 +129,10 @@ def test_each_kind_has_its_own_version_and_earlier_ones_are_read(monkeypatch):
     for version in (0, None, "1", True, 1.5):
         with pytest.raises(InputError, match="not a version number"):
             check_stamp(old | {"format_version": version}, "sample")
+
+
+def test_notes_longer_than_pyarrows_usual_limit_are_read_back():
+    """A long run of NSLC keeps its novelty archive there."""
+    notes = "0" * 76_000_000
+    write_table(Path("long.parquet"), "checkpoint", pa.table({"a": [1]}), notes=notes)
+    assert read_table(Path("long.parquet"), "checkpoint")[1]["notes"] == notes
