@@ -16,6 +16,7 @@ from pushopt.swarm.recording import record
 BLOCKS = {
     state.START: "restart",
     state.SLOPES: "slope probe",
+    state.NOISE: "noise probe",
     state.LINE: "line search",
     state.COUPLING: "coupling probe",
     state.AXES: "axis search",

@@ -14,7 +14,9 @@ from pushopt import limits
 from pushopt.algorithms.sources import Source, input_files, listed
 from pushopt.errors import InputError
 from pushopt.experiments.candidates import Candidate, gather
-from pushopt.gp.tuning import Measure, count_tunable, tune_optimiser
+from pushopt.gp.literals import count_tunable
+from pushopt.gp.pairs import single_runs
+from pushopt.gp.tuning import tune_optimiser
 from pushopt.runs.progress import Progress
 from pushopt.runs.workers import Workers
 from pushopt.seeds import derive
@@ -262,15 +264,12 @@ class Builder:
         return any(map(count_tunable, pools))
 
     def _tuned(self, pool: Optimiser, progress: Progress) -> Optimiser:
-        def measure(*purpose: str | int, factor: int = 1) -> Measure:
-            instance_sets = self._instance_sets(pool.home_box, self.tasks, *purpose, factor=factor)
-            return partial(_overall, instance_sets)
-
+        instance_sets = partial(self._instance_sets, pool.home_box, self.tasks)
         prepare(pool.tokens)
         return tune_optimiser(
             pool,
-            partial(measure, "tune a pool"),
-            measure("judge a tuned pool", factor=JUDGING_FACTOR),
+            lambda part: single_runs(instance_sets("tune a pool", part)),
+            partial(_overall, instance_sets("judge a tuned pool", factor=JUDGING_FACTOR)),
             rounds=self.options.tuning,
             seed=derive("tune a pool", self.options.measurement.seed),
             workers=self.workers,

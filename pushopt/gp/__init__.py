@@ -17,7 +17,10 @@ units            the parts of a flat program that belong together
 stages           crossover and mutation of whole stages
 genomes          choosing among trees, flat programs and users' own variation
 simplification   making a program shorter and no worse
-tuning           improving its constants
+tuning           improving its constants and its code, under noise
+pairs            measuring many small changes at once
+literals         the numbers that tuning rescales
+edits            the insertions and deletions that it tries
 winner           choosing, simplifying and measuring the result of a search
 specialists/     the search of `--preset specialist`, and its verdict
 """

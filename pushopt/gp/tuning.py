@@ -1,161 +1,128 @@
-"""Tuning float literals under noise, on their logarithms.
-
-This is a separable natural evolution strategy (Schaul et al., 2011) with mirrored samples. The two
-of a pair lie on opposite sides of the mean and run on the same instances. Their difference shows
-the slope, which moves the mean. Their sum shows the curvature, which narrows the deviation of each
-literal that is sensitive. Only ranks are used, so one wild result cannot throw the mean far.
-"""
+"""Tuning an optimiser under noise: its literals by stochastic gradient descent, and its code."""
 
 import math
-from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
+from itertools import compress
+from random import Random
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from pushopt.interpreter import Program
-from pushopt.interpreter.program import float_token, is_float
+from pushopt.gp.edits import Edit, EditTrials, edited
+from pushopt.gp.literals import count_tunable, rescaled
+from pushopt.gp.pairs import Measure, SingleRun, allocate, evidence, standardised
+from pushopt.interpreter import parse
 from pushopt.runs.memo import Memo
 from pushopt.runs.progress import Progress
 from pushopt.runs.workers import Workers
 from pushopt.seeds import derive
-from pushopt.settings.swarm import SCHEDULE_RANGES
 from pushopt.swarm import Optimiser
-from pushopt.training.fitness import FitnessFunction, InstanceSet
 
-PAIRS = 10  # In a round.
-FIRST_DEVIATION, NARROWEST, WIDEST = 0.25, 0.02, 0.4
-MEAN_RATE = 1.5  # The learning rate of the mean, at first.
-HALVED_AFTER = 60  # Rounds, for that rate.
-DEVIATION_RATE = 0.3
-# Each round, the logarithm of a deviation goes this share of the way to the widest. So a deviation
-# stays narrow only while the results keep calling for that, and noise alone cannot collapse it.
-WIDENING = 0.03
-
-Measure = Callable[[Optimiser], float]  # On some instances. Lower is better.
+DEVIATION = 0.2  # Of the logarithm of a literal, in each run of a pair.
+# The first learning rate is RATE / √rounds, and at most MOST_RATE. It falls evenly to 0, which has
+# the effect of averaging the later rounds.
+RATE, MOST_RATE = 2.0, 0.4
+ROUNDS_ON_INSTANCES = 4  # Making instances takes a fifth as long as a round, so they are reused.
+EDITING = 0.9  # The share of the rounds in which edits are on trial.
+LONGEST_TRIAL = 0.25  # As a share of the rounds.
 
 
-class Strategy(NamedTuple):
-    """Each array has the logarithm of a factor for each literal."""
+class Tuning(NamedTuple):
+    """Where the tuning stands."""
 
-    mean: np.ndarray
-    deviation: np.ndarray
-    total: np.ndarray  # Of the means in the second half of the rounds.
+    optimiser: Optimiser  # With the edits that have been accepted.
+    logarithms: np.ndarray  # Of the factors of its literals.
+    edits: list[Edit]  # On trial.
 
-    def after(self, number: int, rounds: int, draws: np.ndarray, values: np.ndarray) -> "Strategy":
-        """`values` are those of mean + deviation × draws, and then of their mirror images."""
-        # Each value's rank, counted from the middle, with a spread of about 1. Higher is better.
-        worse = values > values[:, None]
-        utility = worse.sum(axis=1) - worse.sum(axis=0)
-        plus, minus = np.split(utility * math.sqrt(3) / len(values), 2)
-        slope = ((plus - minus)[:, None] * draws).sum(axis=0) / len(values)
-        width = ((plus + minus)[:, None] * (draws**2 - 1)).sum(axis=0) / len(values)
-        mean = self.mean + MEAN_RATE / (1 + number / HALVED_AFTER) * self.deviation * slope
-        change = DEVIATION_RATE * width + WIDENING * np.log(WIDEST / self.deviation)
-        deviation = np.clip(self.deviation * np.exp(change), NARROWEST, WIDEST)
-        return Strategy(mean, deviation, self.total + mean * (number >= rounds // 2))
+    @property
+    def current(self) -> Optimiser:
+        return rescaled(self.optimiser, self.logarithms)
+
+    def varied(self, direction: np.ndarray) -> Optimiser:
+        """`direction` has 1 or −1 for each literal, and then for each edit."""
+        literals, edits = np.split(direction, [len(self.logarithms)])
+        optimiser = rescaled(self.optimiser, self.logarithms + DEVIATION * literals)
+        return edited(optimiser, compress(self.edits, edits > 0)) if self.edits else optimiser
+
+    def as_notes(self) -> dict[str, Any]:
+        program = str(self.optimiser.routines[0].program)
+        return {"program": program, "logarithms": self.logarithms.tolist(), "edits": self.edits}
+
+    def restored(self, notes: dict[str, Any]) -> "Tuning":
+        optimiser = self.optimiser.with_program(0, parse(notes["program"]))
+        edits = [Edit(*each) for each in notes["edits"]]
+        return Tuning(optimiser, np.array(notes["logarithms"]), edits)
+
+
+def _unchanged(optimiser: Optimiser, edits: Sequence[Edit] = ()) -> Tuning:
+    return Tuning(optimiser, np.zeros(count_tunable(optimiser)), list(edits))
 
 
 def tune_optimiser(
     optimiser: Optimiser,
-    measure_for: Callable[[int], Measure],
+    runs_for: Callable[[int], Sequence[SingleRun]],
     judge: Measure,
     *,
     rounds: int,
     seed: int,
     workers: Workers,
+    trials: EditTrials | None = None,
     progress: Progress | None = None,
     memo: Memo | None = None,
     name: str = "tuning",
 ) -> Optimiser:
-    """The optimiser with better literals, or as it was if the `judge` finds no improvement.
+    """The tuned optimiser, or the one given if the `judge` finds no improvement.
 
-    The constants of an adaptive pool's schedule are tuned with them.
-
-    `measure_for(number)` measures on that round's own instances, so the best score of all rounds
-    would mostly show luck. The tuned literals are therefore the strategy's mean, averaged over the
-    second half of the rounds. Its state is kept in the `memo` after each round, under `name`.
+    `runs_for(number)` gives runs on new instances for each number. With `trials`, the code of its
+    one program is edited too. The state is kept in the `memo` after each round, under `name`.
     """
-    count = count_tunable(optimiser)
-    if not (count and rounds):
+    if not (rounds and (trials or count_tunable(optimiser))):
         return optimiser
-    memo = memo or Memo()
-    progress = progress or memo.progress
-    first = [0, [0.0] * count, [FIRST_DEVIATION] * count, [0.0] * count]
-    done, *arrays = memo.notes.get(name, first)
-    strategy = Strategy(*map(np.array, arrays))
+    memo, runs_for = memo or Memo(), lru_cache(1)(runs_for)
+    progress, tuning, done = progress or memo.progress, _unchanged(optimiser), 0
+    if notes := memo.notes.get(name):
+        tuning, done = tuning.restored(notes), notes["rounds"]
     progress.begin(f"{name}: round", rounds, done)
     for number in range(done, rounds):
-        draws = np.random.default_rng([seed, number]).standard_normal((PAIRS, count))
-        points = strategy.mean + strategy.deviation * np.vstack([draws, -draws])
-        values = workers.map(
-            measure_for(number), [with_scaled_literals(optimiser, each) for each in points]
-        )
-        strategy = strategy.after(number, rounds, draws, np.array(values))
-        memo.put(name, [number + 1, *(array.tolist() for array in strategy)])
-        progress.update(number + 1, f"median {sorted(values)[PAIRS]:.4g}")
-    tuned = with_scaled_literals(optimiser, strategy.total / (rounds - rounds // 2))
+        runs, round_seed = runs_for(number // ROUNDS_ON_INSTANCES), derive(seed, number)
+        editing = trials if number < EDITING * rounds else None
+        edits = []
+        if editing:
+            edits = editing.refilled(
+                tuning.edits, tuning.current, runs, Random(round_seed), workers
+            )
+        tuning = tuning._replace(edits=edits)
+        slopes, effects = _measure(tuning, runs, np.random.default_rng(round_seed), workers)
+        rate = min(RATE / math.sqrt(rounds), MOST_RATE) * (1 - number / rounds)
+        tuning = tuning._replace(logarithms=tuning.logarithms - rate * DEVIATION * slopes)
+        if editing:
+            longest = math.ceil(LONGEST_TRIAL * rounds)
+            accepted, edits = editing.decided(
+                edits, effects.tolist(), longest, tuning.optimiser.size
+            )
+            tuning = tuning._replace(edits=edits)
+            if accepted:
+                tuning = _unchanged(edited(tuning.current, [accepted]), edits)
+        memo.put(name, tuning.as_notes() | {"rounds": number + 1})
+        progress.update(number + 1, f"{tuning.optimiser.size:,} points")
+    tuned = tuning.current
     after, before = memo.once(f"{name} judged", lambda: workers.map(judge, [tuned, optimiser]))
     return tuned if after <= before else optimiser
 
 
-def count_tunable(optimiser: Optimiser) -> int:
-    """Its float literals and the constants of its schedule, but for zeros, which stay 0."""
-    tokens = (token for program, _ in optimiser.routines for token in program.tokens)
-    return sum(map(_is_tunable, tokens)) + len(_constants(optimiser))
+def _measure(
+    tuning: Tuning, runs: Sequence[SingleRun], rng: np.random.Generator, workers: Workers
+) -> list[np.ndarray]:
+    """One round's z-scores: of raising each literal, and of making each edit."""
+    drawn, weights = allocate(runs, rng)
+    directions = rng.choice((-1.0, 1.0), (len(drawn), len(tuning.logarithms) + len(tuning.edits)))
+    tasks = list(zip(drawn.tolist(), directions, strict=True))
+    differences = np.array(workers.map(partial(_difference, tuning, runs), tasks))
+    differences = weights * standardised(differences, [runs[each].scale for each in drawn])
+    return np.split(evidence(directions, differences), [len(tuning.logarithms)])
 
 
-def _constants(optimiser: Optimiser) -> dict[str, float]:
-    if optimiser.schedule is None or len(optimiser.routines) == 1:
-        return {}
-    return {name: value for name, value in optimiser.schedule.values().items() if value}
-
-
-def _is_tunable(token: str) -> bool:
-    return is_float(token) and float(token) != 0
-
-
-def with_scaled_literals(optimiser: Optimiser, logarithms: np.ndarray) -> Optimiser:
-    factors = iter(np.exp(logarithms).tolist())
-    routines = []
-    for routine in optimiser.routines:
-        tokens = tuple(
-            float_token(float(token) * next(factors), 3) if _is_tunable(token) else token
-            for token in routine.program.tokens
-        )
-        routines.append(routine._replace(program=Program(tokens)))
-    constants = {
-        name: float(np.clip(float(f"{value * next(factors):.3g}"), *SCHEDULE_RANGES[name]))
-        for name, value in _constants(optimiser).items()
-    }
-    schedule = optimiser.schedule and replace(optimiser.schedule, **constants)
-    return replace(optimiser, routines=tuple(routines), schedule=schedule)
-
-
-def tune(
-    program: Program,
-    fitness_function: FitnessFunction,
-    rounds: int,
-    workers: Workers,
-    stage: int = 1,
-    memo: Memo | None = None,
-) -> Program:
-    """Tune one program on the problems of a search."""
-    runs = fitness_function.settings.runs
-    tuned = tune_optimiser(
-        fitness_function.optimiser(program),
-        lambda number: InstanceSet(fitness_function, runs, "tune", stage, number).mean_error,
-        partial(_judge, fitness_function, stage),
-        rounds=rounds,
-        seed=derive("tune", stage, fitness_function.settings.seed),
-        workers=workers,
-        memo=memo,
-        name=f"tuning {stage} of 2",
-    )
-    return tuned.routines[0].program
-
-
-def _judge(fitness_function: FitnessFunction, stage: int, optimiser: Optimiser) -> float:
-    runs = fitness_function.settings.final_runs
-    return InstanceSet(fitness_function, runs, "judge the tuning", stage).mean_error(optimiser)
+def _difference(tuning: Tuning, runs: Sequence[SingleRun], task: tuple[int, np.ndarray]) -> float:
+    measure, direction = runs[task[0]].measure, task[1]
+    return measure(tuning.varied(direction)) - measure(tuning.varied(-direction))

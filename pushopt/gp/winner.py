@@ -4,9 +4,12 @@ import logging
 import operator
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
+from pushopt.gp.edits import EditTrials
+from pushopt.gp.linear import LinearVariator
+from pushopt.gp.pairs import single_runs
 from pushopt.gp.simplification import (
     Simplifying,
     Tries,
@@ -15,7 +18,7 @@ from pushopt.gp.simplification import (
     each_unit,
     simplifying,
 )
-from pushopt.gp.tuning import tune
+from pushopt.gp.tuning import tune_optimiser
 from pushopt.gp.variation import Variator
 from pushopt.interpreter import Program, parse
 from pushopt.runs.memo import Memo
@@ -23,7 +26,8 @@ from pushopt.runs.search import Winner
 from pushopt.runs.workers import Workers
 from pushopt.seeds import derive
 from pushopt.settings.gp import Finishing
-from pushopt.training.fitness import InstanceSet
+from pushopt.swarm import Optimiser
+from pushopt.training.fitness import FitnessFunction, InstanceSet
 from pushopt.training.scoring import Scorer
 from pushopt.training.search import ProgramSearch
 from pushopt.training.tasks import task_record
@@ -58,7 +62,7 @@ def select_winner(
 
     best = parse(memo.once("chosen", choose))
     # Tuning comes first too, or a useful instruction with a poor constant would be deleted.
-    best = tune(best, fitness_function, settings.tuning, workers, 1, memo)
+    best = tuned = _tuned(best, 1, search, settings, variator, workers)
     seed, left = derive("simplify the winner", training.seed), settings.final_tries
     if variator.settings.genome == "linear" and left >= (units := each_unit(best).total):
         if (tries := each_stage(best)).total <= left - units:
@@ -67,7 +71,7 @@ def select_winner(
     else:
         tries = at_random(variator.shorten, left, seed)
     best = _simplified(best, "simplifying", tries, scorer, workers, memo)
-    winner = tune(best, fitness_function, settings.tuning, workers, 2, memo)
+    winner = best if best == tuned else _tuned(best, 2, search, settings, variator, workers)
 
     optimiser = fitness_function.optimiser(winner)
     errors = InstanceSet(fitness_function, training.final_runs, "report").run_errors(optimiser)
@@ -79,6 +83,40 @@ def select_winner(
     task = task_record(fitness_function, variator.settings.genome)
     optimiser = replace(optimiser, trained_on=task, provenance=search.provenance() | measured)
     return Winner(optimiser, error, errors.size)
+
+
+def _tuned(
+    program: Program,
+    number: int,
+    search: ProgramSearch[Any],
+    settings: Finishing,
+    variator: Variator,
+    workers: Workers,
+) -> Program:
+    """The first tuning may edit the code. The second only settles the literals that are left."""
+    training, fitness_function, trials = search.training, search.fitness_function, None
+    if settings.tuning_edits and number == 1 and variator.settings.genome == "linear":
+        single_edits = variator.settings.changed(edits=1, perturbation=0)
+        trials = EditTrials(LinearVariator(single_edits, training.language), settings.tuning_edits)
+    tuned = tune_optimiser(
+        fitness_function.optimiser(program),
+        lambda part: single_runs(
+            [InstanceSet(fitness_function, training.runs, "tune", number, part)]
+        ),
+        partial(_judge, fitness_function, number),
+        rounds=settings.tuning,
+        seed=derive("tune", number, training.seed),
+        workers=workers,
+        trials=trials,
+        memo=search.memo,
+        name="tuning" if number == 1 else "tuning again",
+    )
+    return tuned.routines[0].program
+
+
+def _judge(fitness_function: FitnessFunction, number: int, optimiser: Optimiser) -> float:
+    runs = fitness_function.settings.final_runs
+    return InstanceSet(fitness_function, runs, "judge the tuning", number).mean_error(optimiser)
 
 
 def _simplified(

@@ -37,7 +37,7 @@ ALL = """
     float.byround float.byrugged float.bytrust
     restart.middle restart.random restart.best restart.near slope.measure vector.newton step.newton
     line.search vector.axis axis.probe model.fit vector.model model.rest step.follow step.curvature
-    population.size vector.parent population.pull population.difference population.cross
+    population.size vector.parent population.pull population.difference population.cross noise.probe
 """
 # For programs that people write. No set but `all` has them.
 WRITTEN_ONLY = "integer.others vector.binomial vector.pull stage.end"

@@ -64,8 +64,9 @@ class HybridOptions(Settings):
     tuning: int = setting(
         0,
         TRIES,
-        "Rounds of an evolution strategy on the pool as a whole: the float literals of its "
-        "programs, and the constants of an adaptive schedule. Each round scores 20 pools.",
+        "Rounds of tuning the pool as a whole: the float literals of its programs, and the "
+        "constants of an adaptive schedule. A round makes two runs for each instance, and at "
+        "least 200.",
     )
     measurement: Measurement = group(Measurement)
     output: Output = output("A .json file for the pool.")

@@ -24,7 +24,7 @@ SUITES = {
     ],
     "practical": [
         *("lopsided", "bend", "kinks", "corner", "plateau", "stairs", "penalty", "fit"),
-        *("separable", "coupled", "wells", "rough", "integers", "guess", "unbounded"),
+        *("separable", "coupled", "wells", "rough", "integers", "guess", "unbounded", "inexact"),
     ],
     "cec2011": [f"CEC2011-F{number}" for number in range(1, 23)],
     "cec2017": [f"CEC2017-F{number}" for number in range(1, 31) if number != 2],  # Withdrawn.

@@ -193,9 +193,17 @@ class Finishing(Settings):
     tuning: int = setting(
         0,
         TRIES,
-        "Rounds of an evolution strategy on the winner's float literals, before and after it is "
-        "simplified. Each round scores 20 programs.",
+        "Rounds of tuning the winner's float literals, before and after it is simplified. A round "
+        "makes two runs for each instance of a generation, and at least 200.",
         TUNABLE,
+    )
+    tuning_edits: int = setting(
+        0,
+        integer_in(0, 1000),
+        "How many insertions and deletions are on trial at once while the winner is tuned. Those "
+        "that prove to help are kept.",
+        LINEAR,
+        when("tuning"),
     )
 
 

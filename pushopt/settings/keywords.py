@@ -289,8 +289,11 @@ class FinishingKeywords(TypedDict, total=False):
     """Simplification tries for the winner. If they are enough to try deleting each instruction of a
     linear genome once, that is done instead."""
     tuning: int
-    """Rounds of an evolution strategy on the winner's float literals, before and after it is
-    simplified. Each round scores 20 programs."""
+    """Rounds of tuning the winner's float literals, before and after it is simplified. A round
+    makes two runs for each instance of a generation, and at least 200."""
+    tuning_edits: int
+    """How many insertions and deletions are on trial at once while the winner is tuned. Those that
+    prove to help are kept."""
 
 
 class EvolutionKeywords(
@@ -364,8 +367,8 @@ class HybridKeywords(MeasurementKeywords, OutputKeywords, ReadingKeywords, total
     """Draw one of a pool's programs for every move; give each member one for the whole run; or give
     stretches of moves to the programs that make the most progress."""
     tuning: int
-    """Rounds of an evolution strategy on the pool as a whole: the float literals of its programs,
-    and the constants of an adaptive schedule. Each round scores 20 pools."""
+    """Rounds of tuning the pool as a whole: the float literals of its programs, and the constants
+    of an adaptive schedule. A round makes two runs for each instance, and at least 200."""
     workers: int | None
     """Cores to use; by default, all of them."""
     progress: bool

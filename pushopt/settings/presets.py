@@ -18,15 +18,6 @@ SHORT_RUNS = (
 PRESETS: dict[str, dict[str, Any]] = {
     "paper": {},  # The defaults themselves.
     "general": {
-        "functions": "generated,practical",
-        "dims": (2, 3, 5, 10, 20, 40, 100),
-        "budget": 30_000,
-        "budget_per_dim": (10, 2000),
-        "shifted_values": 0.5,
-        "batched": 0.1,
-        "anytime": 0.25,
-        "runs": 1,
-        "final_runs": 6,
         "fitness": "gain",
         "feedback": "rank",
         "scale_range": (0.1, 10),
@@ -48,7 +39,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "simplification": 0,
         "probe": 100,
         "final_tries": 100,
-        "tuning": 12,
+        "tuning": 100,
     },
     SPECIALIST: {
         "budget": 100,
@@ -59,9 +50,30 @@ PRESETS: dict[str, dict[str, Any]] = {
         "final_runs": 40,
     },
 }
-# These suit only a preset's own functions. With any others, they keep their usual defaults.
-PRESET_TASK = (
-    *("functions", "dims", "budget", "budget_per_dim", "runs", "final_runs"),
-    *("anytime", "shifted_values", "batched"),
-)
-SPREAD_BUDGET = 2000  # With a budget-spread, this takes the place of a preset's cap.
+# What a preset is trained on, and the settings that suit only that. With any other functions, these
+# keep their values above, or their usual defaults.
+PRESET_TASKS: dict[str, dict[str, Any]] = {
+    "general": {
+        "functions": "generated,practical",
+        "dims": (2, 3, 5, 10, 20, 40, 100),
+        "budget": 30_000,
+        "budget_per_dim": (10, 2000),
+        "shifted_values": 0.5,
+        "batched": 0.1,
+        "anytime": 0.25,
+        "runs": 1,
+        "final_runs": 10,
+        # The start is tuned for these problems already. Few changes to it stand out from the noise
+        # of one generation, or of one simplification try, so edits are tried while it is tuned.
+        "generations": 3,
+        "final_tries": 0,
+        "tuning": 300,
+        "tuning_edits": 48,
+    }
+}
+# A flag that asks for another way of doing something, and what then becomes of a preset's values.
+DISPLACED: dict[str, dict[str, Any]] = {
+    "umad_rate": {"edits": 0},
+    "budget_spread": {"budget_per_dim": None, "budget": 2000},
+    "start_from": {"generations": 40, "final_tries": 100},
+}

@@ -9,7 +9,7 @@ from pushopt.errors import InputError, error_context
 from pushopt.settings.declaration import Condition, Settings, Values, group, like, setting, when
 from pushopt.settings.functions import FUNCTIONS, SUITES
 from pushopt.settings.language import Language
-from pushopt.settings.presets import PRESET_TASK, PRESETS, SPECIALIST, SPREAD_BUDGET
+from pushopt.settings.presets import DISPLACED, PRESET_TASKS, PRESETS, SPECIALIST
 from pushopt.settings.supplied import PROBLEMS, Supplied
 from pushopt.settings.swarm import SwarmSettings, check_budget
 from pushopt.settings.values import SWITCH, choice, float_in, integer_in, interval, several
@@ -169,16 +169,14 @@ class Training(Settings):
 
     @classmethod
     def implied(cls, values: Values) -> dict[str, Any]:
-        preset = PRESETS[values.get("preset", cls.preset)]
-        if (
-            "umad_rate" in values and "edits" not in values
-        ):  # It asks for the other kind of mutation.
-            preset = {name: value for name, value in preset.items() if name != "edits"}
-        own_functions = FUNCTIONS(preset["functions"]) if "functions" in preset else None
-        if values.get("problem") or values.get("functions") not in (None, own_functions):
-            return {name: value for name, value in preset.items() if name not in PRESET_TASK}
-        if "budget_spread" in values and "budget_per_dim" in preset.keys() - values.keys():
-            return preset | {"budget_per_dim": None, "budget": SPREAD_BUDGET}
+        name = values.get("preset", cls.preset)
+        preset, task = PRESETS[name], PRESET_TASKS.get(name)
+        functions = values.get("functions")
+        if task and not values.get("problem") and functions in (None, FUNCTIONS(task["functions"])):
+            preset = preset | task
+        for flag, instead in DISPLACED.items():
+            if flag in values and instead.keys() <= preset.keys():
+                preset = preset | instead
         return preset
 
     @property

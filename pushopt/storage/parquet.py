@@ -31,7 +31,9 @@ def read_table(
     """
     with error_context(path):
         try:
-            with pq.ParquetFile(path, page_checksum_verification=True, thrift_string_size_limit=LONGEST_NOTES) as file:
+            with pq.ParquetFile(
+                path, page_checksum_verification=True, thrift_string_size_limit=LONGEST_NOTES
+            ) as file:
                 notes = json.loads((file.schema_arrow.metadata or {}).get(KEY, "null"))
                 table = file.read(columns)
         except FileNotFoundError:

@@ -93,6 +93,12 @@ def stairs(draws: Draws) -> Description:
     return draws.terms(Term.STAIRS, draws.mixing(0.8), scale, weight, tilt)
 
 
+def inexact(draws: Draws) -> Description:
+    """As from a solver with a tolerance, or a short simulation: values have 2 to 10 good digits."""
+    made = draws.one_of([lopsided, lopsided, bend, corner, fit])(draws)
+    return draws.reshaped(made, Rise.JITTER, draws.between(1e-4, 0.1), draws.between(1e-10, 1e-2))
+
+
 def penalty(draws: Draws) -> Description:
     rng, dim = draws.rng, draws.dim
     if draws.chance(0.4):
@@ -216,7 +222,7 @@ RECIPES: dict[str, Callable[[Draws], Description]] = {
     recipe.__name__: recipe
     for recipe in (
         *(lopsided, bend, kinks, corner, plateau, stairs, penalty, fit),
-        *(separable, coupled, wells, rough, integers, guess, unbounded),
+        *(separable, coupled, wells, rough, integers, guess, unbounded, inexact),
     )
 }
 

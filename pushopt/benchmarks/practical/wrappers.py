@@ -103,13 +103,14 @@ class Gridded(Description):
 
 
 class Rise(IntEnum):
-    """A rising function of v, with the constant p."""
+    """A function of v that rises, at least on the whole, with the constant p."""
 
     POWER = 0  # vᵖ
     LOGARITHM = 1  # ln(1 + v)
     RATIO = 2  # v / (1 + v)
     CEILING = 3  # 1 − exp(−v), which is exactly flat from v = 37 on
     DIGITS = 4  # v, with 1 + v rounded to a multiple of p times its leading power of two
+    JITTER = 5  # v + p × (1 + v) × u, where u is from 0 to 1 and changes erratically with v
 
 
 RESHAPED = layout(
@@ -129,6 +130,8 @@ def _reshaped(data: int, point: int, dim: int, noise: int) -> float:
         value = value / (1.0 + value)
     elif whole.rise == Rise.CEILING:
         value = -math.expm1(-value)
+    elif whole.rise == Rise.JITTER:
+        value += whole.constant * (1.0 + value) * (1e13 * math.log1p(value) % 1.0)
     else:
         unit = math.ldexp(whole.constant, math.frexp(1.0 + value)[1] - 1)
         value = unit * round_to_even(value / unit)

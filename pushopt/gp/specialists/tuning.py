@@ -1,8 +1,7 @@
 """One step of an evolution strategy on a specialist's literals, start and first steps.
 
-Every instance gets mirrored pairs of perturbations of its own, as in SPSA (Spall, 1992). For the
-same number of runs, that tries many more directions than scoring a few pairs on every instance. The
-prior is perturbed in its own coordinates, as in xNES (Glasmachers et al., 2010).
+Every instance gets mirrored pairs of perturbations of its own: see `gp.pairs`.
+The prior is perturbed in its own coordinates, as in xNES (Glasmachers et al., 2010).
 """
 
 import math
@@ -11,17 +10,18 @@ from functools import partial
 
 import numpy as np
 
+from pushopt.gp.literals import count_tunable, rescaled
+from pushopt.gp.pairs import evidence
 from pushopt.gp.specialists.instances import Draw
 from pushopt.gp.specialists.priors import prior_of, spectral
 from pushopt.gp.specialists.scoring import score
-from pushopt.gp.tuning import count_tunable, with_scaled_literals
 from pushopt.runs.workers import Workers
 from pushopt.swarm import Optimiser
 from pushopt.swarm.prior import Prior
 
 # The deviations of a perturbation. That of the start is in first steps; the rest are logarithms.
 LITERAL, START, SIZE, SHAPE = 0.2, 0.15, 0.2, 0.3
-RATE = 3.0  # At first, and for 128 pairs.
+RATE = 0.27  # At first.
 HALVED_AFTER = 30  # Generations, for that rate.
 
 
@@ -31,10 +31,8 @@ def tune(
     """The optimiser after the step of generation `number`, and the evaluations that it took."""
     found = workers.map(partial(_try_pairs, optimiser, pairs, budget), draws)
     directions, differences, evaluations = zip(*found, strict=True)
-    changes = np.concatenate(differences)
-    if changes.any():
-        slope = changes @ np.vstack(directions) / np.linalg.norm(changes) / math.sqrt(128)
-        optimiser = moved(optimiser, -RATE / (1 + number / HALVED_AFTER) * slope)
+    slope = evidence(np.vstack(directions), np.concatenate(differences))
+    optimiser = moved(optimiser, -RATE / (1 + number / HALVED_AFTER) * slope)
     return optimiser, sum(evaluations)
 
 
@@ -69,4 +67,4 @@ def moved(optimiser: Optimiser, step: np.ndarray) -> Optimiser:
         )
         change[np.triu_indices(dim)] = shape / (2 * math.sqrt(dim))
         prior = prior_of(start + START * root @ shift, root @ spectral(change + change.T, np.exp))
-    return replace(with_scaled_literals(optimiser, LITERAL * literals), prior=prior)
+    return replace(rescaled(optimiser, LITERAL * literals), prior=prior)

@@ -11,6 +11,7 @@ stages           dividing a program into stages, and the rules that end one
 restarts         where a stage begins
 ruggedness       how little the slopes say about a long step
 slopes           finite differences
+noise            the spacing at which those rise above the noise
 curvature        the quasi-Newton step
 line             the line search
 axes             the search along one axis at a time, and the test of whether that can work
@@ -26,6 +27,7 @@ from pushopt.interpreter.blocks import (  # noqa: F401
     differences,
     line,
     model,
+    noise,
     restarts,
     ruggedness,
     slopes,

@@ -12,6 +12,7 @@ from pushopt.interpreter.blocks.differences import note_child
 from pushopt.interpreter.blocks.line import next_trial, note_trial
 from pushopt.interpreter.blocks.linear_algebra import fill
 from pushopt.interpreter.blocks.model import note_point
+from pushopt.interpreter.blocks.noise import next_noise_probe, note_noise_probe
 from pushopt.interpreter.blocks.proposals import (
     begin_task,
     is_usable,
@@ -99,7 +100,8 @@ def _forget(machine: Record, shared: Record) -> None:
     for kind in range(state.KINDS):
         begin_task(shared, kind)
     shared.descent.visit = shared.population.visit = -1
-    shared.descent.usable = False
+    shared.descent.usable = shared.descent.doubted = False
+    shared.descent.least_spacing = 0.0
     shared.stage.idle = shared.stage.told = 0
     shared.lagging = False
     fill(row(shared.axes.counts, 0), 0.0, machine.world.dim)
@@ -116,6 +118,7 @@ def _go_on(machine: Record, shared: Record) -> bool:
     shared.served = (
         (holder == state.SLOPES and next_probe(machine, shared))
         or (holder == state.LINE and next_trial(machine, shared))
+        or (holder == state.NOISE and next_noise_probe(machine, shared))
         or (holder == state.COUPLING and next_corner(machine, shared))
     )
     if shared.served:
@@ -140,9 +143,11 @@ def _note_result(machine: Record, shared: Record) -> bool:
     shared.stage.idle += 1
     shared.model.rest -= 1
     shared.model.answered = False
-    if kind == state.SLOPES:  # A probe is too close to its base to be of any other use.
-        if is_current:
+    if kind in (state.SLOPES, state.NOISE):  # A probe is too close to its base for any other use.
+        if is_current and kind == state.SLOPES:
             note_probe(shared, label, value)
+        elif is_current:
+            note_noise_probe(shared, label, value)
         learn_nothing(machine)
         return True
 

@@ -39,6 +39,7 @@ MOST_SHRINK = 0.03  # After a failure, the next place is at least this share of 
 MOST_GROWTH, BLIND_GROWTH = 20.0, 4.0
 NEAR = 4.0  # A trial within this factor of the best place says more about it than the slope does.
 SAFEGUARD = 0.6  # A trial goes at most this share of the way from the best place to its neighbour.
+DOUBTFUL = 0.3  # With more ruggedness than this, the slopes may have been noise.
 LONG_STEP = 0.05  # A shorter step, as a share of the box, says nothing about ruggedness.
 
 
@@ -180,10 +181,11 @@ def _finish(machine: Record, shared: Record) -> None:
     if math.isnan(line.slope):
         return
     if not best:
-        descent.usable = False
+        descent.usable, descent.doubted = False, True
         if descent.second:
             descent.spent_value = descent.value
     if not descent.pairs and line.first * line.length > LONG_STEP:
         note_long_search(shared)
+        descent.doubted |= shared.ruggedness > DOUBTFUL
     if best + 1 < line.count and line.values[best + 1] == math.inf:  # It was stopped by a wall.
         note_ruggedness(shared, USELESS_SLOPES)

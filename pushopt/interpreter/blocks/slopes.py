@@ -56,7 +56,7 @@ def measure(machine: Record, history: Record, shared: Record, f: float) -> None:
     if value == descent.value and descent.usable:
         return
     if value == descent.spent_value:
-        if descent.refinements == MOST_REFINEMENTS:
+        if descent.refinements == MOST_REFINEMENTS or descent.least_spacing:
             return
         descent.refinements += 1
         descent.value = descent.spent_value = math.nan
@@ -75,7 +75,8 @@ def measure(machine: Record, history: Record, shared: Record, f: float) -> None:
         task = shared.tasks[state.SLOPES]
         task.issued = task.answered = descent.axes
     else:
-        descent.spacing = within(10.0 ** (-8.0 * f) * REFINEMENT**descent.refinements, 1e-14, 0.2)
+        spacing = 10.0 ** (-8.0 * f) * math.pow(REFINEMENT, descent.refinements)
+        descent.spacing = within(spacing, max(descent.least_spacing, 1e-14), 0.2)
         _move_base(machine, shared)
 
 
@@ -129,6 +130,7 @@ def note_probe(shared: Record, label: Record, value: float) -> None:
     is_second = label.index >= descent.axes
     quotient = (value - descent.value) / label.a if is_usable(value) and label.a else math.nan
     row(shared.rows, state.SECOND_QUOTIENTS if is_second else state.QUOTIENTS)[axis] = quotient
+    descent.doubted |= quotient == 0.0 and not descent.measured
     descent.missing -= descent.second or not is_second
 
 

@@ -9,13 +9,14 @@ from pushopt.interpreter.machine import MOST_SHAPED, RECENT
 MOST_PAIRS = 128  # Of steps and changes of slope. A fixed number keeps the cost linear in D.
 MOST_TRIALS = 32  # In one line search.
 MOST_ON_AXIS = 160
+NOISE_LEVELS = 10  # Distances at which `noise.probe` may compare slopes.
 MOST_FITTED = 160  # Points that a model is fitted to.
 MOST_MODELLED = 32  # In more dimensions, a model is too slow to fit and needs too many points.
 MOST_INDIVIDUALS = 256
 RATE_SLOTS = 5  # Generations whose successful rates are remembered.
 
 # The blocks that propose points of their own. Any other point has the label UNLABELLED.
-UNLABELLED, START, SLOPES, LINE, COUPLING, AXES, MODEL, POPULATION = range(KINDS := 8)
+UNLABELLED, START, SLOPES, LINE, COUPLING, AXES, MODEL, POPULATION, NOISE = range(KINDS := 9)
 # A point's label, which is kept with it until its value comes in. `serial` is that of its task,
 # and each kind of block has its own use for the rest.
 POINT_LABEL = layout(kind=np.int64, serial=np.int64, index=np.int64, a=np.float64, b=np.float64)
@@ -53,6 +54,8 @@ DESCENT = layout(
     usable=np.bool_,  # Whether the slopes are known, and no line search has failed with them.
     spent_value=np.float64,  # At the latest base where two probes on each axis did not help.
     refinements=np.int64,  # How many times that has made the spacing finer.
+    doubted=np.bool_,  # Whether the slopes have misled since `noise.probe` last looked.
+    least_spacing=np.float64,  # What that found to be needed, or 0.
     pairs=np.int64,
     steps=TABLE,
     changes=TABLE,
@@ -69,6 +72,12 @@ LINE_SEARCH = layout(
     count=np.int64,  # Of the places tried. The origin is the first.
     places=(np.float64, MOST_TRIALS),
     values=(np.float64, MOST_TRIALS),
+)
+
+NOISE_TEST = layout(
+    value=np.float64,  # At the point that its probes start from.
+    level=np.int64,  # The slopes before this one were noise.
+    slopes=(np.float64, NOISE_LEVELS),  # NaN until they are known.
 )
 
 AXIS_SEARCH = layout(
@@ -127,6 +136,7 @@ SHARED = layout(
     stage=STAGE,
     descent=DESCENT,
     line=LINE_SEARCH,
+    noise=NOISE_TEST,
     axes=AXIS_SEARCH,
     model=QUADRATIC,
     population=INDIVIDUALS,

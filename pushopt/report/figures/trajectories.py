@@ -32,7 +32,7 @@ TURNS = 3  # A large swarm gets at least this many for each member, unless a bud
 MOST_MEMBERS = 200  # Of a larger swarm, only this many are drawn.
 MOST_MAKERS = 14  # In the key of one row.
 KEY_INCHES = 2.1
-METHOD_MARKERS = dict(zip(METHODS, "ooP+^xd*v", strict=True))
+METHOD_MARKERS = dict(zip(METHODS, "ooP+1^xd*v", strict=True))
 RESOLUTION = 140
 FRAMES = 30
 GREY = "#444444"
