@@ -35,7 +35,9 @@ def table(title, results):
     found = verdicts(
         [tuple(-results[name]["total_quality"] for name in pair) for pair in pairs], 0.05
     )
-    winners = [pair[verdict < 0] for pair, verdict in zip(pairs, found, strict=True) if verdict]
+    winners = [
+        pair[int(verdict < 0)] for pair, verdict in zip(pairs, found, strict=True) if verdict
+    ]
     rows = [
         [name, *(float(np.median(values[metric])) for metric in METRICS), winners.count(name)]
         for name, values in results.items()

@@ -268,7 +268,7 @@ class Builder:
         prepare(pool.tokens)
         return tune_optimiser(
             pool,
-            lambda part: single_runs(instance_sets("tune a pool", part)),
+            lambda number: single_runs(instance_sets("tune a pool", number)),
             partial(_overall, instance_sets("judge a tuned pool", factor=JUDGING_FACTOR)),
             rounds=self.options.tuning,
             seed=derive("tune a pool", self.options.measurement.seed),

@@ -72,11 +72,13 @@ def standardised(differences: np.ndarray, scales: Sequence[Hashable]) -> np.ndar
     return result.clip(-LARGEST_DIFFERENCE, LARGEST_DIFFERENCE)
 
 
-def evidence(directions: np.ndarray, differences: np.ndarray) -> np.ndarray:
+def evidence(directions: np.ndarray, differences: np.ndarray, instances: np.ndarray) -> np.ndarray:
     """A z-score for each change: standard normal if it has no effect, and above 0 if it does harm.
 
     Pair i gave the changes `directions[i]` to its first run, and their opposites to its second.
-    The first was worse by `differences[i]`.
+    The first was worse by `differences[i]`. A change may suit one instance and not another, so the
+    pairs with the same number in `instances` count as one observation.
     """
-    total = (differences[:, None] * directions).sum(axis=0)
-    return np.asarray(total / (np.sqrt((differences**2).sum()) or 1))
+    sums = np.zeros((instances.max() + 1, directions.shape[1]))
+    np.add.at(sums, instances, differences[:, None] * directions)
+    return np.asarray(sums.sum(axis=0) / np.maximum(np.sqrt((sums**2).sum(axis=0)), 1e-300))

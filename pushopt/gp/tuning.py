@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
+from functools import partial
 from itertools import compress
 from random import Random
 from typing import Any, NamedTuple
@@ -23,7 +23,6 @@ DEVIATION = 0.2  # Of the logarithm of a literal, in each run of a pair.
 # The first learning rate is RATE / √rounds, and at most MOST_RATE. It falls evenly to 0, which has
 # the effect of averaging the later rounds.
 RATE, MOST_RATE = 2.0, 0.4
-ROUNDS_ON_INSTANCES = 4  # Making instances takes a fifth as long as a round, so they are reused.
 EDITING = 0.9  # The share of the rounds in which edits are on trial.
 LONGEST_TRIAL = 0.25  # As a share of the rounds.
 
@@ -74,18 +73,18 @@ def tune_optimiser(
 ) -> Optimiser:
     """The tuned optimiser, or the one given if the `judge` finds no improvement.
 
-    `runs_for(number)` gives runs on new instances for each number. With `trials`, the code of its
+    `runs_for(number)` gives each round runs on instances of its own. With `trials`, the code of its
     one program is edited too. The state is kept in the `memo` after each round, under `name`.
     """
     if not (rounds and (trials or count_tunable(optimiser))):
         return optimiser
-    memo, runs_for = memo or Memo(), lru_cache(1)(runs_for)
+    memo = memo or Memo()
     progress, tuning, done = progress or memo.progress, _unchanged(optimiser), 0
     if notes := memo.notes.get(name):
         tuning, done = tuning.restored(notes), notes["rounds"]
     progress.begin(f"{name}: round", rounds, done)
     for number in range(done, rounds):
-        runs, round_seed = runs_for(number // ROUNDS_ON_INSTANCES), derive(seed, number)
+        runs, round_seed = runs_for(number), derive(seed, number)
         editing = trials if number < EDITING * rounds else None
         edits = []
         if editing:
@@ -120,7 +119,7 @@ def _measure(
     tasks = list(zip(drawn.tolist(), directions, strict=True))
     differences = np.array(workers.map(partial(_difference, tuning, runs), tasks))
     differences = weights * standardised(differences, [runs[each].scale for each in drawn])
-    return np.split(evidence(directions, differences), [len(tuning.logarithms)])
+    return np.split(evidence(directions, differences, drawn), [len(tuning.logarithms)])
 
 
 def _difference(tuning: Tuning, runs: Sequence[SingleRun], task: tuple[int, np.ndarray]) -> float:

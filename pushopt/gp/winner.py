@@ -100,8 +100,8 @@ def _tuned(
         trials = EditTrials(LinearVariator(single_edits, training.language), settings.tuning_edits)
     tuned = tune_optimiser(
         fitness_function.optimiser(program),
-        lambda part: single_runs(
-            [InstanceSet(fitness_function, training.runs, "tune", number, part)]
+        lambda turn: single_runs(
+            [InstanceSet(fitness_function, training.runs, "tune", number, turn)]
         ),
         partial(_judge, fitness_function, number),
         rounds=settings.tuning,

@@ -4,7 +4,7 @@ from typing import Any
 
 from pushopt.compiled.jit import inline
 from pushopt.compiled.memory import Record, record_at
-from pushopt.interpreter.bodies import resume_frame
+from pushopt.interpreter.bodies import is_whole_body, repeat_body, resume_frame
 from pushopt.interpreter.control import ACTION, begin_pass, entry_at, point, push_entry
 from pushopt.interpreter.machine import BEGAN_PASS, CAPACITY, CHANGED_COMPONENT, SPAN
 from pushopt.interpreter.stacks import flush
@@ -52,7 +52,7 @@ def run_steps(machine: Record, fuel: int, perform_data: Any, perform_control: An
         allowed = min(machine.steps, machine.body_steps) if machine.level else machine.steps
         if allowed > 0 and stack.depth > stack.base:
             if entry_at(stack, stack.depth - 1).kind == SPAN:
-                fuel -= _run_span(machine, min(allowed, fuel), perform_data, perform_control)
+                fuel -= _run_span(machine, allowed, fuel, perform_data, perform_control)
                 continue
             machine.latest = BEGAN_PASS
             _charge(machine, 1)
@@ -80,23 +80,32 @@ def _action_from(machine: Record, position: int) -> int:
 
 
 @inline
-def _run_span(machine: Record, allowed: int, perform_data: Any, perform_control: Any) -> int:
+def _run_span(
+    machine: Record, allowed: int, fuel: int, perform_data: Any, perform_control: Any
+) -> int:
     """Run straight through the span on top of exec, up to an instruction of the other switch.
 
     Every point is one step, so the steps are counted afterwards and only actions are visited.
     """
     stack = machine.exec
     span = entry_at(stack, stack.depth - 1)
-    stop = min(span.last, span.first + allowed)
+    stop = min(span.last, span.first + min(allowed, fuel))
     control, machine.latest = -1, span.first
     # With an index, the table's address would be loaded again after each instruction.
-    address, end = _action_from(machine, span.first), _action_from(machine, stop)
-    while address < end:
-        action = record_at(address, ACTION)
-        if not perform_data(machine, action.opcode, action.literal):
-            stop, control = action.position + 1, action.opcode
+    begin, end = _action_from(machine, span.first), _action_from(machine, stop)
+    # A trace must see every step, so only a move with fuel to spare repeats a body here.
+    repeats = fuel > NO_END // 2 and is_whole_body(machine, span.first, stop)
+    address = begin
+    while True:
+        while address < end:
+            action = record_at(address, ACTION)
+            if not perform_data(machine, action.opcode, action.literal):
+                stop, control, repeats = action.position + 1, action.opcode, False
+                break
+            address += ACTION_BYTES
+        if not (repeats and repeat_body(machine, stop - span.first)):
             break
-        address += ACTION_BYTES
+        address = begin
 
     taken = stop - span.first
     _charge(machine, taken)

@@ -31,7 +31,10 @@ def tune(
     """The optimiser after the step of generation `number`, and the evaluations that it took."""
     found = workers.map(partial(_try_pairs, optimiser, pairs, budget), draws)
     directions, differences, evaluations = zip(*found, strict=True)
-    slope = evidence(np.vstack(directions), np.concatenate(differences))
+    # There are too few instances to count each as only one observation.
+    slope = evidence(
+        np.vstack(directions), np.concatenate(differences), np.arange(pairs * len(draws))
+    )
     optimiser = moved(optimiser, -RATE / (1 + number / HALVED_AFTER) * slope)
     return optimiser, sum(evaluations)
 
