@@ -1,73 +1,62 @@
-"""Quality-diversity against PushGP at an equal number of runs: qd_against_gp.py BATCH FOLDER.
+"""Adaptive pools from quality-diversity and from PushGP, at equal cost: qd_against_gp.py FOLDER.
 
-BATCH has 20 PushGP runs with the default settings on one function. They are taken four at a time,
-and each four meets one quality-diversity run, which is kept in FOLDER. It resumes.
+For each seed, one collection meets four PushGP runs that score as many programs in all. The runs
+are kept in FOLDER, and are resumed.
 """
 
 import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 from common import show
+from scipy.stats import mannwhitneyu
 
 import pushopt
-from pushopt.interpreter import parse
-from pushopt.qd.descriptors import DESCRIPTORS
-from pushopt.qd.observer import Observer
-from pushopt.settings.gp import Evolution
-from pushopt.settings.qd import ProgramIllumination
+from pushopt.interpreter.instruction_sets import BLOCKS
+from pushopt.settings.training import Training
 from pushopt.training.fitness import FitnessFunction, InstanceSet
 
-SEEDS, GROUP = 5, 4
+SEEDS, POOL = range(1, 11), 4
+TASK = {
+    "preset": "general",
+    "functions": "trough,bend,fit,ripples,separable,wells",
+    "dims": (3, 12),
+}
+TASK |= {"budget": 500, "runs": 1, "final_runs": 5}
+# The programs of a pool would share one stage counter, so they have no stages.
+UNSTAGED = [name for name in BLOCKS if not name.startswith(("stage.", "restart."))]
+SEARCH = TASK | {"start_from": "none", "instructions": ["extended", *UNSTAGED], "max_points": 60}
+SEARCH |= {"final_tries": 0, "tuning": 0, "workers": 1, "progress": False, "resume": True}
+GP = {"population": 50, "generations": 25, "heats": 1}
+QD = {"batch_size": 60, "reassessments": 40, "batches": 50, "bins": 6}
+QD |= {"descriptors": "ruggedness,dimensions,earliness"}
 
-batch = pushopt.Run(Path(sys.argv[1]))
-gp = SimpleNamespace(**batch.record["settings"])
-defaults = SimpleNamespace(**ProgramIllumination.defaults({}))
-tries = gp.population * gp.simplification / 100 * gp.simplification_tries
-scorings = GROUP * (gp.generations * gp.population + (gp.generations - 1) * tries)
-batches = round(scorings / (defaults.batch_size + defaults.reassessments))
-task = {"functions": gp.functions, "swarm": gp.swarm, "probe": gp.probe}
-collections = pushopt.illuminate(
-    **task, batches=batches, repeats=SEEDS, out=sys.argv[2], resume=True
-).members()
-
-fitness_function = FitnessFunction(Evolution.of(batch.record["settings"]).training)
-judge = InstanceSet(fitness_function, 500, "judge the searches")
-axes = {name: DESCRIPTORS[name] for name in defaults.descriptors}
-observer = Observer(fitness_function, axes, gp.runs, "cover")
+judge = InstanceSet(FitnessFunction(Training.of(TASK)), 50, "judge the searches")
 
 
-def outcomes(runs, table):
-    """The best optimiser's error, the cells that the final programs fill, and two pools' errors."""
-    quiet = {"progress": False, "runs": 40}
-    [best] = pushopt.hybrid([run.optimiser for run in runs], top=1, **quiet)
-    texts = {text for run in runs for text in run.table(table)["program"].to_pylist()}
-    places = np.array([observer.measure(parse(text))[1:] for text in texts])
-    cells = len(
-        np.unique(np.minimum(places * defaults.bins, defaults.bins - 1).astype(int), axis=0)
-    )
-    pools = [
-        pushopt.hybrid(runs, top=GROUP, select=select, **quiet)[0] for select in ("top", "greedy")
-    ]
-    return [judge.mean_error(best), cells, *map(judge.mean_error, pools)]
+def scores(sources, seed):
+    """Of the best program, and of a greedy adaptive pool."""
+    choice = {"runs": 3, "seed": seed, "workers": 1, "progress": False}
+    [best] = pushopt.hybrid(sources, top=1, **choice)
+    [pool] = pushopt.hybrid(sources, top=POOL, select="greedy", assignment="adaptive", **choice)
+    return [judge.mean_error(best), judge.mean_error(pool)]
 
 
 rows = []
-for seed, collection in enumerate(collections):
-    runs = batch.members()[GROUP * seed : GROUP * (seed + 1)]
-    rows.append(
-        [
-            seed + 1,
-            *np.ravel(
-                [outcomes(runs, "population"), outcomes([collection], "collection")], "F"
-            ).tolist(),
-        ]
-    )
-rows.append(["median", *np.median([row[1:] for row in rows], axis=0).tolist()])
-columns = [
-    f"{name}, {search}"
-    for name in ("best", "cells", "top pool", "greedy pool")
-    for search in ("GP", "QD")
+for seed in SEEDS:
+    folder = Path(sys.argv[1], f"seed-{seed}")
+    runs = [
+        pushopt.evolve(**SEARCH, **GP, seed=POOL * seed + number, out=folder / f"gp-{number}")
+        for number in range(POOL)
+    ]
+    collection = pushopt.illuminate(**SEARCH, **QD, seed=seed, out=folder / "qd")
+    rows.append([*scores(runs, seed), *scores([collection], seed)])
+    print(seed, len(collection.table("collection")), np.round(rows[-1], 3), flush=True)
+
+gp_best, gp_pool, qd_best, qd_pool = np.transpose(rows)
+table = [
+    [name, *(f"{np.median(each):.3f}" for each in pair), f"{mannwhitneyu(*pair).pvalue:.2g}"]
+    for name, pair in {"best program": (gp_best, qd_best), "pool": (gp_pool, qd_pool)}.items()
 ]
-show(f"{GROUP} PushGP runs against {batches} batches", ["seed", *columns], rows)
+show("Median scores", ["", "PushGP", "quality-diversity", "p"], table)
+print(f"general: {judge.mean_error(pushopt.Optimiser.load('general')):.3f}")

@@ -22,9 +22,12 @@ from pushopt.interpreter import Program
 from pushopt.runs.workers import Workers
 from pushopt.swarm import Optimiser
 
-# An edit is accepted when its z-score falls below this. Thousands are tried, so it must be strict.
-ACCEPTED = -3.7
-REJECTED = 1.0  # The z-score that rejects a new edit. It falls to ACCEPTED as the edit ages.
+# An edit passes when its z-score falls below this. Thousands are tried, so it must be strict.
+PASSED = -3.3
+REJECTED = 1.0  # The z-score that rejects a new edit. It falls to PASSED as the edit ages.
+# An edit may pass only because it makes up for the harm that others on trial do, as a second copy
+# of a stage does. So it is then tried alone for some rounds, and accepted at this z-score.
+ROUNDS_ALONE, CONFIRMED = 16, -0.8
 # Half of all mutations delete, but there are few different deletions, so most of those are skipped.
 DELETIONS_TRIED = 0.12
 SCREENING_RUNS = 12
@@ -47,6 +50,13 @@ class Edit(NamedTuple):
     @property
     def z_score(self) -> float:
         return self.total / math.sqrt(self.rounds)
+
+    def after(self, z_score: float) -> "Edit":
+        """With one more round's evidence."""
+        return self._replace(rounds=self.rounds + 1, total=self.total + z_score)
+
+    def afresh(self) -> "Edit":
+        return self._replace(rounds=0, total=0.0)
 
     def overlaps(self, other: "Edit") -> bool:
         return self.start < other.stop and other.start < self.stop
@@ -107,28 +117,27 @@ class EditTrials(NamedTuple):
         return edit
 
     def decided(
-        self, edits: list[Edit], z_scores: Iterable[float], longest: int, size: int
+        self, edits: list[Edit], z_scores: Iterable[float], longest: int
     ) -> tuple[Edit | None, list[Edit]]:
-        """After a round: an edit to accept, if any, and those that stay on trial beside it.
+        """After a round: an edit that has passed, if any, and the others that stay on trial.
 
-        No trial lasts more than `longest` rounds. `size` is that of the program.
+        No trial lasts more than `longest` rounds.
         """
-        edits = [
-            edit._replace(rounds=edit.rounds + 1, total=edit.total + z_score)
-            for edit, z_score in zip(edits, z_scores, strict=True)
-            if size + edit.growth <= self.variator.settings.max_points
-        ]
+        edits = [edit.after(z_score) for edit, z_score in zip(edits, z_scores, strict=True)]
         best = min(edits, key=lambda edit: edit.z_score, default=None)
-        edits = [
+        passed = best if best and best.z_score <= PASSED else None
+        return passed and passed.afresh(), [
             edit
             for edit in edits
-            if edit.z_score < REJECTED + (ACCEPTED - REJECTED) * math.sqrt(edit.rounds / longest)
+            if edit is not passed
+            and edit.z_score < REJECTED + (PASSED - REJECTED) * math.sqrt(edit.rounds / longest)
         ]
-        if best is None or best.z_score > ACCEPTED:
-            return None, edits
-        return best, [
-            _moved(each, best) for each in edits if each != best and not each.overlaps(best)
-        ]
+
+    def kept_beside(self, edits: list[Edit], accepted: Edit, size: int) -> list[Edit]:
+        """The edits that can stay on trial once one has been made, and left `size` points."""
+        room = self.variator.settings.max_points - size
+        fitting = (edit for edit in edits if edit.growth <= room and not edit.overlaps(accepted))
+        return [_moved(edit, accepted) for edit in fitting]
 
 
 def _common_length(one: Sequence[str], other: Sequence[str]) -> int:
@@ -142,7 +151,7 @@ def _moved(edit: Edit, accepted: Edit) -> Edit:
     edit = edit._replace(start=edit.start + shift, stop=edit.stop + shift)
     # If both insert the same instruction, the job may now be done, so its trial begins again.
     is_rival = edit.inserted and edit.inserted[-1:] == accepted.inserted[-1:]
-    return edit._replace(rounds=0, total=0.0) if is_rival else edit
+    return edit.afresh() if is_rival else edit
 
 
 def _values(runs: Sequence[SingleRun], optimiser: Optimiser) -> list[float]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pushopt.gp.edits import Edit, EditTrials, edited
+from pushopt.gp.edits import CONFIRMED, ROUNDS_ALONE, Edit, EditTrials, edited
 from pushopt.gp.literals import count_tunable, rescaled
 from pushopt.gp.pairs import Measure, SingleRun, allocate, evidence, standardised
 from pushopt.interpreter import parse
@@ -33,25 +33,43 @@ class Tuning(NamedTuple):
     optimiser: Optimiser  # With the edits that have been accepted.
     logarithms: np.ndarray  # Of the factors of its literals.
     edits: list[Edit]  # On trial.
+    passed: Edit | None = None  # One that is being tried alone, while the others wait.
 
     @property
     def current(self) -> Optimiser:
         return rescaled(self.optimiser, self.logarithms)
 
+    @property
+    def tried(self) -> list[Edit]:
+        return [self.passed] if self.passed else self.edits
+
     def varied(self, direction: np.ndarray) -> Optimiser:
-        """`direction` has 1 or −1 for each literal, and then for each edit."""
+        """`direction` has 1 or −1 for each literal, and then for each edit that is tried."""
         literals, edits = np.split(direction, [len(self.logarithms)])
         optimiser = rescaled(self.optimiser, self.logarithms + DEVIATION * literals)
-        return edited(optimiser, compress(self.edits, edits > 0)) if self.edits else optimiser
+        return edited(optimiser, compress(self.tried, edits > 0)) if self.tried else optimiser
+
+    def after_trials(self, trials: EditTrials, z_scores: list[float], longest: int) -> "Tuning":
+        """With a round's evidence on the edits that were tried."""
+        if not self.passed:
+            passed, edits = trials.decided(self.edits, z_scores, longest)
+            return self._replace(edits=edits, passed=passed)
+        edit = self.passed.after(z_scores[0])
+        if edit.rounds < ROUNDS_ALONE:
+            return self._replace(passed=edit)
+        if edit.z_score > CONFIRMED:
+            return self._replace(passed=None)
+        optimiser = edited(self.current, [edit])
+        return _unchanged(optimiser, trials.kept_beside(self.edits, edit, optimiser.size))
 
     def as_notes(self) -> dict[str, Any]:
-        program = str(self.optimiser.routines[0].program)
-        return {"program": program, "logarithms": self.logarithms.tolist(), "edits": self.edits}
+        program, logarithms = str(self.optimiser.routines[0].program), self.logarithms.tolist()
+        return {"program": program, "logarithms": logarithms, "edits": [self.passed, *self.edits]}
 
     def restored(self, notes: dict[str, Any]) -> "Tuning":
         optimiser = self.optimiser.with_program(0, parse(notes["program"]))
-        edits = [Edit(*each) for each in notes["edits"]]
-        return Tuning(optimiser, np.array(notes["logarithms"]), edits)
+        passed, *edits = (each and Edit(*each) for each in notes["edits"])
+        return Tuning(optimiser, np.array(notes["logarithms"]), edits, passed)
 
 
 def _unchanged(optimiser: Optimiser, edits: Sequence[Edit] = ()) -> Tuning:
@@ -85,24 +103,18 @@ def tune_optimiser(
     progress.begin(f"{name}: round", rounds, done)
     for number in range(done, rounds):
         runs, round_seed = runs_for(number), derive(seed, number)
-        editing = trials if number < EDITING * rounds else None
-        edits = []
-        if editing:
-            edits = editing.refilled(
-                tuning.edits, tuning.current, runs, Random(round_seed), workers
-            )
-        tuning = tuning._replace(edits=edits)
+        if not trials or number >= EDITING * rounds:
+            trials, tuning = None, tuning._replace(edits=[], passed=None)
+        elif not tuning.passed:
+            edits = trials.refilled(tuning.edits, tuning.current, runs, Random(round_seed), workers)
+            tuning = tuning._replace(edits=edits)
         slopes, effects = _measure(tuning, runs, np.random.default_rng(round_seed), workers)
         rate = min(RATE / math.sqrt(rounds), MOST_RATE) * (1 - number / rounds)
         tuning = tuning._replace(logarithms=tuning.logarithms - rate * DEVIATION * slopes)
-        if editing:
-            longest = math.ceil(LONGEST_TRIAL * rounds)
-            accepted, edits = editing.decided(
-                edits, effects.tolist(), longest, tuning.optimiser.size
+        if trials:
+            tuning = tuning.after_trials(
+                trials, effects.tolist(), math.ceil(LONGEST_TRIAL * rounds)
             )
-            tuning = tuning._replace(edits=edits)
-            if accepted:
-                tuning = _unchanged(edited(tuning.current, [accepted]), edits)
         memo.put(name, tuning.as_notes() | {"rounds": number + 1})
         progress.update(number + 1, f"{tuning.optimiser.size:,} points")
     tuned = tuning.current
@@ -115,7 +127,7 @@ def _measure(
 ) -> list[np.ndarray]:
     """One round's z-scores: of raising each literal, and of making each edit."""
     drawn, weights = allocate(runs, rng)
-    directions = rng.choice((-1.0, 1.0), (len(drawn), len(tuning.logarithms) + len(tuning.edits)))
+    directions = rng.choice((-1.0, 1.0), (len(drawn), len(tuning.logarithms) + len(tuning.tried)))
     tasks = list(zip(drawn.tolist(), directions, strict=True))
     differences = np.array(workers.map(partial(_difference, tuning, runs), tasks))
     differences = weights * standardised(differences, [runs[each].scale for each in drawn])

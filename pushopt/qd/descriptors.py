@@ -7,16 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pushopt.benchmarks.families import Family
 from pushopt.benchmarks.problem import TARGET
 from pushopt.errors import InputError, quote, suggest
 from pushopt.interpreter import Program
 from pushopt.runs.operators import Operator, Operators
-from pushopt.settings.functions import SUITES
+from pushopt.settings.functions import SMOOTH, SUITES
 from pushopt.settings.supplied import Supplied
 from pushopt.settings.values import NAME
 from pushopt.swarm.behaviour import DECADES
 
 ROUNDING = 1e-9  # How far outside [0, 1] a user's descriptor may be.
+CONTRAST_FACTOR = 4.0  # Good programs' performances seldom differ by more than an eighth.
 
 
 class Observation(NamedTuple):
@@ -105,11 +107,42 @@ def performance(own_gain: float, random_gain: float) -> float:
     return own_gain / (own_gain + random_gain) if own_gain > 0 else 0.0
 
 
+def _are_rugged(families: Sequence[Family]) -> list[bool]:
+    return [family.name not in SMOOTH for family in families]
+
+
+def _are_large(families: Sequence[Family]) -> list[bool]:
+    middle = np.median(np.unique([family.dim for family in families]))
+    return [bool(family.dim > middle) for family in families]
+
+
+# Each of these divides the training problems in two, and says on which part a program does better.
+CONTRASTS = {
+    "ruggedness": (_are_rugged, "some smooth and some rugged built-in functions"),
+    "dimensions": (_are_large, "two or more dims"),
+}
+
+
+def parts(name: str, families: Sequence[Family]) -> tuple[np.ndarray, np.ndarray]:
+    """A mask for each of the two sets of families that a contrast compares."""
+    divide, need = CONTRASTS[name]
+    in_first = np.array(divide(families))
+    if in_first.all() or not in_first.any():
+        raise InputError(f"descriptors: {name} needs {need}")
+    return in_first, ~in_first
+
+
+def contrast(on_one: float, on_other: float) -> float:
+    """From the `performance` on each part. It is ½ if they are equal, and higher for the first."""
+    return 0.5 + CONTRAST_FACTOR * (on_one - on_other)
+
+
 def named_descriptors(
     chosen: Sequence[str | Supplied], swarm: int, functions: Iterable[str], operators: Operators
 ) -> dict[str, Descriptor | None]:
-    """What a user chose, by its standard name. None stands for the performance on a function."""
-    known = {NAME(name): name for name in (*DESCRIPTORS, *SUITES["cec2005"], *functions)}
+    """What a user chose, by its standard name. None stands for a function or a contrast."""
+    names = *DESCRIPTORS, *CONTRASTS, *SUITES["cec2005"], *functions
+    known = {NAME(name): name for name in names}
     found: dict[str, Descriptor | None] = {}
     for number, each in enumerate(chosen, 1):
         if isinstance(each, Supplied):

@@ -9,10 +9,18 @@ import numpy as np
 from pushopt import swarm
 from pushopt.errors import InputError
 from pushopt.interpreter import Program, parse
-from pushopt.qd.descriptors import Descriptor, Observation, gains, performance
+from pushopt.qd.descriptors import (
+    CONTRASTS,
+    Descriptor,
+    Observation,
+    contrast,
+    gains,
+    parts,
+    performance,
+)
 from pushopt.runs.workers import Workers
 from pushopt.swarm.behaviour import BEHAVIOUR
-from pushopt.training.fitness import FitnessFunction, InstanceSet
+from pushopt.training.fitness import FitnessFunction, InstanceSet, gain_scores
 
 INTERVALS = 10  # A run's best error is noted after each tenth of its budget.
 RANDOM_SEARCH = "(vector.lrand)"
@@ -22,7 +30,8 @@ class Observer:
     """Measures programs' quality and descriptors on one set of instances.
 
     Quality is how far a program improves on its starting points, so it is never negative. In
-    `axes`, None stands for the performance on the function of that name.
+    `axes`, None stands for the contrast of that name, or for the performance on that function.
+    With `scored`, each run's errors are first turned into scores.
     """
 
     def __init__(
@@ -31,10 +40,12 @@ class Observer:
         axes: Mapping[str, Descriptor | None],
         runs: int,
         *identity: str | int,
+        scored: bool = False,
     ) -> None:
         settings, self.axes = fitness_function.settings, axes
         # A function that is only a descriptor is run too.
-        self.functions = [name for name, descriptor in axes.items() if descriptor is None]
+        named = [name for name, descriptor in axes.items() if descriptor is None]
+        self.functions = [name for name in named if name not in CONTRASTS]
         others = [name for name in self.functions if name not in fitness_function.cases]
         self.fitness_function = fitness_function
         # Curves can be averaged only at one budget.
@@ -53,6 +64,17 @@ class Observer:
         self.trained = np.concatenate(
             [self.fitness_function.cases[name] for name in fitness_function.cases]
         )
+        trained = [self.fitness_function.families[row] for row in self.trained]
+        self.parts = {
+            name: [self.trained[part] for part in parts(name, trained)]
+            for name in named
+            if name in CONTRASTS
+        }
+        self.typical_errors = None
+        if scored:
+            tables = self.instance_set.tables
+            self.typical_errors = np.array([[e.typical_error for e in t.instances] for t in tables])
+        self.in_decades = self.fitness_function.known_minima and not scored
         self.checkpoints = np.unique(
             np.linspace(settings.swarm, settings.budget, INTERVALS + 1).astype(int)
         ).tolist()
@@ -82,22 +104,26 @@ class Observer:
             for instance_table in self.instance_set.tables
         ]
         curves = np.array([outcome.curves(self.checkpoints) for outcome in outcomes])
-        if self.worst < math.inf:
+        if self.typical_errors is not None:
+            curves = gain_scores(curves, self.typical_errors[..., None])
+        elif self.worst < math.inf:
             curves[curves == math.inf] = self.worst
         return curves, np.array([outcome.behaviour for outcome in outcomes])
 
     def observe(self, program: Program) -> tuple[Observation, dict[str, float]]:
-        """Run a program. Also returns its performance on each function that is a descriptor."""
-        (curves, behaviour), errors = self._curves(program), self.fitness_function.known_minima
+        """Run a program. Also returns the descriptors that say where it does well."""
+        curves, behaviour = self._curves(program)
         curves /= self.units
         means = behaviour[self.trained].mean(axis=(0, 1)).tolist()
         by_name = dict(zip(BEHAVIOUR.names or (), means, strict=True))
-        performances = {}
-        for name in self.functions:
-            rows = self.fitness_function.cases[name]
-            own, random = (gains(each[rows], errors)[-1] for each in (curves, self.random_curves))
-            performances[name] = performance(own, random)
-        return Observation(program, gains(curves[self.trained], errors), by_name), performances
+
+        def performance_on(rows: np.ndarray) -> float:
+            both = curves, self.random_curves
+            return performance(*(gains(each[rows], self.in_decades)[-1] for each in both))
+
+        found = {name: performance_on(self.fitness_function.cases[name]) for name in self.functions}
+        found |= {name: contrast(*map(performance_on, rows)) for name, rows in self.parts.items()}
+        return Observation(program, gains(curves[self.trained], self.in_decades), by_name), found
 
     def _values(self, runs: Observation, performances: dict[str, float]) -> list[float]:
         values = [

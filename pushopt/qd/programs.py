@@ -1,5 +1,7 @@
 """Quality-diversity as a search for optimisers."""
 
+import math
+from copy import copy
 from functools import partial
 from itertools import product
 from random import Random
@@ -8,13 +10,15 @@ from typing import Any
 import numpy as np
 
 from pushopt.benchmarks.cec2005_suite import check_dimension
+from pushopt.errors import InputError
 from pushopt.gp.genomes import make_variator
 from pushopt.gp.winner import select_winner
 from pushopt.interpreter import Program, parse
-from pushopt.qd.descriptors import column_name, named_descriptors
+from pushopt.qd.descriptors import CONTRASTS, column_name, named_descriptors, parts
 from pushopt.qd.loop import RANDOM_BATCHES
 from pushopt.qd.observer import Observer
 from pushopt.qd.search import Illuminator
+from pushopt.qd.solutions import Solutions
 from pushopt.qd.store import as_batch
 from pushopt.runs.search import Winner
 from pushopt.runs.workers import Workers
@@ -23,6 +27,8 @@ from pushopt.swarm import Optimiser
 from pushopt.training.search import ProgramSearch
 
 FINALISTS = 20  # The best members, which are the candidates for the run's winner.
+FROM_MEMBERS = ("none", "random", "fitness", "novelty", "curiosity")
+BENEFIT_OF_DOUBT = 1.15  # The factor of a probe's quality, which is never negative.
 
 
 class ProgramIlluminator(Illuminator[ProgramIllumination], ProgramSearch[ProgramIllumination]):
@@ -39,8 +45,14 @@ class ProgramIlluminator(Illuminator[ProgramIllumination], ProgramSearch[Program
             settings.descriptors, training.swarm, trained, self.operators
         )
         for (name, descriptor), dim in product(self.descriptors.items(), training.dims):
-            if descriptor is None and name not in trained:
+            if descriptor is None and name not in (*trained, *CONTRASTS):
                 check_dimension(name, dim)
+        if settings.quality == "score" and not self.fitness_function.known_minima:
+            raise InputError(
+                "quality by score needs each problem's minimum; or give --quality error"
+            )
+        for name in CONTRASTS.keys() & self.descriptors.keys():
+            parts(name, self.fitness_function.families)  # It refuses problems that have only one.
         self.make_loop(
             settings.diversity,
             settings.training.seed,
@@ -52,7 +64,8 @@ class ProgramIlluminator(Illuminator[ProgramIllumination], ProgramSearch[Program
         self._fresh_quality: np.ndarray | None = None  # Of each member, as `finish` measured it.
 
     def _observer(self, runs: int, *identity: str | int) -> Observer:
-        return Observer(self.fitness_function, self.descriptors, runs, *identity)
+        scored = self.settings.quality == "score"
+        return Observer(self.fitness_function, self.descriptors, runs, *identity, scored=scored)
 
     def _create(self, generator: np.random.Generator, count: int) -> list[Program]:
         rng = Random(int(generator.integers(2**63)))
@@ -75,10 +88,31 @@ class ProgramIlluminator(Illuminator[ProgramIllumination], ProgramSearch[Program
     def advance(self, workers: Workers) -> str:
         settings, loop, self._fresh_quality = self.settings, self.loop, None
         observer = self._observer(settings.training.runs, "batch", loop.batches)
-        loop.tell(*observer.evaluate(loop.ask(), workers))
+        children = loop.ask()
+        quality, descriptors = (
+            np.full(len(children), np.nan),
+            np.zeros((len(children), len(self.axes))),
+        )
+        if (hopeful := self._hopeful(children, workers)).any():
+            quality[hopeful], descriptors[hopeful] = observer.evaluate(children[hopeful], workers)
+        loop.tell(quality, descriptors)
         observer = self._observer(settings.training.runs, "reassess", loop.batches)
         loop.reassess(settings.reassessments, lambda programs: observer.evaluate(programs, workers))
         return self.note_batch()
+
+    def _hopeful(self, children: np.ndarray, workers: Workers) -> np.ndarray:
+        """Whether each might enter the container, to judge by a probe. The rest count as failures.
+
+        A selector that breeds from the population needs every child's result, so it has no probe.
+        """
+        training, loop = self.training, self.loop
+        runs = math.ceil(training.runs * training.probe / 100)
+        if 2 * runs > training.runs or self.settings.diversity.selector not in FROM_MEMBERS:
+            return np.ones(len(children), bool)
+        observer = self._observer(runs, "probe", loop.batches)
+        quality, descriptors = observer.evaluate(children, workers)
+        ids = loop.container.ids.max(initial=-1) + 1 + np.arange(len(children))
+        return copy(loop.container).offer(Solutions(ids, BENEFIT_OF_DOUBT * quality, descriptors))
 
     def encode(self, genomes: np.ndarray) -> list[Any]:
         return [str(program) for program in genomes]

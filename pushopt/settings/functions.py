@@ -30,6 +30,13 @@ SUITES = {
     "cec2017": [f"CEC2017-F{number}" for number in range(1, 31) if number != 2],  # Withdrawn.
     "ma-bbob": ["MA-BBOB"],
 }
+# The training functions that have one basin, and no noise or steps. Any other counts as rugged.
+SMOOTH = frozenset(
+    (
+        *("F1", "F2", "F3", "F5", "F6", "bowl", "trough", "valley", "crease", "lopsided", "bend"),
+        *("kinks", "corner", "plateau", "penalty", "fit", "unbounded"),
+    )
+)
 TABLES = re.compile(r"ma[-_]?bbob:(.+)", re.IGNORECASE)  # A folder of MA-BBOB's instance tables.
 LABEL = re.compile(r"\(suite[^()]*\)")
 

@@ -224,7 +224,8 @@ class TrainingKeywords(LanguageKeywords, total=False):
     reported error. Over all functions and dimensions, they must add up to 50 or more."""
     probe: float
     """Percentage of its runs that every program makes. Of programs that visit exactly the same
-    points in those runs, only one makes the rest, and the others are ranked as it is."""
+    points in those runs, only one makes the rest, and the others are ranked as it is. In qd, only a
+    child that might enter the collection makes more."""
     swarm: int
     """Members of the swarm, each with its own point and stacks."""
     feedback: str
@@ -379,9 +380,12 @@ class ProgramIlluminationKeywords(
     TrainingKeywords, DiversityKeywords, VariationKeywords, FinishingKeywords, total=False
 ):
     descriptors: str | Iterable[str | Callable[..., object]]
-    """Two or more of step-size, improvement, axes-changed, coverage, spread, earliness, the
-    performance on a function such as F9, and your own functions (file.py:name), which take an
-    Observation and return a number from 0 to 1."""
+    """Two or more of step-size, improvement, axes-changed, coverage, spread, earliness, ruggedness,
+    dimensions, the performance on a function such as F9, and your own functions (file.py:name),
+    which take an Observation and return a number from 0 to 1."""
+    quality: str
+    """A program's quality is how far it lowers the logarithm of the mean error, or the mean score.
+    Scores weigh several functions alike, and need their minima."""
     reassessments: int
     """Members that are evaluated again after each batch."""
 

@@ -19,6 +19,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "paper": {},  # The defaults themselves.
     "general": {
         "fitness": "gain",
+        "quality": "score",
         "feedback": "rank",
         "scale_range": (0.1, 10),
         "offset_range": (-100, 100),

@@ -236,9 +236,15 @@ class ProgramIllumination(Settings):
     descriptors: tuple[str | Supplied, ...] = setting(
         ("step-size", "axes-changed"),
         OPERATORS,
-        "Two or more of step-size, improvement, axes-changed, coverage, spread, earliness, the "
-        "performance on a function such as F9, and your own functions (file.py:name), which take "
-        "an Observation and return a number from 0 to 1.",
+        "Two or more of step-size, improvement, axes-changed, coverage, spread, earliness, "
+        "ruggedness, dimensions, the performance on a function such as F9, and your own functions "
+        "(file.py:name), which take an Observation and return a number from 0 to 1.",
+    )
+    quality: str = setting(
+        "error",
+        choice("error", "score"),
+        "A program's quality is how far it lowers the logarithm of the mean error, or the mean "
+        "score. Scores weigh several functions alike, and need their minima.",
     )
     reassessments: int = setting(
         40, integer_in(0, limits.POPULATION), "Members that are evaluated again after each batch."

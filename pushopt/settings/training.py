@@ -61,7 +61,7 @@ SCALABLE_FUNCTIONS = Condition(
 )
 PROBING = Condition(
     "more than one run of each function, in runs or final-runs",
-    lambda values: values["final_runs"] > 1 or ("generations" in values and values["runs"] > 1),
+    lambda values: values["final_runs"] > 1 or values["runs"] > 1,
 )
 
 
@@ -147,7 +147,8 @@ class Training(Settings):
         10.0,
         float_in(1e-3, 100),
         "Percentage of its runs that every program makes. Of programs that visit exactly the same "
-        "points in those runs, only one makes the rest, and the others are ranked as it is.",
+        "points in those runs, only one makes the rest, and the others are ranked as it is. In "
+        "qd, only a child that might enter the collection makes more.",
         PROBING,
     )
     swarm: int = like(SwarmSettings, "swarm")
