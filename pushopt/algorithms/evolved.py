@@ -10,7 +10,7 @@ import numpy as np
 from pushopt import swarm
 from pushopt.algorithms.protocol import PATIENCE, Algorithm, Proposer, SearchSpace
 from pushopt.benchmarks import Instance, Problem
-from pushopt.benchmarks.custom import problem
+from pushopt.benchmarks.custom import box_problem
 from pushopt.settings.swarm import check_budget
 from pushopt.swarm import InstanceTable, Optimiser, Outcome, Stepper, Trajectory
 from pushopt.swarm.recording import record
@@ -47,7 +47,7 @@ class Evolved(Algorithm):
 
     def start(self, space: SearchSpace, budget: int, seed: int) -> Proposer:
         # The caller supplies the values, so the problem's own function is never called.
-        box = problem(float, np.column_stack(space.start_box))
+        box = box_problem(float, np.column_stack(space.start_box))
         instance = self.instance(replace(box, outer_box=space.limits, x0=space.x0), seed)
         scale = np.where(instance.scale, instance.scale, 1)
         # Measured from the start box, so that a bound which is one of its sides stays so exactly.

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from pushopt.benchmarks.borrowed import Borrowed
-from pushopt.benchmarks.custom import problem
+from pushopt.benchmarks.custom import box_problem
 from pushopt.benchmarks.problem import Problem
 from pushopt.benchmarks.suites import Suite
 from pushopt.errors import optional
@@ -26,7 +26,7 @@ def _make(name: str, dim: int, run: int) -> Problem:
     """Run n meets the suite's instance n."""
     function = Borrowed(_build, int(name.removeprefix("BBOB")), run, dim)
     optimum = function.built.optimum
-    made = problem(function, function.built.bounds, minimum=optimum.y, name=name)
+    made = box_problem(function, function.built.bounds, minimum=optimum.y, name=name)
     return replace(made, optimum=optimum.x)
 
 

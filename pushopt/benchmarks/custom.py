@@ -65,7 +65,7 @@ def name_of(fun: object, given: str | None) -> str:
     return str(given or getattr(fun, "__name__", "problem").strip("<>"))
 
 
-def problem(
+def box_problem(
     fun: Callable[..., Any],
     bounds: Any,
     *,

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from pushopt.benchmarks import many_affine
 from pushopt.benchmarks.catalogue import SUITE_OF
-from pushopt.benchmarks.custom import problem
+from pushopt.benchmarks.custom import box_problem
 from pushopt.benchmarks.objectives import UserObjective
 from pushopt.benchmarks.problem import Problem
 from pushopt.benchmarks.suites import Maker, Suite
@@ -146,7 +146,7 @@ def _supplied(value: Any, name: str | None) -> list[Family]:
 
 
 def _as_problem(value: Any) -> Problem:
-    return value if isinstance(value, Problem) else problem(*value)
+    return value if isinstance(value, Problem) else box_problem(*value)
 
 
 def _the_same(one: Problem, seed: int, run: int) -> Problem:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from pushopt.benchmarks.borrowed import Borrowed
-from pushopt.benchmarks.custom import problem
+from pushopt.benchmarks.custom import box_problem
 from pushopt.benchmarks.problem import Problem
 from pushopt.benchmarks.suites import Suite
 from pushopt.errors import optional
@@ -29,7 +29,7 @@ def _number(name: str) -> int:
 def _make(kind: str, name: str, dim: int | None, run: int) -> Problem:
     """Every run meets the same problem. Those of CEC 2011 have no stated minimum."""
     function = _OnePointAtATime(_build, kind, _number(name), dim)
-    return problem(function, function.built.bounds, minimum=function.built.f_opt, name=name)
+    return box_problem(function, function.built.bounds, minimum=function.built.f_opt, name=name)
 
 
 def _dimensions(number: int) -> list[int]:

@@ -12,7 +12,7 @@ import numpy as np
 
 from pushopt.benchmarks.bbob import DIMENSIONS
 from pushopt.benchmarks.borrowed import Borrowed
-from pushopt.benchmarks.custom import problem
+from pushopt.benchmarks.custom import box_problem
 from pushopt.benchmarks.problem import Problem
 from pushopt.benchmarks.suites import Suite
 from pushopt.errors import InputError, error_context, optional, quote
@@ -31,7 +31,7 @@ def _build(*arguments: Any) -> Any:
 
 def _problem(name: str, *arguments: Any) -> Problem:
     function = Borrowed(_build, *arguments)
-    made = problem(function, function.built.bounds, minimum=0, name=name)
+    made = box_problem(function, function.built.bounds, minimum=0, name=name)
     return replace(made, optimum=function.built.optimum.x)
 
 

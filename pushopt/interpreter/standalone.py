@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
+from threading import get_ident
 from typing import Any, Unpack
 
 import numpy as np
@@ -28,6 +30,7 @@ from pushopt.settings.values import integer_in
 # Named here, because `float` means a stack in the signatures below.
 Floats = Sequence[float]
 Vector = list[float]
+ROW_NUMBERS = np.arange(CAPACITY, dtype=np.uint16)
 
 
 @dataclass(frozen=True)
@@ -94,15 +97,15 @@ def execute(
     if len(vectors) and vectors.shape[1] != dim:
         raise InputError(f"vector: every vector must have {dim} components")
 
-    machines, code = Machines(1, dim), Code([routine])
+    machines, code = _machines(dim, get_ident()), Code([routine])
     if code.has_blocks:
         raise InputError("building blocks need a problem to run on, so use pushopt.trace")
     machine, rows = machines.records[0], machines.rows[0]
     machine["routine"] = code.routines[0]
     machines.world["code"], machines.world["inputs"] = code.tables, table(given)
     machines.world["step_loop"] = c_address(step_kernel(routine.program.tokens), *SIGNATURE)
-    if len(given) >= 2:
-        machines.box[:, :dim] = given[:2, None]
+    machines.box[:, :dim] = given[:2, None] if len(given) >= 2 else 0
+    machine["vectors"]["items"] = ROW_NUMBERS
     machines.world["bounded"], machines.history["budget"] = len(given) >= 2, Training.budget
     _fill(machine["integers"], integers.clip(-limits.INTEGER - 1, limits.INTEGER))
     _fill(machine["floats"], floats)
@@ -112,6 +115,12 @@ def execute(
 
     _run(machines.records.ctypes.data, derive("execute", seed))
     return read_stacks(machines, 0)
+
+
+@lru_cache(4)
+def _machines(dim: int, thread: int) -> Machines:
+    """Making a machine takes longer than most programs, so each thread uses its own again."""
+    return Machines(1, dim)
 
 
 def read_stacks(machines: Machines, member: int, most: int = CAPACITY) -> Stacks:
@@ -132,7 +141,8 @@ def _numbers(name: str, values: Any, depth: int = 1) -> np.ndarray:
         if not np.iscomplexobj(values):
             array = np.array(values, np.float64)
             if array.ndim == depth or array.shape == (0,):
-                return np.nan_to_num(array).clip(-limits.FLOAT, limits.FLOAT)
+                array[np.isnan(array)] = 0
+                return array.clip(-limits.FLOAT, limits.FLOAT) if array.size else array
     expected = "real numbers" if depth == 1 else "vectors of equal length, each a list of numbers"
     raise InputError(f"{name}: expected a list of {expected}, but got {quote(values)}")
 
@@ -155,5 +165,6 @@ def _run(address: int, seed: int) -> None:
     machine = record_at(address, MACHINE)
     start_stream(machine.rng, seed, 0)
     forget(machine, row(machine.world.current_points, 0))
+    machine.exec.depth = machine.exec.base = machine.level = 0
     begin_routine(machine)
     call_step_loop(machine, NO_END)

@@ -116,7 +116,7 @@ def problem(
     name = custom.name_of(fun, name)
     shared: dict[str, Any] = {"minimum": minimum, "name": name, "vectorized": vectorized}
     if not isinstance(bounds, Mapping) and integrality is None and constraints is None:
-        return custom.problem(fun, bounds, args=args, x0=x0, **shared)
+        return custom.box_problem(fun, bounds, args=args, x0=x0, **shared)
     if not callable(fun):
         raise InputError(f"the objective must be a function, but is {quote(fun)}")
     if vectorized == "stacked":
@@ -130,7 +130,7 @@ def problem(
         encoding.space(None, None),
     )
     function = decoder.of_points if vectorized else decoder.of_point
-    plain = custom.problem(function, np.column_stack(space.limits), **shared)
+    plain = custom.box_problem(function, np.column_stack(space.limits), **shared)
     if x0 is not None:
         with error_context("x0"):
             plain = replace(plain, x0=encoding.encode(encoding.row(x0)))

@@ -102,3 +102,32 @@ def test_a_descent_can_shape_the_random_step(points, bowl):
     steps = points(f"{text} vector.leader 1.0 vector.step", function, 3, 2000)[100:] - optimum
     whitened = np.linalg.eigvals(np.cov(steps.T) @ hessian).real
     assert whitened.max() < 1.5 * whitened.min()
+
+
+SLOPES = "1.0 slope.measure 0.3 vector.newton 1.2 line.search"
+
+
+@pytest.mark.parametrize("batch", [1, 6])
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda value: float(np.float32(value)),
+        lambda value: float(f"{value:.7g}"),
+        lambda value: value * (1 + 1e-7 * np.sin(1e14 * value)),
+    ],
+    ids=["32 bits", "7 digits", "a solver's error"],
+)
+def test_probes_widen_until_the_slopes_rise_above_the_noise(points, bowl, spoil, batch):
+    function, _, _ = bowl(8)
+
+    def error(text):
+        seen = points(text, lambda x: spoil(function(x)), 8, 200 * min(batch, 3), batch=batch)
+        return min(map(function, seen)) - 1
+
+    assert error(f"noise.probe {SLOPES}") < 1e-4 and error(SLOPES) > 1e-2
+
+
+def test_with_exact_values_it_takes_two_probes_at_most_and_changes_nothing_else(points, bowl):
+    function, _, _ = bowl(8)
+    with_probes, without = (points(each + SLOPES, function, 8, 80) for each in ("noise.probe ", ""))
+    assert {*map(tuple, without[:78])} <= {*map(tuple, with_probes)}

@@ -9,6 +9,7 @@ from pushopt.interpreter.code import Routine
 
 PARTS = [
     "1.0 slope.measure 0.3 vector.newton 1.2 line.search",
+    "noise.probe 1.0 slope.measure 0.3 vector.newton 1.2 line.search",
     "axis.probe 0.7 vector.axis",
     "0.3 population.size vector.parent 0.6 population.pull"
     " 1.0 population.difference 1.0 population.cross",

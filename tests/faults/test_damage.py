@@ -34,6 +34,17 @@ mutation-mode = fair
 instruction-set = (registered.float \\
   vector.best integer.erc)
 """
+STAMP = {"format": "pushopt-optimiser", "format_version": 2}
+POOL = STAMP | {
+    "programs": [{"code": CLIMBER}, {"code": "(0.5 vector.axis stage.next 1.0 restart.best)"}],
+    "feedback": ["raw", "rank"],
+    "assignment": "adaptive",
+    "schedule": {"stretch": 4, "greed": 2.5},
+}
+SPECIALIST = STAMP | {
+    "programs": [{"code": CLIMBER}],
+    "prior": {"start": [0.2, 0.5], "scales": [0.1, 0.3], "correlations": [[1, 0.5], [0.5, 1]]},
+}
 
 
 def read_settings(path):
@@ -57,6 +68,8 @@ FILES = {
         read_optimiser,
     ),
     "optimiser.json": ((SAMPLES / "batch/optimiser.json").read_text(), read_optimiser),
+    "pool.json": (json.dumps(POOL, indent=1), read_optimiser),
+    "specialist.json": (json.dumps(SPECIALIST, indent=1), read_optimiser),
     "parameters.pushgp": (PARAMETERS, read_settings),
     "settings.toml": ('preset = "general"\ndims = [10, 30]\nbudget = 1e3\n', read_settings),
     "log.jsonl": ((SAMPLES / "log.jsonl").read_text(), replay),

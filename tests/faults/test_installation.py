@@ -1,13 +1,17 @@
 """A copy of the package, installed and changed as users' are."""
 
+import gc
 import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import numba
 import pytest
 from helpers import ROOT
+
+from pushopt.compiled.pipeline import KernelCompiler
 
 # One small kernel, so that it compiles quickly. It calls a function in another file.
 RASTRIGIN = """
@@ -77,3 +81,13 @@ def test_a_missing_extra_says_how_to_install_it(command, monkeypatch, module, ex
     monkeypatch.setitem(sys.modules, module, None)
     result = command("evaluate", "centre", **settings)
     assert result.status == 2 and f"pip install '.[{extra}]'" in result.err
+
+
+@pytest.mark.parametrize("collecting", [True, False])
+def test_compiling_leaves_the_garbage_collector_as_it_was(collecting):
+    (gc.enable if collecting else gc.disable)()
+    try:
+        assert numba.njit(pipeline_class=KernelCompiler)(lambda x: x + 1)(1) == 2
+        assert gc.isenabled() == collecting
+    finally:
+        gc.enable()

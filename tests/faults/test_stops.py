@@ -9,16 +9,27 @@ from pathlib import Path
 from random import Random
 
 import pytest
-from helpers import TINY, contents, flags, wait_for
+from helpers import ROOT, TINY, contents, flags, wait_for
 
 import pushopt
 from pushopt.runs import saving
 
 SEARCH = {"function": "F9", "dim": 2, "budget": 60, "runs": 2, "final_tries": 30, "progress": False}
+EDITING = SEARCH | {"genome": "linear", "start_from": "strategy", "population": 4, "generations": 1}
+EDITING |= {"tuning": 4, "tuning_edits": 4, "final_tries": 2}
+EMITTING = {"task": "arm", "container": "cvt", "cells": 50, "emitter": "general", "batches": 12}
+EMITTING |= {"batch_size": 36, "progress": False}
+FAMILY = f"{ROOT / 'examples' / 'controller.py'}:plant"
+SPECIALIST = {"preset": "specialist", "problem": FAMILY}
+SPECIALIST |= {"budget": 20, "generations": 8, "runs": 1, "final_runs": 2, "population": 8}
+SPECIALIST |= {"baselines": "centre", "start_from": "strategy", "workers": 1, "progress": False}
 # For each job: its command, its call, its settings, and how many times it is killed.
 JOBS = {
     "evolve": (["evolve"], pushopt.evolve, TINY | {"generations": 40}, 14),
     "qd": (["qd"], pushopt.illuminate, SEARCH | {"batches": 20, "batch_size": 20}, 14),
+    "tuning": (["evolve"], pushopt.evolve, EDITING, 3),
+    "emitter": (["qd"], pushopt.illuminate, EMITTING, 3),
+    "specialist": (["evolve"], pushopt.evolve, SPECIALIST, 3),
     "batch": (["evolve"], pushopt.evolve, TINY | {"repeats": 6}, 10),
     "evaluate": (
         ["evaluate", "everyday", "random-search"],

@@ -1,8 +1,10 @@
 """Tuning literals under noise, and resuming the end of a search."""
 
 import json
+from functools import partial
 from itertools import count
 from pathlib import Path
+from random import Random
 
 import numpy as np
 import pytest
@@ -10,16 +12,21 @@ from helpers import contents
 
 import pushopt
 from pushopt import Optimiser, Routine
+from pushopt.gp.edits import Edit, EditTrials, edited
+from pushopt.gp.linear import LinearVariator
+from pushopt.gp.pairs import SingleRun, allocate, evidence
 from pushopt.gp.tuning import tune_optimiser
 from pushopt.interpreter import parse
 from pushopt.runs import batch
 from pushopt.runs.memo import Memo
 from pushopt.runs.workers import Workers
+from pushopt.settings.gp import Variation
+from pushopt.settings.language import Language
 from pushopt.settings.presets import PRESETS
 
 START = "(vector.leader 1.0 vector.step true 0.2 step.success vector.clip)"
 SMALL = {"function": "F1", "dim": 2, "budget": 60, "runs": 2, "start_from": START, "tuning": 3}
-SMALL |= {"genome": "linear", "final_tries": 9, "progress": False}
+SMALL |= {"genome": "linear", "final_tries": 9, "tuning_edits": 4, "progress": False}
 GP, QD = SMALL | {"population": 8, "generations": 2}, SMALL | {"batch_size": 8, "batches": 2}
 
 
@@ -29,16 +36,19 @@ def literals(optimiser):
     )
 
 
-def tuned(optimiser, loss, noise, rounds, memo=None):
-    rng = np.random.default_rng(1)
+def tuned(optimiser, loss, noise, rounds, trials=None):
+    """Each instance has a difficulty of its own, and each different optimiser its own luck."""
 
-    def measure_for(number):
-        difficulty = rng.normal(0, 100)
-        return lambda each: loss(each) + difficulty + noise * rng.standard_normal()
+    def runs_for(number):
+        def measure(instance, each):
+            rng = Random(f"{number} {instance} {each.routines}")
+            return loss(each) + 100 * instance + rng.gauss(0, noise)
+
+        return [SingleRun(partial(measure, instance)) for instance in range(100)]
 
     with Workers(1) as workers:
         return tune_optimiser(
-            optimiser, measure_for, loss, rounds=rounds, seed=1, workers=workers, memo=memo
+            optimiser, runs_for, loss, rounds=rounds, seed=1, workers=workers, trials=trials
         )
 
 
@@ -50,17 +60,53 @@ def test_sixty_literals_of_a_pool_are_tuned_though_noise_hides_each_one():
     def loss(optimiser):
         return float(weights @ (np.log(abs(literals(optimiser))) - best) ** 2)
 
-    result = tuned(pool, loss, noise=0.03, rounds=80)
-    assert loss(result) < loss(pool) / 15 and result.swarm == 3
+    result = tuned(pool, loss, noise=0.1, rounds=60)
+    assert loss(result) < loss(pool) / 10 and result.swarm == 3
     assert (np.sign(literals(result)) == np.sign(literals(pool))).all()
 
 
-def test_noise_alone_neither_collapses_the_deviations_nor_sends_literals_far():
-    memo = Memo()
-    result = tuned(Optimiser.from_text(f"({'1.0 ' * 20} 0.0)"), lambda _: 0, 1, 300, memo)
-    _, _, deviations, _ = memo.notes["tuning"]
-    assert np.median(deviations) > 0.2 and literals(result)[-1] == 0
-    assert np.median(abs(np.log(literals(result)[:-1]))) < 1
+def test_noise_alone_sends_no_literal_far():
+    result = literals(tuned(Optimiser.from_text(f"({'1.0 ' * 20} 0.0)"), lambda _: 0, 1, 40))
+    assert result[-1] == 0 and 0 < abs(np.log(result[:-1])).max() < 1
+
+
+def test_every_instance_counts_the_same_though_cheap_ones_are_run_more():
+    runs, rng = [SingleRun(len, cost) for cost in (1, 100, 10_000)], np.random.default_rng(0)
+    drawn, weights = map(
+        np.concatenate, zip(*(allocate(runs, rng) for _ in range(300)), strict=True)
+    )
+    assert np.bincount(drawn) / 300 == pytest.approx([90.1, 9.01, 0.901], rel=0.05)
+    assert np.bincount(drawn, weights) / 300 == pytest.approx(1, rel=0.05)
+
+
+def test_z_scores_are_standard_normal_when_a_change_suits_only_some_instances():
+    rng, instances, found = np.random.default_rng(0), np.arange(1000) // 10, []
+    for _ in range(300):
+        directions = rng.choice((-1, 1), (1000, 2))
+        differences = directions[:, 0] * rng.standard_normal(100)[instances]
+        found.append(evidence(directions, differences, instances))
+    assert np.std(found, axis=0) == pytest.approx(1, abs=0.12)
+
+
+def test_edits_keep_their_places_and_the_later_of_two_that_overlap_is_left_out():
+    edits = [Edit(5, 5, ["true"]), Edit(2, 4, []), Edit(3, 3, ["false"]), Edit(2, 2, ["7"])]
+    result = edited(Optimiser.from_text("(1 2 3 4)"), edits)
+    assert str(result.routines[0].program) == "(1 7 4 true)"
+
+
+def trials(instructions):
+    settings = {"genome": "linear", "instructions": instructions, "edits": 1, "perturbation": 0}
+    return EditTrials(LinearVariator(Variation.of(settings), Language()), 12)
+
+
+def test_edits_that_noise_hides_are_found_and_useless_ones_are_not_kept():
+    def loss(optimiser):
+        tokens = optimiser.routines[0].program.tokens
+        return 0.3 * (("vector.mag" in tokens) - ("vector.dup" in tokens) - ("true" in tokens))
+
+    start, drawn = Optimiser.from_text("(true vector.mag)"), "vector.dup,vector.pop,vector.rot"
+    result = tuned(start, loss, noise=1, rounds=70, trials=trials(drawn))
+    assert sorted(result.routines[0].program.tokens[1:-1]) == ["true", "vector.dup"]
 
 
 def test_literals_that_are_best_already_are_kept():
@@ -92,14 +138,14 @@ def test_a_run_that_is_stopped_after_every_step_of_its_end_repeats_none(
             break
         except KeyboardInterrupt:
             assert attempt < len(unbroken)
-    assert steps.count("tuning 1 of 2") == steps.count("tuning 2 of 2") == 3
+    assert steps.count("tuning") == steps.count("tuning again") == 3
     assert contents(Path("parts")) == contents(Path("whole"))
 
 
 def test_a_run_that_was_stopped_while_tuning_can_be_extended(monkeypatch):
     def interrupted(memo, name, value):
         memo.notes[name] = value
-        if name == "tuning 1 of 2":
+        if name == "tuning":
             raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
@@ -124,7 +170,7 @@ def test_a_batchs_chunks_may_end_at_any_step(monkeypatch):
 
 def test_progress_is_shown(command):
     shown = command("evolve", **GP | {"progress": True}).err
-    assert "tuning 1 of 2: round 3/3" in shown and "simplifying: try" in shown
+    assert "tuning: round 3/3" in shown and "simplifying: try" in shown
 
 
 def test_a_resumed_run_takes_nothing_from_a_preset_that_has_changed(monkeypatch):

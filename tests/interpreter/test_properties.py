@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -86,3 +87,11 @@ def test_random_swarms_stay_inside_their_memory():
 def test_runaway_programs_end(text):
     after = execute(text, vector=[[1, 2], [3, 4]], step_limit=10_000)
     assert 2 <= len(after.vector) <= 4096
+
+
+def test_no_call_of_execute_sees_what_an_earlier_one_left():
+    programs = random_programs(300, 7, ["paper", "extended"])
+    given = {"vector": [[1, 2, 3], [4, 5, 6]], "float": [0.5], "step_limit": 30}
+    inputs = [(-5, 5), ()] * 150
+    calls = [partial(execute, p, inputs=i, **given) for p, i in zip(programs, inputs, strict=True)]
+    assert [call() for call in calls] == [call() for call in calls[::-1]][::-1]

@@ -118,6 +118,8 @@ def test_descriptors_of_programs_whose_behaviour_is_known():
         (PROGRAMS | {"descriptors": "step-size,covrage"}, "nearest known is 'coverage'"),
         (PROGRAMS | {"descriptors": "step-size,spread"}, "swarm of 1"),
         (PROGRAMS | {"descriptors": "step-size,F3"}, "F3 exists only"),
+        (PROGRAMS | {"descriptors": "step-size,ruggedness"}, "needs some smooth and some rugged"),
+        (PROGRAMS | {"descriptors": "step-size,dimensions"}, "needs two or more dims"),
         (PROGRAMS | {"selector": "best"}, "selector: expected one of"),
         (ARM | {"function": "F1"}, "no meaning for the arm"),
     ],
@@ -140,3 +142,35 @@ def test_a_callback_stops_a_search_that_has_no_folder(settings):
 
 def test_the_flag_knows_every_selector():
     assert {*SELECTOR_NAMES} == {*pushopt.qd.SELECTORS, "nslc"}
+
+
+def test_contrasts_say_where_a_program_does_well():
+    task = {"functions": "trough,separable", "dims": (2, 30), "budget": 150, "feedback": "rank"}
+    axes = {"ruggedness": None, "dimensions": None}
+    observer = Observer(FitnessFunction(Training.of(task)), axes, 10, "test", scored=True)
+    descent, along_axes, sampler = (
+        observer.measure(parse(f"({text})"))
+        for text in (
+            "1.0 slope.measure 0.3 vector.newton 1.2 line.search",
+            "0.7 vector.axis",
+            "vector.lrand",
+        )
+    )
+    assert descent[1] < 0.5 < along_axes[1] and sampler[1:] == [0.5, 0.5]
+    assert min(descent[0], along_axes[0]) > sampler[0] > 0
+
+
+def test_a_probe_spares_most_children_their_other_runs(monkeypatch):
+    evaluate, runs = Observer.evaluate, []
+
+    def counted(observer, programs, workers):
+        runs.append(len(programs) * observer.instance_set.runs)
+        return evaluate(observer, programs, workers)
+
+    monkeypatch.setattr(Observer, "evaluate", counted)
+    settings, totals = PROGRAMS | {"runs": 10, "batches": 6, "reassessments": 0, "out": False}, []
+    for changes in {}, {"probe": 100}, {"selector": "pop-fitness"}:
+        pushopt.illuminate(**settings | changes)
+        totals.append(sum(runs))
+        runs.clear()
+    assert totals[0] < 0.7 * totals[1] and totals[1] == totals[2] == 6 * 30 * 10

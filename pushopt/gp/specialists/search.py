@@ -169,7 +169,7 @@ class SpecialistSearch(Search[Specialising]):
         best = self.best
         assert best.prior
         notes = {
-            "seconds": self.seconds,
+            "seconds": self.seconds if self.is_timed else 0.0,  # Else only the seed fixes the file.
             "settings": best.swarm_settings | best.routines[0].language.values(),
             "prior": best.prior.values(),
         }
