@@ -9,8 +9,8 @@ from dataclasses import replace
 from common import show
 
 import pushopt
-from pushopt.gp import stages
 from pushopt.gp.units import flat
+from pushopt.interpreter import stages
 from pushopt.runs.workers import Workers
 from pushopt.settings.training import Training
 from pushopt.training.fitness import FitnessFunction, InstanceSet

@@ -80,7 +80,7 @@ def tuning(execution):
     rows = []
     for name, sources in {"paper-f*": PAPER, "drafts": DRAFTS}.items():
         for seed in (1, 2):
-            before, after = (pool(sources, tuning=n, seed=seed, **task) for n in (0, 30))
+            before, after = (pool(sources, tuning=n, seed=seed, **task) for n in (0, 100))
             rows.append([name, seed, *ratios(after, before, execution)])
             print(*rows[-1], after.schedule, flush=True)
     show("Error after tuning, as a multiple of that before", ["pool", "seed", *OWN], rows, 2)

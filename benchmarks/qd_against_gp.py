@@ -28,8 +28,8 @@ UNSTAGED = [name for name in BLOCKS if not name.startswith(("stage.", "restart."
 SEARCH = TASK | {"start_from": "none", "instructions": ["extended", *UNSTAGED], "max_points": 60}
 SEARCH |= {"final_tries": 0, "tuning": 0, "workers": 1, "progress": False, "resume": True}
 GP = {"population": 50, "generations": 25, "heats": 1}
-QD = {"batch_size": 60, "reassessments": 40, "batches": 50, "bins": 6}
-QD |= {"descriptors": "ruggedness,dimensions,earliness"}
+QD = {"batch_size": 40, "reassessments": 10, "batches": 100, "bins": 4, "selector": "random"}
+QD |= {"descriptors": "ruggedness,dimensions"}
 
 judge = InstanceSet(FitnessFunction(Training.of(TASK)), 50, "judge the searches")
 
@@ -59,4 +59,4 @@ table = [
     for name, pair in {"best program": (gp_best, qd_best), "pool": (gp_pool, qd_pool)}.items()
 ]
 show("Median scores", ["", "PushGP", "quality-diversity", "p"], table)
-print(f"general: {judge.mean_error(pushopt.Optimiser.load('general')):.3f}")
+print(f"assembled: {judge.mean_error(pushopt.Optimiser.load('assembled')):.3f}")

@@ -105,6 +105,7 @@ RECIPES: dict[str, Callable[[Choices], CompiledObjective]] = {
 
 def make(name: str, dim: int, seed: int) -> Problem:
     """The member of the family `name` that `seed` draws."""
+    SUITE.check_dimension(name, dim)
     choices = Choices(dim, seed)
     objective = RECIPES[name](choices)
     lower, upper = outer_box = np.full(dim, -EDGE), np.full(dim, EDGE)

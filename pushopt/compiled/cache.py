@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
@@ -81,13 +81,11 @@ def compiling_aside(kernel: Any, signature: tuple[Any, ...]) -> Iterator[None]:
         f"import gc, os; gc.disable(); import numba, {kernel.__module__} as module; "
         f"module.{kernel.__name__}.compile(({kinds})); os._exit(0)"
     )
-    with subprocess.Popen(
-        [sys.executable, "-P", "-c", code],
-        env=os.environ | {"PYTHONPATH": str(PACKAGE.parent)},
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-    ):
+    silent: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+    with ExitStack() as stack:
+        with suppress(OSError):  # An embedded Python may have no executable.
+            words, path = [sys.executable, "-P", "-c", code], {"PYTHONPATH": str(PACKAGE.parent)}
+            stack.enter_context(subprocess.Popen(words, env=os.environ | path, **silent))
         yield
 
 

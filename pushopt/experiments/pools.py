@@ -17,6 +17,7 @@ from pushopt.experiments.candidates import Candidate, gather
 from pushopt.gp.literals import count_tunable
 from pushopt.gp.pairs import single_runs
 from pushopt.gp.tuning import tune_optimiser
+from pushopt.interpreter.stages import NEXT
 from pushopt.runs.progress import Progress
 from pushopt.runs.workers import Workers
 from pushopt.seeds import derive
@@ -288,6 +289,8 @@ class Builder:
         }
         task, means = self._trained_on(members), None
         untuned = self.pool(members)
+        if len({each.routine for each in members if NEXT in each.routine.program.tokens}) > 1:
+            log.warning("Several programs of this pool have stages, and will end each other's.")
         pool = self._tuned(untuned, progress) if self.options.tuning else untuned
         if self.tasks:
             rivals = pool, untuned, self.pool(top), self.pool([single])

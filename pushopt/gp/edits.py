@@ -30,7 +30,8 @@ REJECTED = 1.0  # The z-score that rejects a new edit. It falls to PASSED as the
 ROUNDS_ALONE, CONFIRMED = 16, -0.8
 # Half of all mutations delete, but there are few different deletions, so most of those are skipped.
 DELETIONS_TRIED = 0.12
-SCREENING_RUNS = 12
+SCREENING_RUNS, CHEAP = 12, 0.6  # They are drawn from this share of the runs, the cheapest.
+SCREENED_OUT = 1.3  # The z-score of a sign test on those.
 MOST_SCREENED = 12  # Mutations in a round, so that a program that cannot be edited costs little.
 
 
@@ -100,7 +101,7 @@ class EditTrials(NamedTuple):
         new = [edit for key, edit in distinct.items() if key not in known][:wanted]
         if not new:
             return edits
-        cheaper = sorted(runs, key=lambda run: run.cost)[: math.ceil(0.6 * len(runs))]
+        cheaper = sorted(runs, key=lambda run: run.cost)[: math.ceil(CHEAP * len(runs))]
         chosen = rng.sample(cheaper, min(SCREENING_RUNS, len(cheaper)))
         rivals = [optimiser, *(edited(optimiser, [edit]) for edit in new)]
         before, *afters = np.array(workers.map(partial(_values, chosen), rivals))
@@ -161,4 +162,4 @@ def _values(runs: Sequence[SingleRun], optimiser: Optimiser) -> list[float]:
 def _is_promising(before: np.ndarray, after: np.ndarray) -> bool:
     """Whether it changed some run, and by a sign test is not clearly worse."""
     worse, better = np.count_nonzero(after > before), np.count_nonzero(after < before)
-    return bool(worse + better and worse - better < 1.3 * math.sqrt(worse + better))
+    return bool(worse + better and worse - better < SCREENED_OUT * math.sqrt(worse + better))

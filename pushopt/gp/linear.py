@@ -27,6 +27,7 @@ from pushopt.gp.variation import Variator
 from pushopt.interpreter import Program
 from pushopt.interpreter.instructions import INSTRUCTIONS
 from pushopt.interpreter.program import Tokens, float_token, is_float
+from pushopt.interpreter.stages import NEXT
 
 WITH_LITERAL = 0.9  # The chance that an instruction and its literal come or go together.
 CHANGED_LITERALS = 3  # By one perturbation, on average.
@@ -48,7 +49,7 @@ class LinearVariator(Variator):
         if any(map(is_float, atoms)) and rng.random() * 100 < settings.perturbation:
             count = self._edits(rng) if settings.edits else rng.randint(1, 2 * CHANGED_LITERALS - 1)
             return flat(_perturbed(rng, atoms, count))
-        if stages.NEXT in atoms and rng.random() < WHOLE_STAGE:
+        if NEXT in atoms and rng.random() < WHOLE_STAGE:
             atoms = stages.mutated(rng, atoms)
         while (child := ("(", *atoms, ")")) == parent.tokens:
             if settings.edits:
@@ -64,7 +65,7 @@ class LinearVariator(Variator):
         If either has stages, it is the parent with a stage of the donor's.
         """
         first, second = parent.tokens, donor.tokens
-        if stages.NEXT in first or stages.NEXT in second:
+        if NEXT in first or NEXT in second:
             return self._fitting(
                 ("(", *stages.crossed(rng, first[1:-1], second[1:-1]), ")"), parent
             )
@@ -85,7 +86,7 @@ class LinearVariator(Variator):
         return shorten_flat(rng, program)
 
     def _add_and_delete(self, rng: Random, atoms: list[str]) -> None:
-        rate, staged = self.settings.umad_rate, stages.NEXT in atoms
+        rate, staged = self.settings.umad_rate, NEXT in atoms
         for place in range(len(atoms), -1, -1):
             if rng.random() < rate:
                 gene = self._gene(rng)

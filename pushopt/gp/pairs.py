@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pushopt.settings.gp import FEWEST_PAIRS
 from pushopt.swarm import InstanceTable, Optimiser
 from pushopt.training.fitness import InstanceSet
 
-FEWEST_PAIRS = 100  # In a round.
 SETTING_UP = 5000  # What it costs to begin a run, in evaluations × dimensions.
 LARGEST_DIFFERENCE = 4.0  # As a multiple of the root mean square.
 

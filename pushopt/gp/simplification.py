@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterator
 from random import Random
 from typing import Generic, NamedTuple, Protocol, Self, TypeVar
 
-from pushopt.gp import stages
 from pushopt.gp.units import flat, unit_starts, without_unit
-from pushopt.interpreter import Program
+from pushopt.interpreter import Program, stages
 from pushopt.runs.workers import Workers
 
 TRIES_AHEAD = 8  # For each worker, at most.

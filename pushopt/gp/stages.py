@@ -1,4 +1,4 @@
-"""Crossover and mutation of whole stages, which are the code between one `stage.next` and the next.
+"""Crossover and mutation of whole stages.
 
 A stage is a method of its own, so it still works when it is moved whole.
 """
@@ -6,23 +6,10 @@ A stage is a method of its own, so it still works when it is moved whole.
 from collections.abc import Sequence
 from random import Random
 
-NEXT = "stage.next"
+from pushopt.interpreter.stages import join, split
+
 INSERTED = 0.25  # The share of crossovers that add a stage. The others replace one.
 LIKE_FOR_LIKE = 0.8  # The share of replacements that take the place of the most similar stage.
-
-
-def split(atoms: Sequence[str]) -> list[list[str]]:
-    stages: list[list[str]] = [[]]
-    for atom in atoms:
-        if atom == NEXT:
-            stages.append([])
-        else:
-            stages[-1].append(atom)
-    return stages
-
-
-def join(stages: list[list[str]]) -> list[str]:
-    return [atom for stage in stages for atom in (NEXT, *stage)][1:]
 
 
 def crossed(rng: Random, parent: Sequence[str], donor: Sequence[str]) -> list[str]:

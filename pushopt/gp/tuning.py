@@ -1,5 +1,6 @@
 """Tuning an optimiser under noise: its literals by stochastic gradient descent, and its code."""
 
+import logging
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -25,6 +26,8 @@ DEVIATION = 0.2  # Of the logarithm of a literal, in each run of a pair.
 RATE, MOST_RATE = 2.0, 0.4
 EDITING = 0.9  # The share of the rounds in which edits are on trial.
 LONGEST_TRIAL = 0.25  # As a share of the rounds.
+
+log = logging.getLogger(__name__)
 
 
 class Tuning(NamedTuple):
@@ -119,7 +122,10 @@ def tune_optimiser(
         progress.update(number + 1, f"{tuning.optimiser.size:,} points")
     tuned = tuning.current
     after, before = memo.once(f"{name} judged", lambda: workers.map(judge, [tuned, optimiser]))
-    return tuned if after <= before else optimiser
+    if after <= before:
+        return tuned
+    log.info("The tuned optimiser did worse on fresh instances, so the untuned one is kept.")
+    return optimiser
 
 
 def _measure(

@@ -1,6 +1,7 @@
 """Choosing, simplifying and measuring the result of a search."""
 
 import logging
+import math
 import operator
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -25,7 +26,7 @@ from pushopt.runs.memo import Memo
 from pushopt.runs.search import Winner
 from pushopt.runs.workers import Workers
 from pushopt.seeds import derive
-from pushopt.settings.gp import Finishing
+from pushopt.settings.gp import FEWEST_EDITING_ROUNDS, Finishing
 from pushopt.swarm import Optimiser
 from pushopt.training.fitness import FitnessFunction, InstanceSet
 from pushopt.training.scoring import Scorer
@@ -95,7 +96,8 @@ def _tuned(
 ) -> Program:
     """The first tuning may edit the code. The second only settles the literals that are left."""
     training, fitness_function, trials = search.training, search.fitness_function, None
-    if settings.tuning_edits and number == 1 and variator.settings.genome == "linear":
+    can_edit = variator.settings.genome == "linear" and settings.tuning >= FEWEST_EDITING_ROUNDS
+    if settings.tuning_edits and number == 1 and can_edit:
         single_edits = variator.settings.changed(edits=1, perturbation=0)
         trials = EditTrials(LinearVariator(single_edits, training.language), settings.tuning_edits)
     tuned = tune_optimiser(
@@ -130,6 +132,9 @@ def _simplified(
     if not tries.total:
         return program
     text, error, done = memo.once(name, lambda: (str(program), scorer().fitness(program), 0))
+    if error == math.inf:  # Every deletion would tie with it.
+        log.warning("The winner found no finite value in some run, so it is not simplified.")
+        return program
     state = start = Simplifying(parse(text), error, done)
     if done < tries.total:
         memo.progress.begin(f"{name}: try", tries.total, done)

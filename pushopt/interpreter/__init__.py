@@ -1,6 +1,7 @@
 """The Push language: programs, instructions, and the machine that runs them.
 
 program            text, and the edits that a search makes to it
+stages             dividing that text into stages
 instructions       one declaration for each instruction
 blocks             the larger instructions, which take many moves or end a stage
 machine            the stacks' layout in memory

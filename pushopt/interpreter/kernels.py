@@ -2,7 +2,8 @@
 
 Most programs have only OptoPsh's instructions or only the extended ones. So a first run waits for
 half of them to compile, and the loop's switch is the smaller for it. Every kernel can call the
-building blocks and users' instructions, which are compiled apart.
+building blocks and users' instructions, which are compiled apart. Each returns 1.0 for true, since
+`call_at` expects a float.
 """
 
 from collections.abc import Collection, Iterable

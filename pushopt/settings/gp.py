@@ -46,7 +46,16 @@ SIMPLIFYING = Condition(
     ),
 )
 TUNABLE = Condition(
-    FLOAT_LITERALS.text, lambda values: not values["tuning"] or FLOAT_LITERALS.holds(values)
+    f"{FLOAT_LITERALS.text}, or start-from",
+    lambda values: (
+        not values["tuning"] or values["start_from"] != NONE or FLOAT_LITERALS.holds(values)
+    ),
+)
+FEWEST_PAIRS = 100  # Of runs, in a round of tuning.
+FEWEST_EDITING_ROUNDS = 20  # In fewer, no edit could be tried and then confirmed.
+EDITABLE = Condition(
+    f"a tuning of {FEWEST_EDITING_ROUNDS} rounds or more",
+    lambda values: not values["tuning_edits"] or values["tuning"] >= FEWEST_EDITING_ROUNDS,
 )
 
 
@@ -203,7 +212,7 @@ class Finishing(Settings):
         "How many insertions and deletions are on trial at once while the winner is tuned. Those "
         "that prove to help are kept.",
         LINEAR,
-        when("tuning"),
+        EDITABLE,
     )
 
 

@@ -20,6 +20,7 @@ from pushopt.runs.folder import Run
 from pushopt.runs.search import Search, SettingsT, as_stored
 from pushopt.runs.workers import Workers
 from pushopt.settings.declaration import Settings, Values, shown
+from pushopt.settings.gp import FEWEST_PAIRS
 from pushopt.settings.starts import listed_starts
 from pushopt.settings.training import Training
 from pushopt.swarm import Optimiser, check_memory, prepare
@@ -102,13 +103,19 @@ class ProgramSearch(Search[SettingsT]):
             call = partial(sample.objective.caller(0), middle)
             seconds += min(repeat(call, number=1, repeat=5)) + ENGINE_SECONDS
         scorings = runs * (self.length - self.rounds) * self.scorings_in_a_round()
-        calls = scorings * settings.runs * settings.usual_budget
+        calls = (scorings * settings.runs + runs * self._finishing_runs()) * settings.usual_budget
         log.info(
             "The objective is plain Python, so this may take up to "
             f"{timedelta(seconds=round(calls * seconds / workers))}. To make it faster, compile "
-            "the objective with numba.njit, or vectorise it, or lower --runs, --budget or "
-            f"--{self.length_setting}."
+            "the objective with numba.njit, or vectorise it, or lower --runs, --budget, "
+            f"--final-tries, --tuning or --{self.length_setting}."
         )
+
+    def _finishing_runs(self) -> float:
+        """About the most runs on each problem that it takes to simplify and to tune the winner."""
+        values, training = self.settings.values(), self.training
+        pairs = max(training.runs, FEWEST_PAIRS / len(self.fitness_function.families))
+        return float(values["final_tries"] * training.final_runs + 4 * values["tuning"] * pairs)
 
     def fingerprint(self) -> dict[str, str]:
         return {

@@ -168,3 +168,9 @@ def test_quality_does_not_depend_on_the_units_of_the_values():
     assert qualities(lambda x: x @ x) == qualities(lambda x: 1024 * (x @ x))
     with pytest.raises(InputError, match="no finite value"):
         qualities(lambda x: np.nan)
+
+
+@pytest.mark.parametrize(("suite", "name"), [("generated", "bowl"), ("practical", "fit")])
+def test_a_family_refuses_more_dimensions_than_its_kernel_has_room_for(suite, name):
+    with pytest.raises(pushopt.InputError, match="exists only in 2 to"):
+        pushopt.benchmarks.suite(suite).functions[name](3000, 1)

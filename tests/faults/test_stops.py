@@ -15,8 +15,8 @@ import pushopt
 from pushopt.runs import saving
 
 SEARCH = {"function": "F9", "dim": 2, "budget": 60, "runs": 2, "final_tries": 30, "progress": False}
-EDITING = SEARCH | {"genome": "linear", "start_from": "strategy", "population": 4, "generations": 1}
-EDITING |= {"tuning": 4, "tuning_edits": 4, "final_tries": 2}
+TUNING = SEARCH | {"genome": "linear", "start_from": "strategy", "population": 4, "generations": 1}
+TUNING |= {"tuning": 4, "final_tries": 2}
 EMITTING = {"task": "arm", "container": "cvt", "cells": 50, "emitter": "general", "batches": 12}
 EMITTING |= {"batch_size": 36, "progress": False}
 FAMILY = f"{ROOT / 'examples' / 'controller.py'}:plant"
@@ -27,7 +27,7 @@ SPECIALIST |= {"baselines": "centre", "start_from": "strategy", "workers": 1, "p
 JOBS = {
     "evolve": (["evolve"], pushopt.evolve, TINY | {"generations": 40}, 14),
     "qd": (["qd"], pushopt.illuminate, SEARCH | {"batches": 20, "batch_size": 20}, 14),
-    "tuning": (["evolve"], pushopt.evolve, EDITING, 3),
+    "tuning": (["evolve"], pushopt.evolve, TUNING, 3),
     "emitter": (["qd"], pushopt.illuminate, EMITTING, 3),
     "specialist": (["evolve"], pushopt.evolve, SPECIALIST, 3),
     "batch": (["evolve"], pushopt.evolve, TINY | {"repeats": 6}, 10),

@@ -1,6 +1,7 @@
 """Tuning literals under noise, and resuming the end of a search."""
 
 import json
+from contextlib import suppress
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -26,7 +27,7 @@ from pushopt.settings.presets import PRESETS
 
 START = "(vector.leader 1.0 vector.step true 0.2 step.success vector.clip)"
 SMALL = {"function": "F1", "dim": 2, "budget": 60, "runs": 2, "start_from": START, "tuning": 3}
-SMALL |= {"genome": "linear", "final_tries": 9, "tuning_edits": 4, "progress": False}
+SMALL |= {"genome": "linear", "final_tries": 9, "progress": False}
 GP, QD = SMALL | {"population": 8, "generations": 2}, SMALL | {"batch_size": 8, "batches": 2}
 
 
@@ -36,7 +37,7 @@ def literals(optimiser):
     )
 
 
-def tuned(optimiser, loss, noise, rounds, trials=None):
+def tuned(optimiser, loss, noise, rounds, **options):
     """Each instance has a difficulty of its own, and each different optimiser its own luck."""
 
     def runs_for(number):
@@ -48,7 +49,7 @@ def tuned(optimiser, loss, noise, rounds, trials=None):
 
     with Workers(1) as workers:
         return tune_optimiser(
-            optimiser, runs_for, loss, rounds=rounds, seed=1, workers=workers, trials=trials
+            optimiser, runs_for, loss, rounds=rounds, seed=1, workers=workers, **options
         )
 
 
@@ -182,3 +183,33 @@ def test_a_resumed_run_takes_nothing_from_a_preset_that_has_changed(monkeypatch)
     monkeypatch.setitem(PRESETS, "paper", {"edits": 3, "budget_per_dim": (5, 6)})
     run = pushopt.evolve(out="parts", resume=True, generations=2, progress=False)
     assert run.record == pushopt.Run("whole").record
+
+
+def test_trials_of_edits_go_on_from_their_notes_after_any_round():
+    def loss(optimiser):
+        return -2.0 * ("vector.dup" in optimiser.routines[0].program.tokens)
+
+    def stop():
+        raise KeyboardInterrupt
+
+    start = Optimiser.from_text("(0.5 vector.mag 2.0)")
+    run = partial(tuned, start, loss, 1, 22, trials=trials("vector.dup,vector.pop"))
+    memo, resumed = Memo(save=stop), None
+    while resumed is None:
+        with suppress(KeyboardInterrupt):
+            resumed = run(memo=memo)
+        memo.notes = json.loads(json.dumps(memo.notes))
+    assert resumed == run() and loss(resumed) < 0
+
+
+def test_edits_need_enough_rounds_and_a_start_is_enough_to_tune():
+    with pytest.raises(pushopt.InputError, match="20 rounds or more"):
+        pushopt.evolve(**GP, tuning_edits=4)
+    assert pushopt.evolve(**GP, instructions="blocks", out=False).error < np.inf
+
+
+def test_a_winner_with_a_failed_run_is_not_simplified_away():
+    mostly_failing = pushopt.problem(lambda x: x @ x if x[0] > 0.9 else np.nan, [(-1, 1)] * 2)
+    settings = {"budget": 10, "runs": 2, "population": 1, "generations": 1, "final_tries": 20}
+    run = pushopt.evolve(problem=mostly_failing, start_from="(vector.lrand)", **settings, out=False)
+    assert run.optimiser.routines[0].program == parse("(vector.lrand)") and run.error == np.inf

@@ -229,6 +229,7 @@ RECIPES: dict[str, Callable[[Draws], Description]] = {
 
 def make(name: str, dim: int, seed: int) -> PosedProblem:
     """The member of the family `name` that `seed` draws."""
+    SUITE.check_dimension(name, dim)
     draws = Draws(name, dim, seed)
     objective, edge = RECIPES[name](draws).compiled(dim), np.full(dim, EDGE)
     lowest, highest = np.clip(draws.limits or (-edge, edge), -FARTHEST, FARTHEST)

@@ -17,7 +17,6 @@ import pyarrow as pa
 
 from pushopt.algorithms.baselines import BASELINES
 from pushopt.errors import InputError, error_context, quote, suggest
-from pushopt.gp import stages
 from pushopt.gp.genomes import make_variator
 from pushopt.gp.specialists.instances import Draw, Instances
 from pushopt.gp.specialists.priors import Optima, curvature_at, first_priors
@@ -27,6 +26,7 @@ from pushopt.gp.specialists.solving import Start, repeatable_algebra, shares_of,
 from pushopt.gp.specialists.tuning import tune
 from pushopt.gp.specialists.verdict import Verdict
 from pushopt.gp.units import flat
+from pushopt.interpreter import stages
 from pushopt.interpreter.instruction_sets import instruction_set
 from pushopt.runs.search import Checkpoint, Search, Winner, as_stored
 from pushopt.runs.workers import Workers
@@ -39,7 +39,8 @@ from pushopt.swarm import Optimiser, prepare
 from pushopt.swarm.prior import Prior
 from pushopt.swarm.shipped import DEFAULT
 from pushopt.swarm.task import TrainingTask
-from pushopt.training.starts import read_starts, starting_optimisers
+from pushopt.training.sources import read_starts
+from pushopt.training.starts import starting_optimisers
 
 SOLVED = 6  # Times `runs` instances are solved in the first generation,
 LONG_BUDGET = 6  # each with this many times the budget.

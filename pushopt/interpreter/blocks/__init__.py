@@ -14,7 +14,8 @@ slopes           finite differences
 noise            the spacing at which those rise above the noise
 curvature        the quasi-Newton step
 line             the line search
-axes             the search along one axis at a time, and the test of whether that can work
+axes             the search along one axis at a time
+coupling         the test of whether that can work
 model            fitting a quadratic
 trust            the model's step, and how far to trust it
 differences      a population for differential evolution
@@ -23,6 +24,7 @@ linear_algebra   on the engine's rows and tables
 
 from pushopt.interpreter.blocks import (  # noqa: F401
     axes,
+    coupling,
     curvature,
     differences,
     line,

@@ -1,4 +1,4 @@
-"""A global search along one axis at a time, and a test of whether the axes are independent.
+"""A global search along one axis at a time.
 
 The search follows Brent-STEP (Baudiš and Pošík, 2015). If the function is a sum of one term for
 each axis, what was learnt along one axis stays true when the others change. So the axes take turns,
@@ -8,9 +8,8 @@ and each keeps a table of the places tried and their heights.
 import math
 
 from pushopt.compiled.jit import inline, outline
-from pushopt.compiled.lanes import blocks, copy, store
 from pushopt.compiled.memory import Record, Row, row
-from pushopt.compiled.random import below, uniform
+from pushopt.compiled.random import uniform
 from pushopt.interpreter.blocks import state
 from pushopt.interpreter.blocks.line import parabola
 from pushopt.interpreter.blocks.proposals import (
@@ -21,12 +20,10 @@ from pushopt.interpreter.blocks.proposals import (
     leader_value,
     outstanding,
     propose,
-    suspend,
     width_of,
     withdraw,
 )
 from pushopt.interpreter.instructions.registry import instruction
-from pushopt.interpreter.instructions.vectors import random_in_box
 from pushopt.interpreter.machine import bounds
 
 CLOSEST = 1e-11  # Places nearer than this share of the box count as one.
@@ -131,41 +128,3 @@ def note_on_axis(axes: Record, label: Record, value: float) -> None:
             places[later], heights[later] = places[later - 1], heights[later - 1]
         row(axes.counts, 0)[label.index] += 1
     places[index], heights[index] = label.a, value - label.b if is_usable(value) else math.inf
-
-
-@instruction("axis.probe", formula="'measure the coupling, once in a run'; wait()")
-def probe(machine: Record, shared: Record) -> None:
-    """Measures the coupling, in three moves, unless that has been done in this run."""
-    if not (math.isnan(shared.coupling) and can_begin(machine, shared)):
-        return
-    dim, rows = machine.world.dim, shared.rows
-    far, chosen = row(rows, state.DIRECTION), row(rows, state.FREE)
-    copy(leader(machine), row(rows, state.ORIGIN), dim)
-    for start in blocks(dim):
-        store(far, start, random_in_box(machine, start))
-    for axis in range(dim):  # A shuffle, which gives half of the axes to each of two changes.
-        other = below(machine.rng, axis + 1)
-        chosen[axis], chosen[other] = chosen[other], 1 + axis % 2
-    shared.axes.corners[0] = leader_value(machine)
-    suspend(machine, shared, state.COUPLING)
-
-
-@outline
-def next_corner(machine: Record, shared: Record) -> bool:
-    """Propose the leader with either change or both, or work out the coupling and return False."""
-    task, rows, values = shared.tasks[state.COUPLING], shared.rows, shared.axes.corners
-    if task.answered >= 3:
-        first, second, both = values[1] - values[0], values[2] - values[0], values[3] - values[0]
-        coupling = abs(both - first - second) / (abs(first) + abs(second))
-        shared.coupling = coupling if coupling < 1.0 else 1.0
-        return False
-    corner = task.issued + 1
-    point = propose(machine, shared, state.COUPLING, corner, row(rows, state.ORIGIN))
-    for axis in range(machine.world.dim):
-        if corner & int(row(rows, state.FREE)[axis]):
-            point[axis] = row(rows, state.DIRECTION)[axis]
-    if corner > 3:  # All three are out, so this move may as well explore.
-        label_of(machine).kind = state.START
-        for start in blocks(machine.world.dim):
-            store(point, start, random_in_box(machine, start))
-    return True

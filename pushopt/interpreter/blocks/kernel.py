@@ -7,7 +7,8 @@ from pushopt.compiled.lanes import copy
 from pushopt.compiled.memory import Record, record_at, row
 from pushopt.interpreter import machine as requests
 from pushopt.interpreter.blocks import state
-from pushopt.interpreter.blocks.axes import next_corner, note_on_axis
+from pushopt.interpreter.blocks.axes import note_on_axis
+from pushopt.interpreter.blocks.coupling import next_corner
 from pushopt.interpreter.blocks.differences import note_child
 from pushopt.interpreter.blocks.line import next_trial, note_trial
 from pushopt.interpreter.blocks.linear_algebra import fill
@@ -169,7 +170,7 @@ def _note_result(machine: Record, shared: Record) -> bool:
         if kind == state.LINE:
             note_trial(shared.line, label.a, value)
         elif kind == state.COUPLING:
-            shared.axes.corners[label.index] = value
+            shared.corners[label.index] = value
         elif kind == state.AXES:
             note_on_axis(shared.axes, label, value)
         elif kind == state.MODEL:

@@ -36,7 +36,7 @@ def _find_stage(machine: Record, stage: Record) -> None:
     while position < routine.last:
         here = point(machine, position)
         if here.opcode == CALL_BLOCK and here.literal == SEPARATOR:
-            if stage.count == stage.number:
+            if stage.count <= stage.number:  # In a pool, the number may be past the last stage.
                 stage.first = position + 1
             elif stage.count == stage.number + 1:
                 stage.last = position

@@ -84,7 +84,6 @@ AXIS_SEARCH = layout(
     counts=TABLE,  # One row: how many places have been tried on each axis.
     places=TABLE,  # A row for each axis, in rising order.
     heights=TABLE,  # The values there, up to a constant for each axis.
-    corners=(np.float64, 4),  # The values that `axis.probe` compares.
 )
 
 QUADRATIC = layout(
@@ -132,6 +131,7 @@ SHARED = layout(
     ruggedness=np.float64,  # These two are NaN until they have been measured.
     coupling=np.float64,
     trust=np.float64,
+    corners=(np.float64, 4),  # The values that `axis.probe` compares.
     tasks=(TASK, KINDS),
     stage=STAGE,
     descent=DESCENT,
