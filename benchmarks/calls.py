@@ -7,6 +7,8 @@ import contextlib
 import sys
 from functools import partial
 from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from common import measure, seconds, show
@@ -97,6 +99,53 @@ def compiled(large):
 
     f, bounds = numba.njit(lambda x: (x * x).sum()), [(-5, 4)] * AXES[large]
     return partial(pushopt.minimize, f, bounds, budget=EVALUATIONS[large]), EVALUATIONS[large]
+
+
+def bumpy(x):
+    """No optimiser finds all its minima, so every stage of `general` gets its share of the time."""
+    return np.dot(x, x) - 3 * np.cos(5 * x[::-1] + x).sum()
+
+
+def minimize_case(name, sizes, settings):
+    """`settings(large)` gives the arguments of one call."""
+
+    def prepare(large):
+        given = {"fun": bumpy, "bounds": [(-5, 4)] * 10, "budget": (1000, 10_000)[large], "seed": 1}
+        given |= settings(large)
+
+        def work():
+            with TemporaryDirectory() as folder:
+                log = {"log": Path(folder, "log.jsonl")} if "log" in given else {}
+                pushopt.minimize(**given | log)
+
+        return work, given["budget"]
+
+    case(f"minimize, {name}", "evaluation", sizes)(prepare)
+
+
+def variables(large):
+    kinds = (
+        pushopt.Real(-5, 4),
+        pushopt.Integer(0, 50),
+        pushopt.Real(1e-4, 1, log=True),
+        pushopt.Choice([1, 2, 5]),
+    )
+    bounds = {f"x{number}": kinds[number % 4] for number in range(8)}
+    return {"fun": lambda x: bumpy(np.array([*x.values()], float)), "bounds": bounds}
+
+
+LENGTHS = "1,000 calls; 10,000"
+minimize_case(
+    "bumpy", "2-D × 1,000; 1,000-D × 10,000", lambda n: {"bounds": [(-5, 4)] * (2, 1000)[n]}
+)
+minimize_case("bumpy, long", "10-D × 1e5; × 1e6", lambda large: {"budget": 10 ** (5 + large)})
+minimize_case("with a log", LENGTHS, lambda _: {"log": True})
+minimize_case("8 mixed variables", LENGTHS, variables)
+minimize_case("a constraint", LENGTHS, lambda _: {"constraints": {"type": "ineq", "fun": np.sum}})
+minimize_case("noisy", LENGTHS, lambda _: {"noisy": True})
+minimize_case(
+    "workers", "2; 64, at 10,000 calls", lambda n: {"workers": (2, 64)[n], "budget": 10_000}
+)
 
 
 @case("evaluate, a problem in Python", "evaluation", "10-D × 1,000; 100-D × 10,000")

@@ -9,6 +9,7 @@ import re
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -17,6 +18,7 @@ import numpy as np
 from pushopt.errors import InputError, error_context
 from pushopt.minimisation.encoding import Encoding
 from pushopt.minimisation.variables import Choice, Variable
+from pushopt.runs.saving import SaveTimer
 from pushopt.settings.training import BUDGET
 from pushopt.storage.files import check_stamp, locked, replacing, stamp
 
@@ -96,6 +98,7 @@ class Log:
                 opening.enter_context(locked(path))
             self.header, self.entries, self._length = read_log(path)
             self._stack = opening.pop_all()
+        self._syncs = SaveTimer()
 
     def set_header(self, header: dict[str, Any], *, keep_entries: bool = True) -> None:
         header = json.loads(json.dumps(header)) | stamp("log")
@@ -131,13 +134,16 @@ class Log:
         self._file.seek(self._length)
         self._file.write(text)
         self._file.flush()
-        os.fsync(self._file.fileno())
+        # That outlasts a crash. Outlasting a power cut takes milliseconds, so quick evaluations
+        # share that wait.
+        self._syncs.now_and_then(partial(os.fsync, self._file.fileno()))
         self._length += len(text)
 
     def _close_file(self) -> None:
         if self._file:
             file, self._file = self._file, None
-            file.close()
+            with file:
+                os.fsync(file.fileno())
 
     def close(self) -> None:
         self.closed = True

@@ -110,6 +110,8 @@ def test_a_full_disk_at_any_write_loses_nothing(monkeypatch, job):
 
 
 def test_a_full_disk_costs_minimize_no_evaluation_that_was_logged(monkeypatch):
+    monkeypatch.setattr(saving, "LEAST_SECONDS", 0)
+    monkeypatch.setattr(saving, "MOST_SHARE", 1e9)
     options = {"bounds": [(-1, 2)] * 2, "budget": 30, "seed": 1}
     whole = pushopt.minimize(sum, **options)
     fill_disk_after(monkeypatch, 10)
