@@ -46,6 +46,8 @@ class _Request:
         self.cutoff, self.options = options.pop("cutoff", math.inf), options
         self._counted: list[Outcome] = []
         self._early: dict[int, Outcome] = {}
+        # How many groups its runs fall into. Each group has its own calls of the function.
+        self.groups = len({each.problem.objective.kind for each in instances.instances})
 
     def objective(self, number: int) -> Any:
         return self.instances.instances[number].problem.objective
@@ -96,12 +98,17 @@ def map_in_step(function: Callable[[Task], Result], tasks: Sequence[Task]) -> li
     results: list[Any] = [None] * len(tasks)
     for first in range(0, len(tasks), MOST_IN_STEP):
         places = range(len(tasks))[first : first + MOST_IN_STEP]
-        waiting = {place: _Coroutine(partial(function, tasks[place])) for place in places}
-        while waiting:
-            for place, coroutine in waiting.items():
+        ready = {place: _Coroutine(partial(function, tasks[place])) for place in places}
+        waiting: dict[int, _Coroutine] = {}
+        while ready:
+            for place, coroutine in ready.items():
                 results[place] = coroutine.switch()  # Until it has ended, this is its request.
-            waiting = {place: each for place, each in waiting.items() if not each.dead}
-            _serve([results[place] for place in waiting])
+            waiting |= {place: each for place, each in ready.items() if not each.dead}
+            # Requests that need many calls are left for later, so that more tasks can join them.
+            fewest = min((results[place].groups for place in waiting), default=0)
+            served = [place for place in waiting if results[place].groups == fewest]
+            _serve([results[place] for place in served])
+            ready = {place: waiting.pop(place) for place in served}
     return results
 
 

@@ -8,6 +8,7 @@ import pushopt
 from pushopt import InputError, Optimiser, swarm
 from pushopt.benchmarks import Instance
 from pushopt.swarm import InstanceTable, stepper
+from pushopt.swarm.lockstep import map_in_step
 
 BOX = [(-2, 3)] * 3
 OWN = {name: value for name, value in TINY.items() if name not in ("function", "dim")}
@@ -101,3 +102,25 @@ def test_a_faulty_function_gets_one_line(function, message):
     table = InstanceTable([Instance.plain(faulty, seed) for seed in range(3)])
     with pytest.raises(InputError, match=message):
         swarm.run(Optimiser.load("everyday"), table, 10)
+
+
+def test_a_task_that_needs_many_calls_waits_for_others_to_join_it():
+    sizes, climber = [], Optimiser.from_text(CLIMBER)
+
+    def counted(x, target):
+        sizes.append(len(x))
+        return distance(x, target)
+
+    problems = [pushopt.problem(counted, BOX, args=n / 4, vectorized=True) for n in range(4)]
+    probe, rest = (
+        InstanceTable([Instance.plain(each, 1) for each in part])
+        for part in (problems[:1], problems[1:])
+    )
+
+    def task(probes):
+        for _ in range(probes):
+            swarm.run(climber, probe, 1)
+        return swarm.run(climber, rest, 1).errors.tolist()
+
+    together = map_in_step(task, [0, 1, 2])
+    assert sizes == [2, 1, 3, 3, 3] and together == [task(0)] * 3
