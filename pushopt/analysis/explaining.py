@@ -142,10 +142,13 @@ def explain(source: Source, /, **settings: Unpack[ExplainKeywords]) -> Explanati
     (1, 1, 1)
     """
     options = ExplainOptions.from_user(settings)
-    with Progress(options.execution.progress), Workers(options.execution.workers) as workers:
+    execution = options.execution
+    with Progress(execution.progress) as progress, Workers(execution.workers) as workers:
         optimiser = read_optimiser(source, options.reading)
         fitness_function = fitness_function_for(optimiser, options.measurement, workers.count)
-        if not fitness_function.compiled:
+        if fitness_function.vectorized:
+            workers.use_lockstep()
+        elif not fitness_function.compiled:
             workers.use_processes()
         budget = min(fitness_function.settings.usual_budget, limits.RECORDED)
         recorded, recorder = _instances_to_record(fitness_function, budget), Recorder(optimiser)
@@ -155,7 +158,7 @@ def explain(source: Source, /, **settings: Unpack[ExplainKeywords]) -> Explanati
             recording = recorder.record(instance, budget)
             runs.append(classify(recording, instance, optimiser.swarm))
             makers += recording.makers[: len(runs[-1])]
-        prices = price(optimiser, fitness_function, options.effort, workers)
+        prices = price(optimiser, fitness_function, options.effort, workers, progress)
 
     moves = np.concatenate(runs)
     steps = moves[moves["axes"] > 0]

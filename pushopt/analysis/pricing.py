@@ -10,12 +10,14 @@ import pyarrow as pa
 from pushopt.analysis.parts import variants
 from pushopt.benchmarks.problem import TARGET
 from pushopt.interpreter.code import BLOCKS
+from pushopt.runs.progress import Progress
 from pushopt.runs.workers import Workers
 from pushopt.swarm import Optimiser
 from pushopt.training.fitness import FitnessFunction, InstanceSet
 from pushopt.training.means import Means, measure_means
 
 FEWEST_RUNS = 50  # Over all the problems. `effort` does not cut the runs below this.
+BATCH = 8  # Versions for each worker, between two reports of progress.
 OUTCOME = ("error", "errors", "worse", "better", "p")
 
 
@@ -30,13 +32,22 @@ class Prices(NamedTuple):
 
 
 def price(
-    optimiser: Optimiser, fitness_function: FitnessFunction, effort: int, workers: Workers
+    optimiser: Optimiser,
+    fitness_function: FitnessFunction,
+    effort: int,
+    workers: Workers,
+    progress: Progress,
 ) -> Prices:
     changed = list(variants(optimiser))
     power = 1 if BLOCKS.isdisjoint(optimiser.tokens) else 2
     instances = _affordable(fitness_function, effort / (len(changed) + 1), power)
     means = measure_means([instances], optimiser)
-    whole, *others = workers.map(instances.run_errors, [optimiser, *(v.optimiser for v in changed)])
+    optimisers, found = [optimiser, *(each.optimiser for each in changed)], list[np.ndarray]()
+    progress.begin("version", len(optimisers))
+    while batch := optimisers[len(found) : len(found) + BATCH * workers.at_once]:
+        found += workers.map(instances.run_errors, batch)
+        progress.update(len(found))
+    whole, *others = found
     removals, constants = [], []
     for variant, errors in zip(changed, others, strict=True):
         own = replace(means, values=tuple(errors.mean(axis=1).tolist()))

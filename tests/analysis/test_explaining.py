@@ -153,3 +153,23 @@ def test_a_plot_marks_each_point_with_its_maker():
     [stepped] = [line.get_ydata() for line in figure.axes[0].lines if line.get_color() == colour]
     # The first program never changes x₂, so it has only those of the few best points.
     assert np.isfinite(stepped).sum() > 40 and len(set(stepped[np.isfinite(stepped)])) < 10
+
+
+def test_versions_share_a_vectorised_functions_calls_and_progress_is_shown(capsys):
+    sizes = []
+
+    def distance(x):
+        sizes.append(x.size // 2)
+        return abs(x - 0.3).sum(axis=-1)
+
+    climber = Optimiser.from_text("(-1 vector.best 0.5 vector.wrand vector.+)")
+    settings = {"budget": 30, "runs": 2, "workers": 1, "progress": True}
+    plain, together = (
+        pushopt.explain(
+            climber, problem=pushopt.problem(distance, [(0, 1)] * 2, vectorized=each), **settings
+        )
+        for each in (False, True)
+    )
+    assert (plain.removals, plain.constants) == (together.removals, together.constants)
+    versions = 1 + len(plain.removals) + len(plain.constants)
+    assert max(sizes) == 2 * versions and f"{versions}/{versions}" in capsys.readouterr().err
