@@ -1,9 +1,10 @@
 """The expressions of pseudo-code, as plain text or as LaTeX that needs no package."""
 
 import re
+from collections.abc import Mapping
 
 from pushopt.analysis.pseudocode.expressions import Expression, combine, leading_factor, number
-from pushopt.analysis.pseudocode.vocabulary import CONDITIONS, FUNCTIONS, QUANTITIES, Term
+from pushopt.analysis.pseudocode.vocabulary import CONDITIONS, FUNCTIONS, Term
 from pushopt.report.layout import latex_escaped
 
 # How tightly each binds. An operand that binds less tightly than its place needs gets brackets.
@@ -40,7 +41,8 @@ class Printer:
     is_latex = False
     arrow = "←"
 
-    def __init__(self) -> None:
+    def __init__(self, quantities: Mapping[str, Term]) -> None:
+        self.quantities = quantities
         self.key: dict[str, str] = {}
 
     def prose(self, text: str) -> str:
@@ -101,7 +103,7 @@ class Printer:
         parts = [self.formula(each) for each in value.operands]
         match value.head:
             case "name":
-                return self._explained(value.value, QUANTITIES[value.value], None)
+                return self._explained(value.value, self.quantities[value.value], None)
             case "local":
                 return self.indexed(*value.value)
             case "older":

@@ -106,16 +106,18 @@ def _provenance_lines(provenance: dict[str, object], measure: str) -> Iterator[t
     figure = provenance.get("measure")
     figure = _note_text(figure)[:30] if isinstance(figure, str) else f"mean {measure}"
     errors, simplified = provenance.get("errors"), provenance.get("simplified")
+    verdict = provenance.get("verdict")  # It has a specialist's figure and runs, in words.
+    error, runs = (None if verdict else provenance.get(name) for name in ("error", "error_runs"))
     notes = {
         "note": provenance.get("note"),
-        "verdict": provenance.get("verdict"),
+        "verdict": verdict,
         "read from": provenance.get("source"),
         "selection": provenance.get("select"),
         "rounds of tuning": provenance.get("tuning"),
         "members": provenance.get("members"),
-        f"{figure} on fresh instances": provenance.get("error"),
+        f"{figure} on fresh instances": error,
         "on each problem": errors if isinstance(errors, dict) and len(errors) > 1 else None,
-        "runs behind that figure": provenance.get("error_runs"),
+        "runs behind that figure": runs,
         "simplified from": simplified.get("from") if isinstance(simplified, dict) else None,
     }
     yield from ((label, _note_text(note)) for label, note in notes.items() if note is not None)

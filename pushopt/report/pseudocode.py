@@ -1,17 +1,20 @@
 """An optimiser as pseudo-code, in plain text or in LaTeX."""
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from pushopt.analysis.pseudocode.deriving import Listing, derive, has_blocks
 from pushopt.analysis.pseudocode.statements import Assign, Block, Do, If
+from pushopt.analysis.pseudocode.vocabulary import QUANTITIES, WITH_PRIOR
+from pushopt.interpreter.history import FIRST_SIZE
 from pushopt.report.formulas import LatexPrinter, Printer
 from pushopt.swarm import Optimiser
 from pushopt.swarm.schedule import BLOCK_MOVES
 from pushopt.swarm.state import RECENT_STRETCHES
 
 WIDTH = 100
+MOST_COMPONENTS = 20  # That are shown of a vector.
 STAGES = (
     "The stages run in turn, and the first follows the last. A stage repeats its lines until one "
     "of them ends it, or until they make no move."
@@ -30,12 +33,11 @@ class Line(NamedTuple):
 
 def pseudocode(optimiser: Optimiser, *, latex: bool = False, key: bool = True) -> str:
     """With `key`, it ends with the meaning of each name."""
-    printer = LatexPrinter() if latex else Printer()
+    printer = (LatexPrinter if latex else Printer)(WITH_PRIOR if optimiser.prior else QUANTITIES)
     count, paragraphs = len(optimiser.routines), []
-    if count > 1:
-        paragraphs.append(
-            [Line(level, printer.prose(text)) for level, text in _schedule(optimiser)]
-        )
+    for lines in _prior(optimiser), _schedule(optimiser) if count > 1 else ():
+        if paragraph := [Line(level, printer.prose(text)) for level, text in lines]:
+            paragraphs.append(paragraph)
     for place in range(count):
         paragraphs += _program(optimiser, place, printer)
     if key and printer.key:
@@ -71,6 +73,29 @@ def _latex(paragraphs: list[list[Line]]) -> str:
 
     texts = ["\n".join(indented(*line) for line in lines) for lines in paragraphs]
     return "\\begin{flushleft}\n" + "\n\\medskip\n".join(texts) + "\n\\end{flushleft}"
+
+
+def _prior(optimiser: Optimiser) -> Iterator[tuple[int, str]]:
+    if not (prior := optimiser.prior):
+        return
+
+    def vector(values: Sequence[float], divisor: float = 1) -> str:
+        texts = [f"{each / divisor:.4g}" for each in values[:MOST_COMPONENTS]]
+        return f"({', '.join(texts + ['…'] * (len(values) > MOST_COMPONENTS))})"
+
+    yield 0, f"A specialist for {len(prior.start)} axes:"
+    yield (
+        1,
+        f"its first point is {vector(prior.start)}, in shares of the box, unless there is an x0",
+    )
+    yield 1, "at first, and after every restart:"
+    yield 2, f"size is {prior.size:.4g}, and scales is {vector(prior.scales, prior.size)}"
+    if prior.correlations:
+        yield 2, "shape gives steps the correlations that are in its file"
+    if any(token.startswith("restart.") for token in optimiser.tokens):
+        factor = f"{prior.size / FIRST_SIZE:.4g}"
+        yield 1, f"a line that restarts with some size really gives {factor} times that size"
+        yield 1, "such a line is skipped in the first move"
 
 
 def _schedule(optimiser: Optimiser) -> Iterator[tuple[int, str]]:

@@ -86,11 +86,15 @@ class Prior:
         """As an optimiser's file holds it."""
         return {"start": self.start, "scales": self.scales, "correlations": self.correlations}
 
+    @property
+    def size(self) -> float:
+        """That of the first steps: the root mean square of `scales`."""
+        return float(np.sqrt(np.mean(np.square(self.scales))))
+
     @cached_property
     def rows(self) -> np.ndarray:
         """As the engine reads it: see `PRIOR_START` in `interpreter.machine`."""
-        scales = np.array(self.scales)
-        size = np.sqrt(np.mean(scales**2))
+        scales, size = np.array(self.scales), self.size
         shape: Any = [] if self.correlations is None else np.linalg.cholesky(self.correlations).T
         return padded(np.array([self.start, np.full(len(scales), size), scales / size, *shape]))
 

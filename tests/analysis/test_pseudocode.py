@@ -3,6 +3,7 @@
 import ast
 import math
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -248,6 +249,28 @@ def test_stages_are_shown_as_stages():
     assert "probes 1e-8 of the box away" in descent and "population" not in descent
     assert "with size 0.5" in population and "a population of 20;" in population
     assert "parent + F × difference()" in population and "  CR " in key
+
+
+@pytest.mark.parametrize("correlations", [None, [[1, 0.5], [0.5, 1]]])
+def test_a_specialists_steps_have_the_size_and_scales_that_are_shown(correlations):
+    prior = pushopt.Prior(start=[0.5, 0.25], scales=[0.001, 0.007], correlations=correlations)
+    step = "-1 vector.best 1.0 vector.step"
+    text = f"(0.1 stage.budget {step} stage.next 2.0 restart.best {step})"
+    specialist = replace(Optimiser.from_text(text), prior=prior)
+    shown = " ".join(pushopt.show(specialist, pseudocode=True).split())
+    assert "first point is (0.5, 0.25)" in shown and "at first ¼" not in shown
+    assert "size is 0.005, and scales is (0.2, 1.4)" in shown and "× size × scales ×" in shown
+    assert ("· shape" in shown) == bool(correlations)
+    assert "with size 0.5" in shown and "really gives 0.02 times that size" in shown
+    assert pushopt.show(specialist, pseudocode=True, format="latex").isascii()
+
+    def bowl(x):
+        return abs(x - prior.start).sum()
+
+    run = pushopt.minimize(bowl, [(0, 1)] * 2, optimiser=specialist, budget=4000, seed=1)
+    first, restarted = run.x_history[:400].std(axis=0), run.x_history[410:].std(axis=0)
+    assert first == pytest.approx(0.005 * np.array([0.2, 1.4]), rel=0.15)
+    assert restarted == pytest.approx(0.5 * 0.02 * np.array([0.2, 1.4]), rel=0.15)
 
 
 def test_a_pool_shows_its_schedule():

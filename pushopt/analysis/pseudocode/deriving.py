@@ -103,10 +103,12 @@ def _known(optimiser: Optimiser, place: int) -> dict[str, Expression]:
     if optimiser.swarm == 1:
         values |= {"member": 0, "leading": 0}
     formulas = " ".join(INSTRUCTIONS[t].formula for t in optimiser.tokens & INSTRUCTIONS.keys())
+    prior = optimiser.prior
+    learnt = {"scales": prior, "shape": prior and prior.correlations}
     values |= {
         quantity: value
         for quantity, value in UNCHANGED.items()
-        if not re.search(rf"\b{quantity} =|{{{quantity}}}", formulas)
+        if not (learnt.get(quantity) or re.search(rf"\b{quantity} =|{{{quantity}}}", formulas))
     }
     feedback = name("rank" if optimiser.feedbacks[place] == "rank" else "value")
     return {quantity: number(value) for quantity, value in values.items()} | {"feedback": feedback}

@@ -71,7 +71,13 @@ CONDITIONS = {
     "model_succeeded": "the model's step has just given a new leader",
 }
 QUANTITIES = FIXED | CHANGING
-# What these are in a program that never changes them.
+# A specialist's prior gives these other first values.
+WITH_PRIOR = QUANTITIES | {
+    "size": Term("the length of a step, as a share of the box: at most 1"),
+    "scales": Term("a factor for each axis"),
+    "shape": Term("a matrix that correlates the axes"),
+}
+# What these are if neither the program nor a prior changes them.
 UNCHANGED = {"scales": 1, "shape": 1, "mirror": False}
 # The swarm makes these from a move's draw.
 FROM_DRAW = frozenset(("z", "path", "mirrored"))
