@@ -86,7 +86,8 @@ def test_a_timed_run_is_repeated_by_its_record_and_extended_as_if_unbroken(comma
     assert timed.is_finished and settings["generations"] == len(timed.table("generations"))
     again = pushopt.evolve(**settings, workers=2, progress=False, out=False)
     assert again.optimiser == timed.optimiser and again.table("verdict") == timed.table("verdict")
-    assert f"--generations {settings['generations']} " in command("show", "timed").out
+    facts = command("show", "timed").out
+    assert f"--generations {settings['generations']} " in facts and "mean score" not in facts
     assert command("report", "timed", out="page.html").status == 0
     assert "give that as --problem" in command("explain", "timed").err
 
@@ -125,6 +126,15 @@ def test_a_quarter_of_a_list_is_never_called_in_training():
     held_back = {id(draw.problem()) for draw in instances.held_back(40)}
     trained = {id(draw.problem()) for draw in instances.training(30, "tune", 1)}
     assert (len(held_back), len(trained), held_back & trained) == (3, 9, set())
+
+
+def test_a_problem_that_is_listed_twice_is_not_both_trained_on_and_held_back():
+    instances = Instances([Supplied.of([family(seed % 8) for seed in range(24)])], 1)
+    held_back, trained = (
+        {draw.problem().objective.args[1] for draw in draws}
+        for draws in (instances.held_back(40), instances.training(30, "tune", 1))
+    )
+    assert (len(held_back), len(trained), held_back & trained) == (2, 6, set())
 
 
 def test_variables_constraints_and_a_guess_are_as_in_minimize():
@@ -182,6 +192,13 @@ def test_the_verdict_counts_evaluations_and_admits_defeat(baseline, needed, word
     verdict = Verdict(results, 10, 300)
     assert verdict.table["evaluations"].to_pylist()[:3] == [10, None, needed]
     assert words in " ".join(verdict.sentences)
+
+
+def test_the_verdict_counts_the_instances_that_the_specialist_fails_on():
+    specialist, others = rising("specialist", 2), [rising("general", 20), rising("slow", 30)]
+    assert "nothing" not in " ".join(Verdict([specialist, *others], 10, 300).sentences)
+    specialist.digits[2] = 0
+    assert "On 1, it finds nothing" in Verdict([specialist, *others], 10, 300).sentences[1]
 
 
 @pytest.mark.parametrize(

@@ -40,12 +40,14 @@ class Instances:
                 raise InputError(
                     f"{family.name} has a fixed axis; leave it out, or give a dict of variables"
                 )
-        listed = [each for each in self.families if _is_one_problem(each)]
-        factories = [each for each in self.families if each not in listed]
+        fixed = [each for each in self.families if _is_one_problem(each)]
+        factories = [each for each in self.families if each not in fixed]
+        # A problem that is listed twice could be both trained on and held back.
+        listed = list({each.fingerprint: each for each in fixed}.values())
         if not factories and len(listed) < FEWEST_LISTED:
             raise InputError(
                 f"a specialist needs a family: a list of {FEWEST_LISTED} problems or more, or a "
-                f"factory whose problems differ with the seed; got {len(listed)} problem(s)"
+                f"factory whose problems differ with the seed; got only {len(listed)} distinct"
             )
         Random(derive("held back", seed)).shuffle(listed)
         count, self.is_finite = len(listed) // HELD_BACK, not factories

@@ -26,7 +26,7 @@ from pushopt.gp.specialists.solving import Start, repeatable_algebra, shares_of,
 from pushopt.gp.specialists.tuning import tune
 from pushopt.gp.specialists.verdict import Verdict
 from pushopt.gp.units import flat
-from pushopt.interpreter import stages
+from pushopt.interpreter import Program, stages
 from pushopt.interpreter.instruction_sets import instruction_set
 from pushopt.runs.search import Checkpoint, Search, Winner, as_stored
 from pushopt.runs.workers import Workers
@@ -73,10 +73,9 @@ class SpecialistSearch(Search[Specialising]):
         self.instances = Instances(settings.problem or (), settings.seed)
         self.starts = starting_optimisers(listed_starts(settings.start_from))
         self.programs = [each.routines[0].program for each in self.starts]
-        is_flat = all(program.tokens.count("(") == 1 for program in self.programs)
         variation = Variation.of(
             VARIATION
-            | {"genome": "linear" if is_flat else "tree"}
+            | {"genome": "linear" if all(map(_is_flat, self.programs)) else "tree"}
             | {"max_points": math.ceil(1.5 * max(each.size for each in self.starts)) + 20}
         )
         language = self.starts[0].routines[0].language.changed(float_range=(0, 2))
@@ -143,9 +142,8 @@ class SpecialistSearch(Search[Specialising]):
         found = workers.map(partial(_optimum, LONG_BUDGET * self.settings.budget), draws)
         if not (solved := [each for each, _ in found if each]):
             raise InputError("no run found a feasible point with a finite value")
-        self.optima = _optima(solved)
+        self._solved, self.optima = solved, _optima(solved)
         best = replace(self.best, prior=first_priors(self.optima)[0])
-        self._solved = solved
         return best, sum(evaluations for _, evaluations in found)
 
     def _first_candidates(self) -> list[Optimiser]:
@@ -153,7 +151,7 @@ class SpecialistSearch(Search[Specialising]):
         candidates = []
         for start, program in zip(self.starts, self.programs, strict=True):
             candidates.append(start)
-            if program.tokens.count("(") == 1:
+            if _is_flat(program):
                 parts = stages.split(program.tokens[1:-1])
                 orders = (parts[first:] + parts[:first] for first in range(1, len(parts)))
                 candidates += [start.with_program(0, flat(stages.join(each))) for each in orders]
@@ -182,10 +180,8 @@ class SpecialistSearch(Search[Specialising]):
         notes, self._solved = checkpoint.notes, checkpoint.state.to_pylist()
         self.history, self.seconds = checkpoint.history.to_pylist(), notes["seconds"]
         best = Optimiser.from_text(self.history[-1]["program"], **notes["settings"])
-        self.best, self.optima = (
-            replace(best, prior=Prior.of(notes["prior"])),
-            _optima(self._solved),
-        )
+        self.best = replace(best, prior=Prior.of(notes["prior"]))
+        self.optima = _optima(self._solved)
 
     def best_so_far(self) -> Optimiser:
         return self._described({"settings": self.settings.values(), "finished": False})
@@ -216,6 +212,10 @@ class SpecialistSearch(Search[Specialising]):
 
     def rank(self, *_: object) -> NoReturn:
         raise InputError("repeats has no effect with preset specialist")
+
+
+def _is_flat(program: Program) -> bool:
+    return program.tokens.count("(") == 1
 
 
 def _optimum(budget: int, draw: Draw) -> tuple[dict[str, Any] | None, int]:

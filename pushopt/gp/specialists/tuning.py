@@ -64,10 +64,8 @@ def moved(optimiser: Optimiser, step: np.ndarray) -> Optimiser:
         start, scales = np.clip(start + START * scales * shift, 0, 1), scales * np.exp(shape / 2)
         prior = Prior(start=tuple(start), scales=tuple(np.clip(scales, 1e-9, 1)))
     else:
-        root, change = (
-            scales[:, None] * np.linalg.cholesky(prior.correlations),
-            np.zeros((dim, dim)),
-        )
+        root = scales[:, None] * np.linalg.cholesky(prior.correlations)
+        change = np.zeros((dim, dim))
         change[np.triu_indices(dim)] = shape / (2 * math.sqrt(dim))
         prior = prior_of(start + START * root @ shift, root @ spectral(change + change.T, np.exp))
     return replace(rescaled(optimiser, LITERAL * literals), prior=prior)

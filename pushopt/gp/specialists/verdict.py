@@ -25,9 +25,9 @@ class Verdict:
         self.specialist, general, *baselines = results
         self.reached = float(self.specialist.digits[:, budget - 1].mean())
         baselines.sort(key=self._standing)
-        own = [each for each in baselines[1:] if each.start_name == OWN_START]
-        # The best baseline and, if that had a learnt start, the best of those that had none.
-        self.rivals = [general, baselines[0], *own[: baselines[0].start_name != OWN_START]]
+        self.rivals = [general, baselines[0]]
+        if baselines[0].start_name != OWN_START:  # Add the best that owes nothing to the training.
+            self.rivals += [each for each in baselines if each.start_name == OWN_START][:1]
 
     @property
     def score(self) -> float:
@@ -60,9 +60,13 @@ class Verdict:
         if rival.start_name != OWN_START:
             name += ", given a learnt start,"
         said = [
-            f"On {count:,} unseen instances, the specialist gains {self.reached:.2f} digits on a "
-            f"random point in {own:,} evaluations."
+            f"On {count:,} unseen instance{'s' * (count > 1)}, the specialist gets "
+            f"{self.reached:.2f} digits nearer to the lowest value than a random point, in "
+            f"{own:,} evaluation{'s' * (own > 1)}."
         ]
+        # A mean of digits would hide these, and a user would meet them as failed solves.
+        if failures := np.count_nonzero(self.specialist.digits[:, self.budget - 1] <= 0):
+            said.append(f"On {failures:,}, it finds nothing feasible that beats a random point.")
         if theirs and theirs <= own:
             return [*said, f"The specialist is no better: {name} needs only {theirs:,}."]
         saving, more = (theirs or most) - own, "more than " * (not theirs)
