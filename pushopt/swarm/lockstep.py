@@ -47,7 +47,7 @@ class _Request:
         self._counted: list[Outcome] = []
         self._early: dict[int, Outcome] = {}
         # How many groups its runs fall into. Each group has its own calls of the function.
-        self.groups = len({each.problem.objective.kind for each in instances.instances})
+        self.groups = len({self.objective(n).kind for n in range(len(instances.instances))})
 
     def objective(self, number: int) -> Any:
         return self.instances.instances[number].problem.objective

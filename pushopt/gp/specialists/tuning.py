@@ -44,19 +44,24 @@ def _try_pairs(
 ) -> tuple[np.ndarray, np.ndarray, int]:
     """Some directions, by how much each is worse than its opposite, and the evaluations."""
     assert optimiser.prior
-    dim = len(optimiser.prior.start)
-    shape = dim * (dim + 1) // 2 if optimiser.prior.correlations else dim
-    size = count_tunable(optimiser) + dim + 1 + shape
+    size = count_tunable(optimiser) + _count_numbers(optimiser.prior)
     directions = np.random.default_rng(draw.seed).standard_normal((pairs, size))
     candidates = [moved(optimiser, each) for each in np.vstack([directions, -directions])]
     scores, evaluations = score(candidates, budget, draw)
     return directions, scores[:pairs] - scores[pairs:], evaluations
 
 
+def _count_numbers(prior: Prior) -> int:
+    """Those that a step changes: of the start, the size and the shape."""
+    dim = len(prior.start)
+    return dim + 1 + (dim * (dim + 1) // 2 if prior.correlations else dim)
+
+
 def moved(optimiser: Optimiser, step: np.ndarray) -> Optimiser:
     """`step` is in deviations: of the literals, the start, the size and the shape, in turn."""
-    prior, count = optimiser.prior, count_tunable(optimiser)
+    prior = optimiser.prior
     assert prior
+    count = len(step) - _count_numbers(prior)
     start, scales, dim = np.array(prior.start), np.array(prior.scales), len(prior.start)
     literals, shift, size, shape = np.split(step, [count, count + dim, count + dim + 1])
     scales, shape = scales * np.exp(SIZE * size), SHAPE * shape
