@@ -11,6 +11,9 @@ from common import show
 import pushopt
 
 SEARCH = {"budget": 200, "generations": 3, "final_tries": 30, "seed": 1}
+UNSIMPLIFIED = SEARCH | {"simplification": 0, "final_tries": 0}
+SPECIALIST = {"preset": "specialist", "budget": 100, "generations": 17, "seed": 1}
+SPECIALIST |= {"final_runs": 2, "baselines": "nelder-mead"}
 WEEKS = np.arange(15)
 
 
@@ -49,22 +52,26 @@ def outbreaks(vectorized):
     return outbreak
 
 
-def timed(problem, **changes):
+def timed(problem, settings):
     began = time.process_time()
-    run = pushopt.evolve(problem=problem, **SEARCH | changes, workers=1, progress=False, out=False)
+    run = pushopt.evolve(problem=problem, **settings, workers=1, progress=False, out=False)
     return time.process_time() - began, run.optimiser
 
 
 if __name__ == "__main__":
-    timed(one_function(True), generations=1, population=2, budget=5)  # This loads the engine.
+    # These two load the engine.
+    timed(one_function(True), SEARCH | {"generations": 1, "population": 2, "budget": 5})
+    timed(outbreaks(True), SPECIALIST | {"generations": 1, "runs": 1})
     rows = []
-    for name, make, modes in (
-        ("Ackley's function in 10-D", one_function, [True]),
-        ("A factory of epidemic fits", outbreaks, [True, "stacked"]),
+    for name, make, settings, modes in (
+        ("A factory of epidemic fits", outbreaks, SEARCH, ["stacked", True]),
+        ("The same, with no simplification", outbreaks, UNSIMPLIFIED, [True]),
+        ("The same, for a specialist", outbreaks, SPECIALIST, [True]),
+        ("Ackley's function in 10-D", one_function, SEARCH, [True]),
     ):
-        slow, winner = timed(make(False))
+        slow, winner = timed(make(False), settings)
         for mode in modes:
-            quick, other = timed(make(mode))
+            quick, other = timed(make(mode), settings)
             rows.append([name, str(mode), slow, quick, slow / quick, str(winner == other)])
     columns = "objective", "vectorized", "point by point", "vectorised", "ratio", "same winner"
     show("Evolving", columns, rows, 2)
