@@ -68,6 +68,7 @@ if __name__ == "__main__":
         ("The same, with no simplification", outbreaks, UNSIMPLIFIED, [True]),
         ("The same, for a specialist", outbreaks, SPECIALIST, [True]),
         ("Ackley's function in 10-D", one_function, SEARCH, [True]),
+        ("The same, at the default budget", one_function, SEARCH | {"budget": 1000}, [True]),
     ):
         slow, winner = timed(make(False), settings)
         for mode in modes:

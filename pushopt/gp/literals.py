@@ -1,6 +1,7 @@
 """The numbers of an optimiser that tuning may rescale."""
 
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -42,5 +43,6 @@ def _constants(optimiser: Optimiser) -> dict[str, float]:
     return {name: value for name, value in optimiser.schedule.values().items() if value}
 
 
+@lru_cache(4096)
 def _is_tunable(token: str) -> bool:
     return is_float(token) and float(token) != 0

@@ -110,7 +110,8 @@ class OptimisationState:
                 self._set_latest_aside()
             candidate = None
             if repeats or not self.unaided or self._first is not None:
-                candidate = self._own_point(spent, repeats)
+                # Until some point is feasible, one that is not shows that the search is stuck.
+                candidate = self._own_point(spent, repeats if self.history.best else skipped)
             if candidate is None:
                 if (point := self.proposer.ask()) is None:
                     self._give_up(self.proposer.ending)

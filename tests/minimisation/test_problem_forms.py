@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from scipy import optimize
 
+import pushopt
 from pushopt import AskTell, Choice, InputError, Integer, Real, minimize
 from pushopt.minimisation import history
 
@@ -234,3 +235,11 @@ def test_a_noisy_search_that_is_cut_short_does_not_average_over_choices():
             point = search.ask()
             search.tell(point["x"] ** 2 + 10 * (point["kind"] == "a"))
         assert search.result.x["kind"] == "c" and search.result.fun < 0.5
+
+
+def test_small_steps_from_an_infeasible_guess_still_reach_the_feasible_points():
+    variables = {"n": pushopt.Integer(1, 12), "d": pushopt.Real(0.1, 10, log=True)}
+    enough = {"type": "ineq", "fun": lambda x: x["n"] * x["d"] - 8.14}
+    start = {"x0": {"n": 12, "d": 0.56}, "sigma0": [0.12, 0.1], "budget": 40, "seed": 1}
+    result = pushopt.minimize(lambda x: x["d"], variables, constraints=enough, **start)
+    assert result.success and result.nfev == 40 and result.fun < 2 * 8.14 / 12
