@@ -36,7 +36,8 @@ def epidemic(x, cases):
 def stated(function, bounds, args, vectorized):
     if vectorized:
         return pushopt.problem(function, bounds, args=args, vectorized=vectorized)
-    return pushopt.problem(lambda x: function(x[None], *args)[0], bounds)
+    # A problem's name is among the things that its instances are seeded from.
+    return pushopt.problem(lambda x: function(x[None], *args)[0], bounds, name=function.__name__)
 
 
 def one_function(vectorized):
@@ -64,11 +65,11 @@ if __name__ == "__main__":
     timed(outbreaks(True), SPECIALIST | {"generations": 1, "runs": 1})
     rows = []
     for name, make, settings, modes in (
+        ("One epidemic fit", lambda mode: outbreaks(mode)(1), SEARCH, [True]),
         ("A factory of epidemic fits", outbreaks, SEARCH, ["stacked", True]),
         ("The same, with no simplification", outbreaks, UNSIMPLIFIED, [True]),
         ("The same, for a specialist", outbreaks, SPECIALIST, [True]),
         ("Ackley's function in 10-D", one_function, SEARCH, [True]),
-        ("The same, at the default budget", one_function, SEARCH | {"budget": 1000}, [True]),
     ):
         slow, winner = timed(make(False), settings)
         for mode in modes:
