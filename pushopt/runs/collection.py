@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from numbers import Real
 from pathlib import Path
@@ -33,8 +33,10 @@ UNITS = {
     "axes-changed": ("share", "linear"),
     "coverage": ("share", "linear"),
     "earliness": ("share of the final gain", "linear"),
+    "ruggedness": ("0: better on smooth, 1: on rugged", "linear"),
+    "dimensions": ("0: better in few, 1: in many", "linear"),
 }
-PERFORMANCE = "× random search's gain", "odds"
+PERFORMANCE = "× random search's gain", "odds"  # Any other name is a function's.
 
 
 def descriptor_columns(columns: Iterable[str]) -> list[str]:
@@ -161,15 +163,15 @@ def member(run: str | os.PathLike[str], id: int | None = None, /, **descriptors:
     if not isinstance(run, str | os.PathLike):
         raise InputError(f"expected a run or its folder, but got {quote(run)}")
     if not (named := member_name(run)):
-        return _find(run if isinstance(run, Run) else Run(run), id, descriptors)
+        return _find(run if isinstance(run, Run) else Run(run), id, descriptors.items())
     with error_context(run):
         if id is not None or descriptors:
             raise InputError("this names a member already")
         folder, which = named
         if "=" not in which:
-            return _find(folder, which, {})
+            return _find(folder, which, [])
         pairs = [pair.partition("=") for pair in which.split(",")]
-        return _find(folder, None, {name: value for name, _, value in pairs})
+        return _find(folder, None, [(name, value) for name, _, value in pairs])
 
 
 def member_name(source: object) -> tuple[Run, str] | None:
@@ -183,7 +185,7 @@ def member_name(source: object) -> tuple[Run, str] | None:
     return (Run(folder), which) if Run(folder).started else None
 
 
-def _find(run: Run, id: object, descriptors: Mapping[str, object]) -> Member:
+def _find(run: Run, id: object, descriptors: Iterable[tuple[str, object]]) -> Member:
     if not run.started or not run.has("collection"):
         if run.repeats:
             raise InputError(f"this is a batch, so name one of its runs: {run.member(1).path}")
@@ -196,13 +198,24 @@ def _find(run: Run, id: object, descriptors: Mapping[str, object]) -> Member:
             raise InputError(f"the collection has no member with the id {number}")
     if not rows:
         raise InputError("the collection is empty")
-    squares, by_name = np.zeros(len(rows)), {NAME(axis.column): axis for axis in axes}
-    for name, value in descriptors.items():
-        if not (axis := by_name.get(NAME(name))):
-            raise InputError(f"unknown descriptor {quote(name)}; {suggest(NAME(name), by_name)}")
-        place = axis.place_of(_number(name, value))
+    squares = np.zeros(len(rows))
+    for axis, place in _places(axes, descriptors).items():
         squares += (axis.places([row[axis.column] for row in rows]) - place) ** 2
     return _member(run, rows[int(squares.argmin())], axes)
+
+
+def _places(axes: list[Axis], descriptors: Iterable[tuple[str, object]]) -> dict[Axis, float]:
+    """Where real values lie on their axes. Case matters only if two axes differ in nothing else."""
+    exact = {axis.column: axis for axis in axes}
+    loose = {NAME(axis.column): axis for axis in axes}
+    places = {}
+    for name, value in descriptors:
+        if not (axis := exact.get(name.strip()) or loose.get(NAME(name))):
+            raise InputError(f"unknown descriptor {quote(name)}; {suggest(NAME(name), loose)}")
+        if axis in places:
+            raise InputError(f"the descriptor {name} is given twice")
+        places[axis] = axis.place_of(_number(name, value))
+    return places
 
 
 def _number(name: str, value: Any) -> float:
@@ -216,7 +229,7 @@ def _number(name: str, value: Any) -> float:
 
 def _member(run: Run, row: dict[str, Any], axes: list[Axis]) -> Member:
     optimiser = None
-    if "program" in row:  # The winner's notes are not true of it.
+    if "program" in row:  # It takes the settings of the run's winner, but not that one's history.
         note = f"Member {row['id']} of a quality-diversity run."
         optimiser = run.optimiser.with_program(0, parse(row["program"]))
         optimiser = replace(optimiser, provenance={"note": note})

@@ -10,7 +10,9 @@ import pytest
 import pushopt
 from pushopt import InputError
 from pushopt.qd import Task, arm, member
-from pushopt.runs.collection import Axis
+from pushopt.qd.descriptors import CONTRASTS, DESCRIPTORS
+from pushopt.report.figures.maps import maps_of
+from pushopt.runs.collection import UNITS, Axis
 
 PROGRAMS = {"function": "F9", "dim": 2, "budget": 60, "runs": 2, "final_tries": 0, "workers": 1}
 
@@ -114,3 +116,54 @@ def test_without_mujoco_the_hexapod_is_refused_at_once(monkeypatch):
     with pytest.raises(InputError, match=r"pip install '.\[hexapod\]'"):
         pushopt.illuminate(task="hexapod-turn")
     assert not list(Path().iterdir())
+
+
+def test_ruggedness_and_dimensions_are_shown_and_named_as_they_were_measured():
+    settings = PROGRAMS | {"function": "F1,F9", "dim": "2,3", "final_runs": 13}
+    names = ["ruggedness", "dimensions"]
+    run = pushopt.illuminate(**settings, descriptors=names, batches=2, batch_size=20, out=False)
+    rows = run.table("collection").to_pylist()
+    assert len(rows) > 2
+    for row in rows:
+        found = member(run, **{name: row[name] for name in names})
+        assert found.id == row["id"] and found.descriptors == {name: row[name] for name in names}
+
+
+def test_only_a_function_is_taken_for_a_performance():
+    assert UNITS.keys() == {*DESCRIPTORS, *CONTRASTS}
+
+
+def identity_run(names, **settings):
+    """Each gene is a descriptor."""
+    task = Task(evaluate=lambda x: (x[:, 0], x), descriptors=names, bounds=[(0, 1)] * len(names))
+    return pushopt.illuminate(task=task, batches=1, batch_size=30, out=False, **settings)
+
+
+def test_descriptors_that_differ_only_in_case_are_told_apart():
+    run = identity_run(["T", "t"])
+    columns = run.table("collection").to_pydict()
+    for name in "T", "t":
+        assert member(run, **{name: 0}).descriptors[name] == min(columns[name])
+
+
+def test_a_descriptor_may_be_named_only_once(run):
+    for which in "F1=0,F1=1", "step-size=1,step_size=0.1":
+        with pytest.raises(InputError, match="twice"):
+            member(f"{run.path}@{which}")
+
+
+@pytest.mark.parametrize(("count", "panels"), [(6, 15), (13, 7), (40, 15)])
+def test_a_map_of_many_descriptors_shows_them_two_by_two(count, panels):
+    names = [f"d{number}" for number in range(count)]
+    run = identity_run(names, container="cvt", cells=20)
+    maps, columns = maps_of(run), run.table("collection").to_pydict()
+    assert len(maps) == panels
+    assert {side.title for each in maps for side in (each.across, each.up)} == set(names[:30])
+    for each in maps:
+        assert each.centres.T.tolist() == [columns[each.across.title], columns[each.up.title]]
+
+
+def test_a_map_has_ticks_at_the_ends_of_a_round_range():
+    task = Task(evaluate=lambda x: (x[:, 0], x), descriptors={"a": (0, 0.3)}, bounds=[(0, 0.3)])
+    [view] = maps_of(pushopt.illuminate(task=task, batches=1, out=False))
+    assert view.across.texts == ["0", "0.1", "0.2", "0.3"]

@@ -1,5 +1,6 @@
 """Where a collection's members and ticks lie on a map. A map's sides go from 0 to 1."""
 
+import math
 from itertools import combinations
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ TICKS = {
 }
 LEAST_NESTED = 5  # With this many descriptors, a panel for each pair would hide most members.
 MOST_NESTED_CELLS = 256  # On one side.
+MOST_MAPS = 15  # Enough for every pair of six descriptors.
 WIDEST_MARK = 0.06
 
 
@@ -37,7 +39,7 @@ class Map(NamedTuple):
 
 
 def maps_of(run: Run) -> list[Map]:
-    """A map for each pair of descriptors, or one in which all of a grid's are nested."""
+    """Maps of pairs of descriptors, or one in which all of a grid's are nested."""
     if not run.has("collection"):
         raise InputError(f"{run.path} has no collection.parquet to draw")
     settings, table, axes = run.record["settings"], run.table("collection"), axes_of(run)
@@ -60,16 +62,24 @@ def maps_of(run: Run) -> list[Map]:
         places = np.column_stack([places, np.full(len(places), 0.5)])
     return [
         Map(sides[across], sides[up], places[:, [across, up]], width, has_cells)
-        for across, up in combinations(range(len(sides)), 2)
+        for across, up in _pairs(len(sides))
     ]
+
+
+def _pairs(count: int) -> list[tuple[int, int]]:
+    """Every pair of axes. If those are too many, the first with the second, and so on in twos."""
+    if math.comb(count, 2) <= MOST_MAPS:
+        return list(combinations(range(count), 2))
+    return [(first, (first + 1) % count) for first in range(0, count, 2)][:MOST_MAPS]
 
 
 def _side(axis: Axis) -> Side:
     low, high = axis.real_range
+    slack = 1e-9 * (high - low)  # Rounding can put a tick at either end just outside the range.
     values = TICKS.get(axis.scale) or [
         value
         for value in MaxNLocator(5, steps=(1, 2, 2.5, 5, 10)).tick_values(low, high)
-        if low <= value <= high
+        if low - slack <= value <= high + slack
     ]
     texts = [number(value + 0.0).replace("inf", "∞") for value in values]
     title = label(axis.name) + f" ({label(axis.unit)})" * bool(axis.unit)
