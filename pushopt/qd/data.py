@@ -37,6 +37,13 @@ def read_data(count: int, data: Any, earlier: Mapping[str, np.ndarray] | None) -
             raise InputError(
                 f"data: expected {quote(name)} to be {count} numbers, texts or arrays of one shape"
             )
+        if column.dtype == np.uint64:
+            # A checkpoint gives whole numbers back as int64, and the two types mix into floats.
+            if (column > np.iinfo(np.int64).max).any():
+                raise InputError(
+                    f"data: {quote(name)} has a number of 2⁶³ or more; give it as text"
+                )
+            column = column.astype(np.int64)
         if earlier is not None and _form(column) != _form(earlier[name]):
             raise InputError(f"data: {quote(name)} has another shape or type than it had before")
         columns[DATA_PREFIX + name] = column

@@ -114,7 +114,9 @@ class Illuminator(Search[SettingsT]):
         is_round_figure = len(str(self.loop.batches).rstrip("0")) == 1
         metrics = self.loop.metrics(self.quality_offset, novelty=is_round_figure)
         self.history.append(metrics)
-        return f"size {metrics.size:,}  best quality {metrics.best_quality or 0:.4g}"
+        if not metrics.size:
+            return "size 0  every evaluation has failed"
+        return f"size {metrics.size:,}  best quality {metrics.best_quality:.4g}"
 
     def collection(self) -> dict[str, Any]:
         columns = self.loop.collection()

@@ -109,8 +109,13 @@ def _read_pairs(pairs: Any) -> list[tuple[float, float]]:
 
 def _read_descriptors(given: Any) -> dict[str, tuple[float, float]] | tuple[str, ...]:
     names = tuple(given) if isinstance(given, Mapping | list | tuple) else ()
-    is_named = all(isinstance(name, str) and name.isidentifier() for name in names)
-    if not (names and is_named and len(set(names)) == len(names)):
+    for name in names:
+        if not (isinstance(name, str) and name.isidentifier()):
+            raise InputError(
+                "expected names of letters, digits and underscores, such as 'foot_1', "
+                f"but got {quote(name)}"
+            )
+    if not (names and len(set(names)) == len(names)):
         raise InputError(
             f"expected different names such as 'foot_1', or ranges by name, but got {quote(given)}"
         )

@@ -115,6 +115,16 @@ def test_a_resumed_run_is_the_unbroken_one(settings):
     assert contents(Path("parts")) == contents(Path("whole"))
 
 
+def test_unsigned_data_stays_whole_across_a_resume():
+    def counting(x):
+        return *arm.evaluate(x), {"high": (x > 0.5).astype(np.uint8).sum(axis=1)}
+
+    task = Task(**BARE | {"evaluate": counting})
+    pushopt.illuminate(task=task, batches=1, out="run")
+    run = pushopt.illuminate(task=task, batches=2, out="run", resume=True)
+    assert run.table("collection")["data.high"].type == "int64"
+
+
 def test_a_task_in_a_file_runs_from_the_command_line(command):
     Path("mine.py").write_text(MINE)
     assert not command("qd", task="mine.py:task", batches=20, line_step=0.3, out="run").status
@@ -130,9 +140,10 @@ def test_a_task_in_a_file_runs_from_the_command_line(command):
     assert "the task has changed" in command("qd", batches=21, resume=True, out="run").err
 
 
-def test_a_task_that_always_fails_gives_an_empty_collection():
+def test_a_task_that_always_fails_gives_an_empty_collection(capsys):
     task = Task(**BARE | {"evaluate": lambda x: (x[:, 0] * np.nan, x[:, :2])})
-    pushopt.illuminate(task=task, batches=3, out="run")
+    pushopt.illuminate(task=task, batches=3, out="run", progress=True)
+    assert "every evaluation has failed" in capsys.readouterr().err
     run = pushopt.illuminate(task=task, batches=4, out="run", resume=True)
     assert run.table("summary")["size"].to_pylist() == [0]
 
@@ -141,6 +152,7 @@ def test_a_task_that_always_fails_gives_an_empty_collection():
     ("changes", "settings", "message"),
     [
         ({"descriptors": "xy"}, {}, "descriptors: expected different names"),
+        ({"descriptors": ["x", "top speed"]}, {}, "letters, digits and underscores.*'top speed'$"),
         ({"descriptors": {"x": (1, 1)}}, {}, "descriptors: expected finite pairs"),
         ({"descriptors": ["x", "id"]}, {}, "another use for the name id"),
         ({"descriptors": ["x"]}, {}, "expected quality and descriptors of the shapes"),
@@ -148,6 +160,7 @@ def test_a_task_that_always_fails_gives_an_empty_collection():
         ({"settings": {"binz": 3}}, {}, "nearest known is 'bins'"),
         ({"evaluate": lambda x: x[0, 0]}, {}, "expected evaluate to return"),
         ({"evaluate": lambda x: 1 / 0}, {}, r"raised ZeroDivisionError.*test_tasks.py"),
+        ({"evaluate": lambda x: (*arm.evaluate(x), {"hash": [2**63] * len(x)})}, {}, "'hash' has"),
         ({"create": lambda rng, count: ["a"] * count}, {}, "rows of numbers"),
         ({"bounds": None, "create": arm.create, "vary": arm.vary}, {"vary": "line"}, "no bounds"),
         ({}, {"emitter_step": 0.1}, "emitter-step has no effect"),
