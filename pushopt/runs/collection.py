@@ -33,8 +33,8 @@ UNITS = {
     "axes-changed": ("share", "linear"),
     "coverage": ("share", "linear"),
     "earliness": ("share of the final gain", "linear"),
-    "ruggedness": ("0: better on smooth, 1: on rugged", "linear"),
-    "dimensions": ("0: better in few, 1: in many", "linear"),
+    "ruggedness": ("0 = smooth, 1 = rugged", "linear"),
+    "dimensions": ("0 = few, 1 = many", "linear"),
 }
 PERFORMANCE = "× random search's gain", "odds"  # Any other name is a function's.
 
