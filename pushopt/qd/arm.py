@@ -14,8 +14,7 @@ from pushopt.compiled.lanes import Lanes, axes, broadcast, fused, lane_sum, load
 from pushopt.compiled.memory import row_at
 from pushopt.compiled.random import logarithm
 from pushopt.compiled.trigonometry import cosine_block
-from pushopt.errors import InputError
-from pushopt.qd.solutions import read_floats
+from pushopt.qd.ranges import Ranges
 from pushopt.qd.task import Task
 
 LINKS = (0.0875, 0.078, 0.072, 0.072, 0.071, 0.068, 0.068, 0.065)
@@ -23,6 +22,7 @@ GENES = len(LINKS)
 # The kernels read a genome as one block of eight lanes, so they rely on no name that is public.
 _LINKS, _GENES = np.array(LINKS), GENES
 REACH = 1.1 * float(_LINKS.sum())
+_BOUNDS = Ranges([(0, 1)] * GENES)
 MUTATION_RATE = 0.125
 QUALITY_OFFSET = math.pi / 2  # No spread of angles within ±π/2 is larger.
 
@@ -47,7 +47,7 @@ def vary(rng: np.random.Generator, parents: ArrayLike) -> np.ndarray:
     ndarray, shape (n, 8)
         The children.
     """
-    genomes = _read_genomes(parents)
+    genomes = _BOUNDS.read_points(parents)
     children = np.empty(genomes.shape)
     rng.random(out=children)
     _mutate(genomes, children)
@@ -75,7 +75,7 @@ def evaluate(genomes: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     >>> arm.evaluate([[0.5] * 8])[1].round(3).tolist()
     [[0.955, 0.5]]
     """
-    genomes = _read_genomes(genomes)
+    genomes = _BOUNDS.read_points(genomes)
     quality, descriptors = np.empty(len(genomes)), np.empty((len(genomes), 2))
     _evaluate(genomes, quality, descriptors)
     return quality, descriptors
@@ -90,15 +90,6 @@ TASK = Task(
     least_quality=-QUALITY_OFFSET,
     settings={"batches": 50_000, "bins": 100, "window": 3},
 )
-
-
-def _read_genomes(genomes: ArrayLike) -> np.ndarray:
-    if isinstance(genomes, np.ndarray) and genomes.dtype.hasobject:
-        genomes = genomes.tolist()  # A loop holds genomes that were made as lists in this way.
-    genomes = read_floats(genomes)
-    if genomes.shape[1:] != (_GENES,):
-        raise InputError(f"expected genomes of the shape (n, {_GENES}), but got {genomes.shape}")
-    return genomes
 
 
 @entry

@@ -163,14 +163,19 @@ class Climbs:
         quality: np.ndarray,
         descriptors: np.ndarray,
     ) -> None:
-        """The results of those of a whole batch that succeeded. The runs' points came last."""
+        """Raise the thresholds, and tell each run the values of its points.
+
+        The batch had `count` children, with the runs' points last. `quality` and `descriptors`
+        have rows only for those that `succeeded`.
+        """
         values = np.full(count, math.nan)
         values[succeeded] = -self._thresholds.improvements(container._locate(descriptors), quality)
         start = count - sum(climb.awaited for climb in self._climbs)
         with self._calling():
             for climb in self._climbs:
-                start, own = start + climb.awaited, values[start : start + climb.awaited]
-                climb.tell(own.copy())
+                own = values[start : start + climb.awaited].copy()
+                start += climb.awaited
+                climb.tell(own)
 
     @contextmanager
     def _calling(self) -> Iterator[None]:

@@ -51,8 +51,9 @@ class ProgramIlluminator(Illuminator[ProgramIllumination], ProgramSearch[Program
             raise InputError(
                 "quality by score needs each problem's minimum; or give --quality error"
             )
-        for name in CONTRASTS.keys() & self.descriptors.keys():
-            parts(name, self.fitness_function.families)  # It refuses problems that have only one.
+        for name in self.descriptors:
+            if name in CONTRASTS:  # Refuse it now if either of its two parts would be empty.
+                parts(name, self.fitness_function.families)
         self.make_loop(
             settings.diversity,
             settings.training.seed,

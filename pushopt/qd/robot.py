@@ -93,10 +93,12 @@ def simulate(genomes: ArrayLike, time_step: float = TIME_STEP) -> Episodes:
     controls = targets(genes, np.arange(count) * time_step)
     rollout = optional("mujoco.rollout", "hexapod").rollout
     states, forces = rollout(model, mujoco.MjData(model), standing, controls)
-    # A state begins with the time, the body's position, and its rotation as a quaternion.
+    # A step's state is that at its end, and its forces are those at its start. A state begins
+    # with the time, the body's position, and its rotation as a quaternion.
     height, w, x, y, z = np.moveaxis(states[..., 3:8], -1, 0)
     heading = np.arctan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
     upward = 2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y)
+    # The body is down if its lowest corner is. `upward` has the height of each of its unit axes.
     is_down = height <= sum(half * abs(up) for half, up in zip(HALF_BODY, upward, strict=True))
     fell = is_down.any(axis=1)
     steps = np.where(fell, is_down.argmax(axis=1) + 1, count)

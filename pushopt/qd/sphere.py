@@ -34,9 +34,11 @@ TASK = Task(
     create=create,
     least_quality=0,
     settings={
+        # The run's size is pyribs's.
         "batches": 10_000,
         "batch_size": 540,
-        "bins": 100,  # These are pyribs's.
+        "bins": 100,
+        # The method was tuned on this task.
         "emitter": "tracking-es",
         "emitter_share": 0.3,
         "line_step": 0.5,

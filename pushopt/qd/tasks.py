@@ -1,6 +1,6 @@
 """The search on a `Task`: one that comes with pushopt, or a user's own."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from importlib import import_module
 from typing import Any
@@ -10,11 +10,10 @@ import pyarrow as pa
 
 from pushopt.errors import InputError, error_context, optional, quote
 from pushopt.qd import arm
-from pushopt.qd.data import data_in, read_data
+from pushopt.qd.calls import checked_genomes, checked_results, joined_results
 from pushopt.qd.emitter import Emitter, emitting_algorithm
 from pushopt.qd.line import LineVariation
 from pushopt.qd.search import Illuminator
-from pushopt.qd.solutions import read_floats
 from pushopt.qd.task import Task
 from pushopt.runs.folder import Run
 from pushopt.runs.workers import Workers
@@ -70,7 +69,9 @@ class TaskSearch(Illuminator[TaskIllumination]):
             )
         if isinstance(settings.task, Supplied):
             self.operators.fingerprints["task"] = digest(fingerprint(task=task))
-            create, vary = (f and partial(_genomes_from, f, self._subject) for f in (create, vary))
+            create, vary = (
+                f and partial(checked_genomes, f, self._subject) for f in (create, vary)
+            )
         if task.bounds is not None and (genes.vary == "line" or not vary):
             vary = LineVariation(task.bounds, bounded=task.bounded, **genes.line.values())
         self.ranges = task.descriptors if isinstance(task.descriptors, Mapping) else {}
@@ -122,10 +123,10 @@ class TaskSearch(Illuminator[TaskIllumination]):
         genomes, size = self.loop.ask(), self.task.part_size
         if size or isinstance(self.settings.task, Supplied):
             parts = np.split(genomes, range(size, len(genomes), size)) if size else [genomes]
-            evaluate = partial(_results_from, self.task.evaluate, self._subject)
+            evaluate = partial(checked_results, self.task.evaluate, self._subject)
             results = workers.map(evaluate, parts)
             with error_context(self._subject):
-                self.loop.tell(*_joined(results))
+                self.loop.tell(*joined_results(results))
         else:
             self.loop.tell(*self.task.evaluate(genomes))
         return self.note_batch()
@@ -162,44 +163,3 @@ def _is_plain(value: object) -> bool:
 
 def _uniform(bounds: np.ndarray, rng: np.random.Generator, count: int) -> np.ndarray:
     return rng.uniform(bounds[:, 0], bounds[:, 1], (count, len(bounds)))
-
-
-def _genomes_from(function: Callable[..., Any], subject: str, *arguments: Any) -> np.ndarray:
-    """A user's genomes, in the type that they will have when a checkpoint is read back."""
-    with users_code(subject):
-        genomes = np.asarray(function(*arguments))
-        if genomes.ndim != 2 or genomes.dtype.kind not in "biuf":
-            raise InputError(
-                "expected genomes as rows of numbers; for others, use pushopt.qd.QualityDiversity"
-            )
-    return genomes.astype({"b": bool, "f": np.float64}.get(genomes.dtype.kind, np.int64))
-
-
-Results = tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]
-
-
-def _results_from(evaluate: Callable[..., Any], subject: str, genomes: np.ndarray) -> Results:
-    with users_code(subject):
-        results = evaluate(genomes)
-        if not (isinstance(results, tuple | list) and len(results) in (2, 3)):
-            raise InputError(
-                "expected evaluate to return (quality, descriptors) or (quality, descriptors, data)"
-            )
-        quality, descriptors = read_floats(results[0]), read_floats(results[1])
-        if quality.shape != (len(genomes),) or descriptors.shape[:-1] != quality.shape:
-            raise InputError(
-                f"expected a quality and a row of descriptors for each of {len(genomes)} genomes, "
-                f"but got the shapes {quality.shape} and {descriptors.shape}"
-            )
-        data = results[2] if len(results) == 3 else None
-        return quality, descriptors, data_in(read_data(len(genomes), data, None))
-
-
-def _joined(parts: Sequence[Results]) -> Results:
-    qualities, descriptors, data = zip(*parts, strict=True)
-    try:
-        names = set[str]().union(*data)
-        joined = {name: np.concatenate([part[name] for part in data]) for name in sorted(names)}
-        return np.concatenate(qualities), np.concatenate(descriptors), joined
-    except (KeyError, ValueError):
-        raise InputError("the results for the parts of a batch differ in names or shapes") from None

@@ -47,10 +47,8 @@ class Thresholds:
 
     def restored(self, state: Mapping[str, Any]) -> "Thresholds":
         floor = None if state["floor"] is None else float(state["floor"])
-        twin, heights = (
-            Thresholds(len(self._heights), self._rate, floor),
-            unpacked(state["heights"]),
-        )
+        twin = Thresholds(len(self._heights), self._rate, floor)
+        heights = unpacked(state["heights"])
         if not np.isfinite([*heights, floor or 0]).all():
             raise InputError("expected finite thresholds")
         twin._heights[unpacked(state["cells"]).astype(np.int64)] = heights
