@@ -26,6 +26,8 @@ def stored_record(run: Run, name: str, resume: bool) -> dict[str, Any] | None:
             raise InputError(f"the folder {run.path} is not empty, and holds no run")
         return None
     if not resume:
+        if [path.name for path in run.path.glob("[!.]*")] == [SETTINGS]:
+            return None  # It failed in its first round, so there is nothing to lose.
         raise InputError(f"{run.path} already holds a run; use --resume, or choose another folder")
     record = run.record
     if record.get("search") != name:

@@ -174,3 +174,16 @@ def test_a_task_that_always_fails_gives_an_empty_collection(capsys):
 def test_bad_tasks_are_refused(changes, settings, message):
     with pytest.raises(InputError, match=message):
         pushopt.illuminate(**{"task": Task(**BARE | changes)} | settings, batches=3, out=False)
+
+
+def test_a_run_that_found_nothing_has_a_report_and_one_that_never_began_frees_its_folder():
+    def task(evaluate):
+        return Task(evaluate=evaluate, descriptors={"a": (0, 1), "b": (0, 1)}, bounds=[(0, 1)] * 2)
+
+    with pytest.raises(InputError, match="ZeroDivisionError"):
+        pushopt.illuminate(task=task(lambda x: 1 / 0), batches=2, out="run")
+    failing = task(lambda x: (np.full(len(x), np.nan), x))
+    assert len(pushopt.illuminate(task=failing, batches=2, out="run").table("collection")) == 0
+    assert "<img" in pushopt.html_report("run")
+    with pytest.raises(InputError, match="already holds a run"):
+        pushopt.illuminate(task=failing, batches=2, out="run")

@@ -69,6 +69,8 @@ def metrics(sources: Sequence[Source], options: PlotOptions) -> Figure:
     ):
         for index, history in enumerate(found.values()):
             noted = np.flatnonzero(~np.isnan(history[column]).any(axis=0))
+            if not len(noted):  # Every evaluation failed.
+                continue
             # The scale is logarithmic, so a few hundred batches draw the same line as all.
             noted = noted[np.unique(np.geomspace(1, len(noted), 400).round().astype(int)) - 1]
             style.band(

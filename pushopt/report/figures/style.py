@@ -89,11 +89,10 @@ def legend(
 
 def number(value: float, position: int | None = None) -> str:
     """A tick's text. It is plain, as typeset powers of ten take most of a figure's time."""
-    return (
-        f"{value:,.10g}"
-        if not value or 1e-3 <= abs(value) < 1e5
-        else f"{value:.3g}".replace("e+0", "e").replace("e-0", "e-").replace("e+", "e")
-    )
+    if not value or 1e-3 <= abs(value) < 1e5:
+        return f"{value:,.10g}"
+    mantissa, _, exponent = f"{value:.5e}".partition("e")
+    return f"{float(mantissa):g}e{int(exponent or 0)}"
 
 
 def log_scale(panel: Axes, axis: str, *, narrow: bool = False) -> None:
