@@ -4,9 +4,10 @@ BIN = .venv/bin
 .PHONY: demo test lint
 
 demo: .venv/installed
-	$(BIN)/pushopt evolve --function F12 --dim 10 --swarm 1 --budget 1000 --seed 1 --out runs/f12 --resume
-	$(BIN)/pushopt evaluate runs/f12 --functions F1,F9,F12 --dims 10,30,50 --budget 1000 --runs 25 \
-		--seed 1 --out results.parquet --resume
+	$(BIN)/pushopt evolve --preset general --functions F9,F12 --generations 5 --final-tries 0 --out runs/demo --resume
+	$(BIN)/pushopt evaluate runs/demo g-cma-es --functions F1,F2,F3,F6,F9,F10,F12 --dim 10 --budget 1000 \
+		--runs 15 --shifted --out runs/demo.parquet --resume
+	$(BIN)/pushopt report runs/demo.parquet --out runs/demo.html --overwrite
 
 test: .venv/installed
 	$(BIN)/pytest -q -n 2
