@@ -6,7 +6,16 @@ from typing import Any
 
 from pushopt import limits
 from pushopt.errors import InputError, error_context
-from pushopt.settings.declaration import Condition, Settings, Values, group, like, setting, when
+from pushopt.settings.declaration import (
+    Condition,
+    Settings,
+    Values,
+    group,
+    like,
+    setting,
+    shown,
+    when,
+)
 from pushopt.settings.functions import FUNCTIONS, SUITES
 from pushopt.settings.language import Language
 from pushopt.settings.presets import DISPLACED, PRESET_TASKS, PRESETS, SPECIALIST
@@ -176,7 +185,8 @@ class Training(Settings):
         if task and not values.get("problem") and functions in (None, FUNCTIONS(task["functions"])):
             preset = preset | task
         for flag, instead in DISPLACED.items():
-            if flag in values and instead.keys() <= preset.keys():
+            differs = flag in values and shown(values[flag]) != preset.get(flag)
+            if differs and instead.keys() <= preset.keys():
                 preset = preset | instead
         return preset
 
