@@ -20,7 +20,7 @@ def test_it_is_the_default_and_the_docs_show_it():
     ]
     assert results[0].fun == results[1].fun < 1e-6
     page = (ROOT / "docs/general.md").read_text(encoding="utf-8")
-    shown = page[page.index("    (stage.") :].partition("\n\n")[0]
+    shown = page[page.index("\n    (") :].partition("\n\n")[0]
     assert parse(shown) == pushopt.Optimiser.load(SHIPPED["general"]).routines[0].program
 
 
