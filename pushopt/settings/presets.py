@@ -72,9 +72,10 @@ PRESET_TASKS: dict[str, dict[str, Any]] = {
         "tuning_edits": 48,
     }
 }
-# A flag that asks for another way of doing something, and what then becomes of a preset's values.
-DISPLACED: dict[str, dict[str, Any]] = {
-    "umad_rate": {"edits": 0},
-    "budget_spread": {"budget_per_dim": None, "budget": 2000},
-    "start_from": {"generations": 40, "final_tries": 100},
+# What becomes of a preset's values when a flag asks for another way of doing something, unless the
+# preset's own way is asked for too.
+DISPLACED: dict[tuple[str, str | None], dict[str, Any]] = {
+    ("umad_rate", "edits"): {"edits": 0},
+    ("budget_spread", "budget_per_dim"): {"budget_per_dim": None, "budget": 2000},
+    ("start_from", None): {"generations": 40, "final_tries": 100},
 }

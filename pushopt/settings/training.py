@@ -184,9 +184,9 @@ class Training(Settings):
         functions = values.get("functions")
         if task and not values.get("problem") and functions in (None, FUNCTIONS(task["functions"])):
             preset = preset | task
-        for flag, instead in DISPLACED.items():
+        for (flag, own_way), instead in DISPLACED.items():
             differs = flag in values and shown(values[flag]) != preset.get(flag)
-            if differs and instead.keys() <= preset.keys():
+            if differs and own_way not in values and instead.keys() <= preset.keys():
                 preset = preset | instead
         return preset
 

@@ -96,6 +96,7 @@ def reference(made, x):
             Rise.RATIO: v / (1 + v),
             Rise.CEILING: 1 - np.exp(-v),
             Rise.DIGITS: v,
+            Rise.JITTER: v,
         }
         return made.height * rise[made.rise]
     return ((curves(made, x) - curves(made, made.optimum)) ** 2).sum()
@@ -113,9 +114,12 @@ def test_the_kernels_agree_with_their_formulas(name):
         made = recipes.RECIPES[name](Draws(name, dim, seed))
         points = rng.uniform(-5, 5, (3, dim))
         found = made.compiled(dim).over(points, noise_stream(0))
-        rounding = made.height * made.constant if getattr(made, "rise", 0) == Rise.DIGITS else 0
+        inexact = getattr(made, "rise", 0) in (Rise.DIGITS, Rise.JITTER)
         expected = [reference(made, x) for x in points]
-        assert found == pytest.approx(expected, rel=1e-3 if rounding else 1e-4, abs=rounding)
+        allowed = 1e-4 * np.abs(expected)
+        if inexact:
+            allowed += made.constant * (made.height + np.abs(expected))
+        assert (np.abs(found - expected) <= allowed).all()
 
 
 @pytest.mark.parametrize("name", recipes.RECIPES)

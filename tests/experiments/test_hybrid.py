@@ -162,11 +162,11 @@ def test_tuning_improves_a_pools_literals_and_changes_its_schedule():
     ]
     task = TASK | {"functions": "F1", "budget": 100, "runs": 5, "assignment": "adaptive"}
     [plain] = pushopt.hybrid(timid, **task)
-    [tuned] = pushopt.hybrid(timid, **task, tuning=30, workers=1)
+    [tuned] = pushopt.hybrid(timid, **task, tuning=60, workers=1)
     assert tuned.provenance["untuned_error"] == plain.provenance["error"]
     assert tuned.provenance["error"] < 0.9 * plain.provenance["error"]
     assert plain.schedule == pushopt.Schedule() != tuned.schedule
-    assert pushopt.hybrid(timid, **task, tuning=30, workers=2) == [tuned]
+    assert pushopt.hybrid(timid, **task, tuning=60, workers=2) == [tuned]
 
 
 def test_the_command_shows_a_pool_before_and_after_tuning():

@@ -11,7 +11,6 @@ import pushopt
 from pushopt import InputError
 from pushopt.gp.linear import LinearVariator
 from pushopt.gp.selection import Lexicase
-from pushopt.gp.tuning import tune
 from pushopt.interpreter import parse
 from pushopt.report.commands import search_command
 from pushopt.runs.workers import Workers
@@ -95,15 +94,25 @@ def test_a_race_scores_its_winner_in_full_and_keeps_the_order_of_leaving():
 
 def test_tuning_finds_the_known_best_success_rate():
     """On a sphere that is about a quarter (Rechenberg), or 1.3 in the instruction's unit."""
-    fitness_function = FitnessFunction(general(function="F1", budget=400, runs=4).training)
-    with Workers(2) as workers:
-        tuned = tune(
-            parse("(vector.leader 1.0 vector.step 0.2 step.success vector.clip)"),
-            fitness_function,
-            30,
-            workers,
-        )
-    assert 0.8 < float(tuned.tokens[4]) < 1.8
+    start = "(vector.leader 1.0 vector.step 0.2 step.success vector.clip)"
+    task = {"preset": "general", "function": "F1", "budget": 400, "runs": 20, "start_from": start}
+    only_tuning = {"population": 1, "generations": 1, "final_tries": 0, "tuning": 30}
+    tuned = pushopt.evolve(**task, **only_tuning, workers=2, out=False).optimiser
+    assert 0.8 < float(tuned.routines[0].program.tokens[4]) < 1.8
+
+
+@pytest.mark.parametrize(
+    ("given", "generations"),
+    [
+        ({}, 3),
+        ({"start_from": "assembled"}, 3),
+        ({"start_from": "none"}, 40),
+        ({"function": "F9"}, 40),
+    ],
+)
+def test_the_preset_has_few_generations_only_with_its_own_start_and_problems(given, generations):
+    search = pushopt.gp.PushGP(preset="general", **given)._search
+    assert search.settings.breeding.generations == generations
 
 
 def test_linear_children_are_flat_readable_and_within_the_limit():
