@@ -4,7 +4,7 @@ from abc import abstractmethod
 
 import numpy as np
 
-from pushopt.compiled.jit import entry
+from pushopt.compiled.jit import inline
 from pushopt.errors import InputError
 from pushopt.qd.container import Columns, Container, put
 from pushopt.qd.solutions import Solutions
@@ -24,10 +24,6 @@ class CellContainer(Container):
     def _locate(self, descriptors: np.ndarray) -> np.ndarray:
         """The cell of each row of checked descriptors."""
 
-    def _offer(self, children: Columns, entered: np.ndarray, returning: bool) -> int:
-        found = self._locate(children[2])
-        return int(_offer(self._cells, found, (*self._slots,), self._size, children, entered))
-
     def _check_members(self, members: Solutions) -> None:
         if len(np.unique(self._locate(members.descriptors))) < len(members.ids):
             raise InputError("two members cannot share a cell")
@@ -40,22 +36,14 @@ class CellContainer(Container):
         self._cells = cells
 
 
-@entry
-def _offer(
-    cells: np.ndarray,
-    found: np.ndarray,
-    slots: Columns,
-    size: int,
-    children: Columns,
-    entered: np.ndarray,
-) -> int:
-    """Offer each child to the cell that was `found` for it. Returns the container's new size."""
-    for child in range(len(entered)):
-        cell = found[child]
-        if not cells[cell]:
-            size = cells[cell] = size + 1
-        elif children[1][child] <= slots[1][cells[cell] - 1]:
-            continue
-        put(slots, cells[cell] - 1, children, child)
-        entered[child] = True
-    return size
+@inline
+def contest(
+    cells: np.ndarray, cell: int, slots: Columns, size: int, children: Columns, child: int
+) -> tuple[int, bool]:
+    """Offer a child to its cell. Returns the container's new size, and whether it entered."""
+    if not cells[cell]:
+        size = cells[cell] = size + 1
+    elif children[1][child] <= slots[1][cells[cell] - 1]:
+        return size, False
+    put(slots, cells[cell] - 1, children, child)
+    return size, True

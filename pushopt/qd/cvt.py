@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from pushopt import limits
+from pushopt.compiled.jit import entry
 from pushopt.errors import InputError, error_context
-from pushopt.qd.cells import CellContainer
+from pushopt.qd.cells import CellContainer, contest
 from pushopt.qd.container import Columns, Scores
 from pushopt.seeds import derive
 from pushopt.settings.qd import CENTROIDS, Diversity, Spacing
@@ -70,6 +71,10 @@ class CVT(CellContainer):
         tree = _centroid_tree(self._dimensions, self._count)
         return np.asarray(tree.query(descriptors)[1], np.int64)
 
+    def _offer(self, children: Columns, entered: np.ndarray, returning: bool) -> int:
+        found = self._locate(children[2])
+        return int(_offer(self._cells, found, (*self._slots,), self._size, children, entered))
+
     def _score(self, solutions: Columns, scores: Scores) -> None:
         nearby = _nearby_cells(self._dimensions, self._count, self._neighbours)
         held = self._cells[nearby[self._locate(solutions[2])]]
@@ -102,3 +107,17 @@ def _centroid_tree(dimensions: int, cells: int) -> Any:
 def _nearby_cells(dimensions: int, cells: int, count: int) -> np.ndarray:
     tree = _centroid_tree(dimensions, cells)
     return np.reshape(tree.query(tree.data, count)[1], (cells, count))
+
+
+@entry
+def _offer(
+    cells: np.ndarray,
+    found: np.ndarray,
+    slots: Columns,
+    size: int,
+    children: Columns,
+    entered: np.ndarray,
+) -> int:
+    for child in range(len(entered)):
+        size, entered[child] = contest(cells, found[child], slots, size, children, child)
+    return size

@@ -8,7 +8,7 @@ import numpy as np
 from pushopt import limits
 from pushopt.compiled.jit import entry, inline
 from pushopt.errors import InputError, error_context, quote
-from pushopt.qd.cells import CellContainer
+from pushopt.qd.cells import CellContainer, contest
 from pushopt.qd.container import Columns, Scores
 from pushopt.settings.qd import BINS, WINDOW
 
@@ -73,6 +73,9 @@ class Grid(CellContainer):
         _locate(self._bins, descriptors, found)
         return found
 
+    def _offer(self, children: Columns, entered: np.ndarray, returning: bool) -> int:
+        return int(_offer(self._cells, self._bins, (*self._slots,), self._size, children, entered))
+
     def _score(self, solutions: Columns, scores: Scores) -> None:
         corners, quality = np.zeros((3, self._dimensions), np.int64), self._slots.quality
         _score(self._cells, self._bins, self._window, quality, solutions, corners, *scores)
@@ -95,6 +98,21 @@ def _cell(bins: np.ndarray, descriptors: np.ndarray, row: int) -> int:
 def _locate(bins: np.ndarray, descriptors: np.ndarray, found: np.ndarray) -> None:
     for row in range(len(found)):
         found[row] = _cell(bins, descriptors, row)
+
+
+@entry
+def _offer(
+    cells: np.ndarray,
+    bins: np.ndarray,
+    slots: Columns,
+    size: int,
+    children: Columns,
+    entered: np.ndarray,
+) -> int:
+    for child in range(len(entered)):
+        cell = _cell(bins, children[2], child)
+        size, entered[child] = contest(cells, cell, slots, size, children, child)
+    return size
 
 
 @entry
